@@ -1,0 +1,142 @@
+// Package driver is the compute-only interface between jit and a WebGPU runtime.
+//
+// A driver translates and nothing more. jit checks every handle, range, size and limit before it
+// calls one, because the native runtimes answer misuse by aborting the process.
+package driver
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Handle names a buffer, pipeline or bind group of one Device. Zero is no object.
+// Handles are plain numbers so that a list of commands can cross into C in one call.
+type Handle uint64
+
+// Device is an open adapter. Its methods are safe for concurrent use, except that nothing may
+// run during or after Close. Writes, submits and reads take effect in the order of their calls.
+type Device interface {
+	Info() Info
+
+	// NewBuffer returns a zeroed buffer that can be bound as storage or uniform, and copied both
+	// ways. Size is a positive multiple of 4.
+	NewBuffer(size int64) (Handle, error)
+	// NewPipeline reports a shader that the runtime rejects as a *CompileError.
+	// It holds up no other method.
+	NewPipeline(ctx context.Context, desc PipelineDesc) (Handle, error)
+	NewBindGroup(pipeline Handle, group int, entries []Entry) (Handle, error)
+	// Release drops an object, once. Work already submitted may still use it.
+	Release(object Handle)
+
+	// Write and Read take an offset and a positive length that are multiples of 4.
+	// Neither keeps data, and both bound the staging memory that they hold.
+	Write(buffer Handle, offset int64, data []byte) error
+	Read(ctx context.Context, buffer Handle, offset int64, data []byte) error
+
+	// Submit queues the commands, and doesn't keep the slice.
+	Submit(commands []Command) error
+	// Profile runs the commands and returns the GPU time of each. It needs Info.Timestamps.
+	Profile(ctx context.Context, commands []Command) ([]time.Duration, error)
+	// Wait returns once all submitted work is done.
+	Wait(ctx context.Context) error
+
+	// Close releases every object that is left, and the device.
+	Close()
+}
+
+// Errors that a driver wraps, so that callers can tell them apart.
+var (
+	ErrLost        = errors.New("the device was lost")
+	ErrOutOfMemory = errors.New("the device is out of memory")
+)
+
+// Info describes an adapter and what its device was granted.
+type Info struct {
+	Driver   string // builtin, native or browser
+	Adapter  string
+	Backend  string // vulkan, metal, d3d12 or webgpu
+	Version  string // of the runtime and the vendor's driver
+	Software bool
+	Limits   Limits
+
+	// Features are WebGPU's names for what the runtime claims. Only a compile shows what works.
+	Features   []string
+	Timestamps bool
+	// The bounds of the subgroup size, or zero if unknown.
+	MinSubgroupSize, MaxSubgroupSize int
+}
+
+// Limits are the WebGPU limits that matter to compute work.
+type Limits struct {
+	BufferSize         int64
+	StorageBindingSize int64
+	UniformBindingSize int64
+	StorageAlignment   int64
+	UniformAlignment   int64
+	StorageBuffers     int
+	UniformBuffers     int
+	BindGroups         int
+	WorkgroupMemory    int
+	WorkgroupThreads   int
+	WorkgroupSize      [3]int
+	WorkgroupsPerAxis  int
+}
+
+// MaxGroups is the most bind groups that a pipeline may have.
+const MaxGroups = 4
+
+// PipelineDesc is a compute shader with an explicit layout.
+type PipelineDesc struct {
+	Label  string
+	Source string
+	Entry  string
+	// Groups has an element for each bind group up to the last one used. Some may be empty.
+	Groups [][]Slot
+}
+
+// Slot is one binding in a layout. At most one slot of a pipeline is dynamic.
+type Slot struct {
+	Binding uint32
+	Kind    SlotKind
+	Dynamic bool
+}
+
+// SlotKind is how a shader sees a buffer.
+type SlotKind uint32
+
+// The kinds of slot.
+const (
+	Uniform SlotKind = iota
+	ReadOnly
+	ReadWrite
+)
+
+// Entry binds a range of a buffer to a slot.
+type Entry struct {
+	Binding      uint32
+	Buffer       Handle
+	Offset, Size int64
+}
+
+// Command is a dispatch, or a copy between two different buffers if Pipeline is zero.
+type Command struct {
+	Pipeline Handle
+	Groups   [MaxGroups]Handle // a zero ends the list
+	Grid     [3]uint32
+	// DynamicGroup is the group that takes DynamicOffset, or -1.
+	DynamicGroup  int32
+	DynamicOffset uint32
+
+	From, To                   Handle
+	FromOffset, ToOffset, Size int64
+}
+
+// CompileError is a runtime's verdict on a shader.
+type CompileError struct {
+	Message string
+	// Offset is the byte in PipelineDesc.Source that the message points at, or -1.
+	Offset int
+}
+
+func (e *CompileError) Error() string { return e.Message }
