@@ -7,11 +7,32 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 )
 
+// Runtime is a driver that is ready to open adapters.
+type Runtime interface {
+	// Adapters returns their names, best first.
+	Adapters() ([]string, error)
+	// Open opens the best adapter whose name contains part, in any case.
+	Open(part string) (Device, error)
+}
+
+// PickAdapter returns the index of the first name that contains part, in any case.
+func PickAdapter(names []string, part string) (int, error) {
+	for i, name := range names {
+		if strings.Contains(strings.ToLower(name), strings.ToLower(part)) {
+			return i, nil
+		}
+	}
+	return 0, fmt.Errorf("no adapter's name contains %q: there are %q", part, names)
+}
+
 // Handle names a buffer, pipeline or bind group of one Device. Zero is no object.
 // Handles are plain numbers so that a list of commands can cross into C in one call.
+// A released object's number may come up again.
 type Handle uint64
 
 // Device is an open adapter. Its methods are safe for concurrent use, except that nothing may
@@ -25,6 +46,8 @@ type Device interface {
 	// NewPipeline reports a shader that the runtime rejects as a *CompileError.
 	// It holds up no other method.
 	NewPipeline(ctx context.Context, desc PipelineDesc) (Handle, error)
+	// Validate only parses and checks a shader, which is much cheaper. It reports like NewPipeline.
+	Validate(ctx context.Context, source string) error
 	NewBindGroup(pipeline Handle, group int, entries []Entry) (Handle, error)
 	// Release drops an object, once. Work already submitted may still use it.
 	Release(object Handle)
@@ -47,8 +70,11 @@ type Device interface {
 
 // Errors that a driver wraps, so that callers can tell them apart.
 var (
-	ErrLost        = errors.New("the device was lost")
-	ErrOutOfMemory = errors.New("the device is out of memory")
+	ErrLost         = errors.New("the device was lost")
+	ErrOutOfMemory  = errors.New("the device is out of memory")
+	ErrNoAdapter    = errors.New("no GPU adapter was found")
+	ErrNoCgo        = errors.New("this program was built without cgo, so it has no GPU driver: build it with CGO_ENABLED=1 and a C compiler")
+	ErrNoTimestamps = errors.New("this device has no GPU timestamps")
 )
 
 // Info describes an adapter and what its device was granted.
@@ -65,6 +91,14 @@ type Info struct {
 	Timestamps bool
 	// The bounds of the subgroup size, or zero if unknown.
 	MinSubgroupSize, MaxSubgroupSize int
+	// SubgroupMatrices are the shapes of subgroup matrix product that the device has.
+	SubgroupMatrices []MatrixConfig
+}
+
+// MatrixConfig is an M×K by K×N subgroup matrix product. Its types are WGSL's names, such as f16.
+type MatrixConfig struct {
+	Component, Result string
+	M, N, K           int
 }
 
 // Limits are the WebGPU limits that matter to compute work.

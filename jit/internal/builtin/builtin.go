@@ -1,0 +1,34 @@
+package builtin
+
+/*
+#include <stdint.h>
+#include "../wgpu/functions.h"
+
+#define DECLARE(name) extern void wgpu##name(void);
+WGPU_FUNCTIONS(DECLARE)
+
+#define ADDRESS(name) (uintptr_t)wgpu##name,
+static uintptr_t function_address(int i) {
+	const uintptr_t addresses[] = {WGPU_FUNCTIONS(ADDRESS) 0};
+	return addresses[i];
+}
+*/
+import "C"
+
+import (
+	_ "github.com/cogentcore/webgpu/wgpu" // links the runtime
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/wgpu"
+)
+
+// Load returns the built-in runtime.
+func Load() (driver.Runtime, error) { return linked(), nil }
+
+func linked() *wgpu.Runtime {
+	r := &wgpu.Runtime{Driver: "builtin", Version: "cogentcore/webgpu 0.23"}
+	for i := C.int(0); C.function_address(i) != 0; i++ {
+		r.Functions = append(r.Functions, uintptr(C.function_address(i)))
+	}
+	return r
+}

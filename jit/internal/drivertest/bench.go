@@ -1,0 +1,69 @@
+package drivertest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// Benchmark times dispatches, transfers and a lone round trip.
+func Benchmark(b *testing.B, runtime driver.Runtime) {
+	device := Open(b, runtime)
+	for _, count := range []int{1, 64, 4096} {
+		b.Run(fmt.Sprintf("Dispatch/%d", count), func(b *testing.B) { benchmarkDispatch(b, rig{device, b}, count) })
+	}
+	b.Run("RoundTrip", func(b *testing.B) {
+		r := rig{device, b}
+		j := r.job(add, 1)
+		commands, word := []driver.Command{j.Command}, make([]byte, 4)
+		for b.Loop() {
+			r.check(r.Write(j.amounts, 0, word))
+			r.check(r.Submit(commands))
+			r.check(r.Read(b.Context(), j.data, 0, word))
+		}
+	})
+	for _, size := range []int{64, 64 << 10, 1 << 20, 16 << 20, 128 << 20} {
+		benchmarkTransfers(b, device, size)
+	}
+}
+
+func benchmarkDispatch(b *testing.B, r rig, count int) {
+	j := r.job(add, 1, 2)
+	commands := make([]driver.Command, count)
+	for i := range commands {
+		commands[i] = j.withSlot(i % 2)
+	}
+	r.check(r.Submit(commands))
+	r.check(r.Wait(b.Context()))
+	b.ReportAllocs()
+	b.ResetTimer()
+	for range b.N {
+		r.check(r.Submit(commands))
+	}
+	r.check(r.Wait(b.Context()))
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/dispatch")
+}
+
+func benchmarkTransfers(b *testing.B, device driver.Device, size int) {
+	r := rig{device, b}
+	buffer, data, spare := r.buffer(size), make([]byte, size), make([]byte, size)
+	for i := range data {
+		data[i] = byte(i)
+	}
+	run := func(name string, move func() error) {
+		b.Run(fmt.Sprintf("%s/%d", name, size), func(b *testing.B) {
+			r := rig{device, b}
+			r.check(move())
+			b.SetBytes(int64(size))
+			b.ResetTimer()
+			for range b.N {
+				r.check(move())
+			}
+			r.check(r.Wait(b.Context()))
+		})
+	}
+	run("Memcpy", func() error { copy(spare, data); return nil })
+	run("Write", func() error { return r.Write(buffer, 0, data) })
+	run("Read", func() error { return r.Read(b.Context(), buffer, 0, spare) })
+}

@@ -1,0 +1,183 @@
+package wgpu
+
+/*
+#cgo noescape shim_new_bind_group
+#cgo nocallback shim_new_bind_group
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// Bits of WGPUBufferUsage. The first two are also the map modes.
+const (
+	mapRead      = 0x1
+	mapWrite     = 0x2
+	copySource   = 0x4
+	copyTarget   = 0x8
+	uniform      = 0x40
+	storage      = 0x80
+	queryResolve = 0x200
+
+	// BufferUsage is what every buffer that jit works with allows.
+	BufferUsage = copySource | copyTarget | uniform | storage
+)
+
+// Device is a [driver.Device]. Its handles are the runtime's own pointers.
+type Device struct {
+	c     *C.Context
+	info  driver.Info
+	owned []owned // released last, in reverse
+
+	// mu guards these fields, and every call into the runtime but a compile.
+	// Nothing waits for the GPU while it holds mu.
+	mu        sync.Mutex
+	objects   map[driver.Handle]object
+	submitted uint64 // how many submissions were made
+	unflushed int    // the cost of the writes that the runtime holds until the next submission
+
+	uploads, downloads staging
+	profiler           profiler
+}
+
+// owned is a reference and the function that drops it.
+type owned struct {
+	release C.Function
+	object  C.Object
+}
+
+type object struct {
+	release C.Function
+	layouts []C.Object // of a pipeline's groups
+}
+
+// Info implements [driver.Device].
+func (d *Device) Info() driver.Info { return d.info }
+
+func (d *Device) isLost() bool { return atomic.LoadInt32((*int32)(&d.c.lost)) != 0 }
+
+// lock takes mu, unless the device is lost: then most calls would abort.
+func (d *Device) lock() error {
+	d.mu.Lock()
+	if d.isLost() {
+		d.mu.Unlock()
+		return driver.ErrLost
+	}
+	return nil
+}
+
+// made returns a step's object, or its error after releasing the object.
+func (d *Device) made(result C.Result, release C.Function) (C.Object, error) {
+	if err := errorOf(result); err != nil {
+		C.shim_release(d.c, release, result.object)
+		return 0, err
+	}
+	return result.object, nil
+}
+
+// NewBuffer implements [driver.Device].
+func (d *Device) NewBuffer(size int64) (driver.Handle, error) {
+	buffer, err := d.newBuffer(BufferUsage, size)
+	if errors.Is(err, driver.ErrOutOfMemory) && d.Wait(context.Background()) == nil {
+		// Released buffers keep their memory until the work that uses them is done.
+		buffer, err = d.newBuffer(BufferUsage, size)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return d.AdoptBuffer(uintptr(buffer)), nil
+}
+
+func (d *Device) newBuffer(usage C.uint32_t, size int64) (C.Object, error) {
+	if err := d.lock(); err != nil {
+		return 0, err
+	}
+	defer d.mu.Unlock()
+	return d.made(C.shim_new_buffer(d.c, usage, C.uint64_t(size)), C.fnBufferRelease)
+}
+
+// AdoptBuffer takes over one reference to a buffer of this device.
+func (d *Device) AdoptBuffer(buffer uintptr) driver.Handle {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.objects[driver.Handle(buffer)] = object{release: C.fnBufferRelease}
+	return driver.Handle(buffer)
+}
+
+// NewBindGroup implements [driver.Device].
+func (d *Device) NewBindGroup(pipeline driver.Handle, group int, entries []driver.Entry) (driver.Handle, error) {
+	for _, entry := range entries {
+		if entry.Buffer == 0 || entry.Size <= 0 { // the runtime would abort
+			return 0, fmt.Errorf("binding %d is empty", entry.Binding)
+		}
+	}
+	if err := d.lock(); err != nil {
+		return 0, err
+	}
+	defer d.mu.Unlock()
+	layout := d.objects[pipeline].layouts[group]
+	first := (*C.Entry)(unsafe.Pointer(unsafe.SliceData(entries)))
+	made, err := d.made(C.shim_new_bind_group(d.c, layout, first, C.size_t(len(entries))), C.fnBindGroupRelease)
+	if err != nil {
+		return 0, err
+	}
+	d.objects[driver.Handle(made)] = object{release: C.fnBindGroupRelease}
+	return driver.Handle(made), nil
+}
+
+// Release implements [driver.Device].
+func (d *Device) Release(handle driver.Handle) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	o, ok := d.objects[handle]
+	if !ok {
+		return
+	}
+	delete(d.objects, handle)
+	d.drop(C.Object(handle), o)
+	if o.release == C.fnBufferRelease && !d.isLost() {
+		C.shim_poll(d.c) // the 2024 runtime frees memory only in a poll or a submit
+	}
+}
+
+func (d *Device) drop(handle C.Object, o object) {
+	C.shim_release(d.c, o.release, handle)
+	for _, layout := range o.layouts {
+		C.shim_release(d.c, C.fnBindGroupLayoutRelease, layout)
+	}
+}
+
+// Close implements [driver.Device].
+func (d *Device) Close() {
+	if d.c.device != 0 && d.drain() != nil {
+		return // releasing a lost device aborts, so it stays until the process ends
+	}
+	for handle, o := range d.objects {
+		d.drop(C.Object(handle), o)
+	}
+	d.uploads.release(d)
+	d.downloads.release(d)
+	for _, o := range slices.Backward(d.owned) {
+		C.shim_release(d.c, o.release, o.object)
+	}
+	C.free(unsafe.Pointer(d.c))
+	d.c = nil
+}
+
+// drain returns once no callback is left that would write to d.c.
+func (d *Device) drain() error {
+	return d.await(context.Background(), func() bool {
+		return d.finished() == d.submitted && !d.uploads.pending() && !d.downloads.pending()
+	})
+}

@@ -1,0 +1,235 @@
+package wgpu
+
+/*
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// maxBufferSize is beyond any GPU's memory, and far from overflowing the runtime's arithmetic.
+const maxBufferSize = 1 << 40
+
+// Runtime is one copy of wgpu-native.
+type Runtime struct {
+	Driver  string // as in driver.Info
+	Version string
+	// V27 selects the ABI of version 27 over that of 2024.
+	V27 bool
+	// Functions has the addresses of those in functions.h, in order.
+	Functions []uintptr
+}
+
+// FunctionNames lists the functions that a version 27 runtime supplies.
+func FunctionNames() []string {
+	names := make([]string, C.FUNCTION_COUNT)
+	for i := range names {
+		names[i] = C.GoString(C.shim_function_name(C.Function(i)))
+	}
+	return names
+}
+
+// feature is something that we ask for where an adapter has it.
+type feature struct {
+	name string // empty for a native feature that WebGPU counts as part of another
+	code C.uint32_t
+}
+
+var (
+	// The 2024 runtime also claims shader-f16, but compiles no shader that uses it.
+	features2024 = []feature{{"timestamp-query", 3}}
+	features27   = []feature{
+		{"timestamp-query", 3}, {"", timestampsInEncoders},
+		{"shader-f16", 10},
+		{"subgroups", 0x30021}, {"", 0x30023},
+	}
+)
+
+const timestampsInEncoders = 0x30024
+
+func (r *Runtime) features() []feature {
+	if r.V27 {
+		return features27
+	}
+	return features2024
+}
+
+type adapter struct {
+	object C.Object
+	info   C.Adapter
+}
+
+func (a *adapter) label() string { return C.GoString(&a.info.name[0]) }
+
+// quietMesa stops two lines that Mesa prints on stderr in every process: that lavapipe is for
+// testing, and, from its device-selection layer, that there is no Wayland session.
+var quietMesa = sync.OnceFunc(func() {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	setDefault := func(name string) { _ = os.Setenv(name, cmp.Or(os.Getenv(name), "1")) }
+	setDefault("MESA_VK_IGNORE_CONFORMANCE_WARNING")
+	if os.Getenv("XDG_RUNTIME_DIR") == "" && os.Getenv("MESA_VK_DEVICE_SELECT") == "" {
+		setDefault("NODEVICE_SELECT")
+	}
+})
+
+// newDevice returns a device that is not attached to anything yet.
+func (r *Runtime) newDevice() *Device {
+	c := (*C.Context)(C.calloc(1, C.sizeof_Context))
+	c.runtime.v27 = C.bool(r.V27)
+	for i, address := range r.Functions {
+		c.runtime.functions[i] = C.uintptr_t(address)
+	}
+	d := &Device{c: c, objects: map[driver.Handle]object{}}
+	d.uploads.init(c, 0)
+	d.downloads.init(c, C.STAGES)
+	return d
+}
+
+// findAdapters starts an instance and returns its adapters, best first. Close releases them.
+func (d *Device) findAdapters() []adapter {
+	quietMesa()
+	instance := C.shim_new_instance(d.c)
+	d.owned = append(d.owned, owned{C.fnInstanceRelease, instance})
+	objects := make([]C.Object, C.shim_adapters(d.c, instance, nil))
+	if len(objects) == 0 {
+		return nil
+	}
+	C.shim_adapters(d.c, instance, &objects[0])
+	var adapters []adapter
+	for _, object := range objects {
+		d.owned = append(d.owned, owned{C.fnAdapterRelease, object})
+		adapters = append(adapters, adapter{object, C.shim_describe(d.c, object)})
+	}
+	rank := [...]int{C.DISCRETE: 0, C.INTEGRATED: 1, C.OTHER: 2, C.SOFTWARE: 3}
+	slices.SortStableFunc(adapters, func(a, b adapter) int { return rank[a.info.kind] - rank[b.info.kind] })
+	return adapters
+}
+
+func labels(adapters []adapter) []string {
+	var names []string
+	for _, a := range adapters {
+		names = append(names, a.label())
+	}
+	return names
+}
+
+// Adapters returns the names of the adapters, best first.
+func (r *Runtime) Adapters() ([]string, error) {
+	d := r.newDevice()
+	defer d.Close()
+	adapters := d.findAdapters()
+	if len(adapters) == 0 {
+		return nil, noAdapter()
+	}
+	return labels(adapters), nil
+}
+
+func noAdapter() error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("%w: install or update the GPU's driver", driver.ErrNoAdapter)
+	}
+	return fmt.Errorf("%w: install the GPU's Vulkan driver, or Mesa's software one "+
+		"(on Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)", driver.ErrNoAdapter)
+}
+
+// Open opens the best adapter whose name contains part, in any case.
+func (r *Runtime) Open(part string) (driver.Device, error) {
+	d := r.newDevice()
+	if err := d.open(r, part); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Device) open(r *Runtime, part string) error {
+	adapters := d.findAdapters()
+	if len(adapters) == 0 {
+		return noAdapter()
+	}
+	i, err := driver.PickAdapter(labels(adapters), part)
+	if err != nil {
+		return err
+	}
+	chosen := adapters[i]
+
+	var codes []C.uint32_t
+	for _, f := range r.features() {
+		if C.shim_has_feature(d.c, C.fnAdapterHasFeature, chosen.object, f.code) {
+			codes = append(codes, f.code)
+		}
+	}
+	result := C.shim_open(d.c, chosen.object, unsafe.SliceData(codes), C.size_t(len(codes)), maxBufferSize)
+	if err := errorOf(result); err != nil {
+		return fmt.Errorf("open %s: %w", chosen.label(), err)
+	}
+	d.attach(r, chosen, result.object)
+	return nil
+}
+
+// Adopt drives a device that someone else opened on the 2024 runtime. It takes over one reference
+// to the device.
+func (r *Runtime) Adopt(adapterObject, device uintptr) *Device {
+	d := r.newDevice()
+	d.c.scoped = true
+	d.attach(r, adapter{info: C.shim_describe(d.c, C.Object(adapterObject))}, C.Object(device))
+	return d
+}
+
+func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
+	C.shim_attach(d.c, device)
+	d.owned = append(d.owned, owned{C.fnDeviceRelease, device}, owned{C.fnQueueRelease, d.c.queue})
+	d.info = driver.Info{
+		Driver:   r.Driver,
+		Adapter:  a.label(),
+		Backend:  map[C.uint32_t]string{4: "d3d12", 5: "metal", 6: "vulkan"}[a.info.backend],
+		Version:  r.Version + ", " + strings.TrimSpace(C.GoString(&a.info.driver[0])),
+		Software: a.info.kind == C.SOFTWARE,
+		Limits:   d.limits(),
+	}
+	has := func(code C.uint32_t) bool { return bool(C.shim_has_feature(d.c, C.fnDeviceHasFeature, device, code)) }
+	for _, f := range r.features() {
+		if f.name != "" && has(f.code) {
+			d.info.Features = append(d.info.Features, f.name)
+		}
+	}
+	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query") && (!r.V27 || has(timestampsInEncoders))
+}
+
+func (d *Device) limits() driver.Limits {
+	var compute C.ComputeLimits
+	l := C.shim_limits(d.c, &compute)
+	// Several are 2^31-1 as reported.
+	aligned := func(size C.uint64_t) int64 { return int64(min(size, l.bufferSize, maxBufferSize)) &^ 255 }
+	return driver.Limits{
+		BufferSize:         aligned(l.bufferSize),
+		StorageBindingSize: aligned(l.storageBindingSize),
+		UniformBindingSize: aligned(l.uniformBindingSize),
+		StorageAlignment:   int64(l.storageAlignment),
+		UniformAlignment:   int64(l.uniformAlignment),
+		StorageBuffers:     min(int(l.storageBuffers), maxBindings),
+		UniformBuffers:     min(int(l.uniformBuffers), maxBindings),
+		BindGroups:         min(int(l.bindGroups), driver.MaxGroups),
+		WorkgroupMemory:    int(compute.storageBytes),
+		WorkgroupThreads:   int(compute.threads),
+		WorkgroupSize:      [3]int{int(compute.size[0]), int(compute.size[1]), int(compute.size[2])},
+		WorkgroupsPerAxis:  int(compute.perAxis),
+	}
+}
+
+// maxBindings keeps the shim's arrays of bindings, which are on the stack, small. NVIDIA allows 2^20.
+const maxBindings = 256

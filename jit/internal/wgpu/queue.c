@@ -1,0 +1,152 @@
+//go:build cgo
+
+// Encoding, submitting and mapping.
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <sched.h>
+#include <time.h>
+#endif
+
+#include "abi.h"
+
+// A Pass remembers what is set, so that no dispatch sets it again.
+typedef struct {
+  Object encoder, pipeline, groups[MAX_GROUPS];
+  uint32_t offsets[MAX_GROUPS];
+} Pass;
+
+static void end_pass(Context *c, Pass *pass) {
+  if (!pass->encoder) return;
+  CALL(c, void, ComputePassEncoderEnd, Object)(pass->encoder);
+  shim_release(c, fnComputePassEncoderRelease, pass->encoder);
+  *pass = (Pass){0};
+}
+
+static void dispatch(Context *c, Object encoder, Pass *pass, const Command *command) {
+  if (!pass->encoder) {
+    pass->encoder = CALL(c, Object, CommandEncoderBeginComputePass, Object, const void *)(encoder, NULL);
+  }
+  if (pass->pipeline != command->pipeline) {
+    pass->pipeline = command->pipeline;
+    CALL(c, void, ComputePassEncoderSetPipeline, Object, Object)(pass->encoder, pass->pipeline);
+  }
+  for (int g = 0; g < MAX_GROUPS && command->groups[g]; g++) {
+    bool dynamic = g == command->dynamicGroup;
+    uint32_t offset = dynamic ? command->dynamicOffset : 0;
+    if (pass->groups[g] == command->groups[g] && pass->offsets[g] == offset) continue;
+    pass->groups[g] = command->groups[g];
+    pass->offsets[g] = offset;
+    CALL(c, void, ComputePassEncoderSetBindGroup, Object, uint32_t, Object, size_t, const uint32_t *)
+    (pass->encoder, g, pass->groups[g], dynamic, &offset);
+  }
+  CALL(c, void, ComputePassEncoderDispatchWorkgroups, Object, uint32_t, uint32_t, uint32_t)
+  (pass->encoder, command->grid[0], command->grid[1], command->grid[2]);
+}
+
+static void stamp(Context *c, Object encoder, Pass *pass, Object timestamps, uint32_t index) {
+  if (!timestamps) return;
+  end_pass(c, pass);
+  CALL(c, void, CommandEncoderWriteTimestamp, Object, Object, uint32_t)(encoder, timestamps, index);
+}
+
+static Object encode(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved) {
+  Object encoder = CALL(c, Object, DeviceCreateCommandEncoder, Object, const void *)(c->device, NULL);
+  Pass pass = {0};
+  stamp(c, encoder, &pass, timestamps, 0);
+  for (size_t i = 0; i < count; i++) {
+    const Command *command = &commands[i];
+    if (command->pipeline) {
+      dispatch(c, encoder, &pass, command);
+    } else {
+      end_pass(c, &pass);
+      CALL(c, void, CommandEncoderCopyBufferToBuffer, Object, Object, uint64_t, Object, uint64_t, uint64_t)
+      (encoder, command->from, command->fromOffset, command->to, command->toOffset, command->size);
+    }
+    stamp(c, encoder, &pass, timestamps, i + 1);
+  }
+  end_pass(c, &pass);
+  if (timestamps) {
+    CALL(c, void, CommandEncoderResolveQuerySet, Object, Object, uint32_t, uint32_t, Object, uint64_t)
+    (encoder, timestamps, 0, count + 1, resolved, 0);
+  }
+  Object finished = CALL(c, Object, CommandEncoderFinish, Object, const void *)(encoder, NULL);
+  shim_release(c, fnCommandEncoderRelease, encoder);
+  return finished;
+}
+
+// Both versions pass the status and then our pointer.
+static void on_finished(uint32_t status, Context *c) { __atomic_add_fetch(&c->finished, 1, __ATOMIC_RELEASE); }
+
+// With timestamps, it records one before the commands and one after each, into the buffer resolved.
+Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved) {
+  shim_begin(c);
+  Object encoded = encode(c, commands, count, timestamps, resolved);
+  // Submitting an invalid command buffer would abort.
+  if (!shim_failed(c)) {
+    CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, 1, &encoded);
+    if (c->runtime.v27) {
+      CALL(c, uint64_t, QueueOnSubmittedWorkDone, Object, Callback)(c->queue, callback_of(on_finished, c));
+    } else {
+      CALL(c, void, QueueOnSubmittedWorkDone, Object, void *, void *)(c->queue, on_finished, c);
+    }
+  }
+  shim_release(c, fnCommandBufferRelease, encoded);
+  return shim_end(c, 0);
+}
+
+Result shim_write(Context *c, Object buffer, uint64_t offset, const void *data, size_t size) {
+  shim_begin(c);
+  CALL(c, void, QueueWriteBuffer, Object, Object, uint64_t, const void *, size_t)(c->queue, buffer, offset, data, size);
+  return shim_end(c, 0);
+}
+
+static void on_mapped_2024(uint32_t status, int32_t *state) {
+  __atomic_store_n(state, status == 0 ? MAP_READY : MAP_FAILED, __ATOMIC_RELEASE);
+}
+
+static void on_mapped_27(uint32_t status, String message, int32_t *state, void *unused) {
+  on_mapped_2024(status - 1, state);
+}
+
+Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *state) {
+  shim_begin(c);
+  __atomic_store_n(state, MAP_PENDING, __ATOMIC_RELEASE);
+  if (c->runtime.v27) {
+    CALL(c, uint64_t, BufferMapAsync, Object, uint64_t, size_t, size_t, Callback)
+    (buffer, mode, 0, size, callback_of(on_mapped_27, state));
+  } else {
+    CALL(c, void, BufferMapAsync, Object, uint32_t, size_t, size_t, void *, void *)
+    (buffer, mode, 0, size, on_mapped_2024, state);
+  }
+  return shim_end(c, 0);
+}
+
+void *shim_mapped(Context *c, Object buffer, size_t size) {
+  return CALL(c, void *, BufferGetMappedRange, Object, size_t, size_t)(buffer, 0, size);
+}
+
+Result shim_unmap(Context *c, Object buffer) {
+  shim_begin(c);
+  CALL(c, void, BufferUnmap, Object)(buffer);
+  return shim_end(c, 0);
+}
+
+// It never blocks. A blocking poll shuts out other threads' submits, and in 2024 gives up after
+// five seconds and treats unfinished work as done.
+void shim_poll(Context *c) { CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL); }
+
+float shim_timestamp_period(Context *c) { return CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue); }
+
+// Go's own sleep lasts a millisecond or more on an idle process. Zero only yields the core.
+void shim_pause(uint32_t microseconds) {
+#ifdef _WIN32
+  Sleep(microseconds / 1000);
+#else
+  if (microseconds == 0) {
+    sched_yield();
+  } else {
+    nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000L}, NULL);
+  }
+#endif
+}

@@ -1,0 +1,115 @@
+// What Go calls. Each function is one whole step, so that the errors it causes come back with it.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "functions.h"
+
+typedef uintptr_t Object;
+
+#define ENUMERATE(name) fn##name,
+typedef enum { WGPU_FUNCTIONS(ENUMERATE) WGPU_27_FUNCTIONS(ENUMERATE) FUNCTION_COUNT } Function;
+
+typedef struct {
+  bool v27;  // else the 2024 ABI
+  uintptr_t functions[FUNCTION_COUNT];
+} Runtime;
+
+enum { MAX_GROUPS = 4, STAGES = 3 };
+
+typedef enum { MAP_NONE, MAP_PENDING, MAP_READY, MAP_FAILED } MapState;
+
+// A Context lives in C memory, since the runtime's callbacks write to it long after a call returns.
+typedef struct {
+  Runtime runtime;
+  Object device, queue;
+  bool scoped;  // someone else set the device's error callback, so errors need scopes
+  int32_t lost;
+  uint64_t finished;         // how many submissions are done
+  int32_t maps[2 * STAGES];  // the MapState of each staging buffer
+} Context;
+
+typedef enum { FAULT_NONE, FAULT_INVALID, FAULT_MEMORY, FAULT_LOST } Fault;
+
+typedef struct {
+  Object object;
+  Fault fault;
+  char *message;  // the caller frees it
+} Result;
+
+typedef struct {
+  char name[256], driver[256];
+  uint32_t backend;
+  enum { DISCRETE, INTEGRATED, SOFTWARE, OTHER } kind;
+} Adapter;
+
+typedef struct {
+  uint32_t storageBytes, threads, size[3], perAxis;
+} ComputeLimits;
+
+// WGPULimits, with the fields that we don't read left unnamed.
+typedef struct {
+  const void *next;
+  uint32_t textures[4], bindGroups, other0[6], storageBuffers, other1, uniformBuffers;
+  uint64_t uniformBindingSize, storageBindingSize;
+  uint32_t uniformAlignment, storageAlignment, other2;
+  uint64_t bufferSize;
+  uint32_t other3[5];
+  union {
+    ComputeLimits v27;
+    struct {
+      uint32_t other4;
+      ComputeLimits v2024;
+    };
+  };
+} Limits;
+
+// These three have the layouts of their namesakes in package driver.
+typedef struct {
+  uint32_t binding, kind;
+  bool dynamic;
+} Slot;
+
+typedef struct {
+  uint32_t binding;
+  uint64_t buffer, offset, size;
+} Entry;
+
+typedef struct {
+  uint64_t pipeline, groups[MAX_GROUPS];
+  uint32_t grid[3];
+  int32_t dynamicGroup;
+  uint32_t dynamicOffset;
+  uint64_t from, to, fromOffset, toOffset, size;
+} Command;
+
+// open.c
+const char *shim_function_name(Function function);
+Object shim_new_instance(Context *c);
+size_t shim_adapters(Context *c, Object instance, Object *adapters);
+Adapter shim_describe(Context *c, Object adapter);
+bool shim_has_feature(Context *c, Function query, Object owner, uint32_t feature);
+Result shim_open(Context *c, Object adapter, const uint32_t *features, size_t count, uint64_t maxBufferSize);
+void shim_attach(Context *c, Object device);
+Limits shim_limits(Context *c, ComputeLimits *compute);
+
+// objects.c
+Result shim_new_buffer(Context *c, uint32_t usage, uint64_t size);
+Result shim_new_layout(Context *c, const Slot *slots, size_t count);
+Result shim_validate(Context *c, const char *source);
+Result shim_new_pipeline(Context *c, const char *source, const char *entry, const Object *layouts, size_t count);
+Result shim_new_bind_group(Context *c, Object layout, const Entry *entries, size_t count);
+Result shim_new_timestamps(Context *c, uint32_t count);
+void shim_release(Context *c, Function release, Object object);
+
+// queue.c
+Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved);
+Result shim_write(Context *c, Object buffer, uint64_t offset, const void *data, size_t size);
+Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *state);
+void *shim_mapped(Context *c, Object buffer, size_t size);
+Result shim_unmap(Context *c, Object buffer);
+void shim_poll(Context *c);
+float shim_timestamp_period(Context *c);
+void shim_pause(uint32_t microseconds);
