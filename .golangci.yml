@@ -25,6 +25,8 @@ linters:
     errcheck:
       # Printing to a terminal or a buffer: there is nowhere left to report a failure.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocritic:
+      disabled-checks: [dupSubExpr] # it fires on the code that cgo generates
     gocognit:
       min-complexity: 40
     nolintlint:

@@ -3,6 +3,7 @@ package drivertest
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
@@ -10,7 +11,7 @@ import (
 // Benchmark times dispatches, transfers and a lone round trip.
 func Benchmark(b *testing.B, runtime driver.Runtime) {
 	device := Open(b, runtime)
-	for _, count := range []int{1, 64, 4096} {
+	for _, count := range []int{1, 64, 256, 4096} {
 		b.Run(fmt.Sprintf("Dispatch/%d", count), func(b *testing.B) { benchmarkDispatch(b, rig{device, b}, count) })
 	}
 	b.Run("RoundTrip", func(b *testing.B) {
@@ -42,6 +43,17 @@ func benchmarkDispatch(b *testing.B, r rig, count int) {
 		r.check(r.Submit(commands))
 	}
 	r.check(r.Wait(b.Context()))
+	b.StopTimer()
+
+	// On an idle queue, Submit takes only the host's share.
+	host := time.Hour
+	for range 5 {
+		start := time.Now()
+		r.check(r.Submit(commands))
+		host = min(host, time.Since(start))
+		r.check(r.Wait(b.Context()))
+	}
+	b.ReportMetric(float64(host.Nanoseconds())/float64(count), "host-ns/dispatch")
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/dispatch")
 }
 

@@ -25,7 +25,6 @@ func testCompileErrors(t *testing.T, r rig) {
 			if !ok {
 				t.Fatalf("%s: got %v, want a CompileError", test.body, err)
 			}
-			t.Log(got.Message)
 			start := strings.LastIndex(desc.Source, test.at)
 			if got.Offset < start || got.Offset >= start+len(test.at) || strings.ContainsAny(got.Message, "│┌") {
 				t.Errorf("%s: got %q at %d, want a plain message at %d", test.body, got.Message, got.Offset, start)

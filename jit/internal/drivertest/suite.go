@@ -64,7 +64,7 @@ func testAdapters(t *testing.T, runtime driver.Runtime) {
 		t.Fatal(err)
 	}
 	defer device.Close()
-	if info := device.Info(); info.Adapter != names[0] || info.Backend == "" || info.Version == "" {
+	if info := device.Info(); info.Adapter != names[0] || strings.HasPrefix(info.Adapter, "0x") || info.Backend == "" || info.Version == "" {
 		t.Errorf("opened %+v, want %s", info, names[0])
 	}
 	if _, err := runtime.Open("no such GPU"); err == nil || !strings.Contains(err.Error(), names[0]) {

@@ -65,7 +65,8 @@ Adapter shim_describe(Context *c, Object adapter) {
   } else {
     ADAPTER_INFO(const char *) info = {0};
     CALL(c, void, AdapterGetInfo, Object, void *)(adapter, &info);
-    a = adapter_of(string_of(info.name), string_of(info.vendor), string_of(info.description), info.backend, info.kind);
+    // Here the description is the name, and the vendor and name are PCI ids.
+    a = adapter_of(string_of(info.description), string_of(info.vendor), string_of(info.name), info.backend, info.kind);
     CALL(c, void, AdapterInfoFreeMembers, __typeof__(info))(info);
   }
   return a;

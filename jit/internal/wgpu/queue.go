@@ -43,7 +43,11 @@ func (d *Device) Submit(commands []driver.Command) error {
 
 // submit makes one submission, once there is room for it. It is timed if p is not nil.
 func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profiler) error {
-	if err := d.lockWhen(ctx, func() bool { return d.submitted-d.finished() < maxInFlight }); err != nil {
+	room := uint64(maxInFlight)
+	if d.info.Software {
+		room = 1 // lavapipe's submit would wait for the previous one anyway, deaf to ctx
+	}
+	if err := d.lockWhen(ctx, func() bool { return d.submitted-d.finished() < room }); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()

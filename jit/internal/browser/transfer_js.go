@@ -1,0 +1,88 @@
+package browser
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"syscall/js"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+const (
+	writeChunk   = 2 << 20
+	readChunk    = 16 << 20
+	minStageSize = 4 << 10
+)
+
+// stage is a mappable buffer. The device keeps one between reads.
+type stage struct {
+	js.Value
+	size int
+}
+
+func (s stage) destroy() {
+	if s.size > 0 {
+		s.Call("destroy")
+	}
+}
+
+// Write implements [driver.Device].
+func (d *device) Write(buffer driver.Handle, offset int64, data []byte) error {
+	for chunk := range slices.Chunk(data, writeChunk) {
+		err := d.enqueue(len(chunk), func() {
+			js.CopyBytesToJS(d.scratch, chunk)
+			d.queue.Call("writeBuffer", d.objects[buffer].Value, offset, d.scratch, 0, len(chunk))
+		})
+		if err != nil {
+			return err
+		}
+		offset += int64(len(chunk))
+	}
+	return nil
+}
+
+// Read implements [driver.Device].
+func (d *device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte) error {
+	var st stage
+	if err := d.do(func() { st = d.takeStage(min(len(data), readChunk)) }); err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(data, readChunk) {
+		if err := d.download(ctx, st, buffer, offset, chunk); err != nil {
+			st.destroy() // its map may be pending
+			return err
+		}
+		offset += int64(len(chunk))
+	}
+	return d.do(func() {
+		d.readback.destroy()
+		d.readback = st
+	})
+}
+
+func (d *device) takeStage(size int) stage {
+	st := d.readback
+	d.readback = stage{}
+	if st.size >= size {
+		return st
+	}
+	st.destroy()
+	size = max(1<<bits.Len(uint(size-1)), minStageSize)
+	return stage{d.createBuffer(int64(size), mapRead|copyTarget), size}
+}
+
+func (d *device) download(ctx context.Context, st stage, buffer driver.Handle, offset int64, chunk []byte) error {
+	if err := d.await(ctx, func() js.Value {
+		e := d.newEncoder()
+		e.commands.Call("copyBufferToBuffer", d.objects[buffer].Value, offset, st.Value, 0, len(chunk))
+		e.submit()
+		return st.Call("mapAsync", mapRead, 0, len(chunk))
+	}); err != nil {
+		return err
+	}
+	return d.do(func() {
+		js.CopyBytesToGo(chunk, js.Global().Get("Uint8Array").New(st.Call("getMappedRange", 0, len(chunk))))
+		st.Call("unmap")
+	})
+}
