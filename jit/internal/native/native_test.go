@@ -4,7 +4,13 @@ package native
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
@@ -14,16 +20,68 @@ import (
 // library skips the test without wgpu-native, unless this driver is the one under test.
 func library(tb testing.TB) driver.Runtime {
 	tb.Helper()
-	runtime, err := Load()
+	loaded, err := Load()
 	if errors.Is(err, ErrNotInstalled) && os.Getenv("PREWGSL_DRIVER") != "native" {
 		tb.Skip(err)
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return runtime
+	return loaded
 }
 
 func TestConformance(t *testing.T) { drivertest.Run(t, library(t)) }
 
 func BenchmarkDriver(b *testing.B) { drivertest.Benchmark(b, library(b)) }
+
+func TestNamedLibraryMustServe(t *testing.T) {
+	notALibrary := filepath.Join(t.TempDir(), "text.so")
+	if err := os.WriteFile(notALibrary, []byte("text"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		filepath.Join(t.TempDir(), "absent.so"): "absent.so",
+		notALibrary:                             "text.so",
+		fakeLibrary(t, "int other;"):            "not wgpu-native",
+		fakeLibrary(t, version(0x19000202)):     "wgpu-native 25.0.2.2",
+		fakeLibrary(t, version(0x1b000400)):     "has no wgpuSetLogLevel",
+	} {
+		t.Setenv(PathVariable, path)
+		if _, err := Load(); err == nil || errors.Is(err, ErrNotInstalled) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestSearchSkipsTheWorkingFolder(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the library's name and the variable are those of Linux")
+	}
+	library := fakeLibrary(t, version(0x19000202))
+	t.Chdir(filepath.Dir(library))
+	t.Setenv("LD_LIBRARY_PATH", ":.:")
+	for _, path := range installed() {
+		if !filepath.IsAbs(path) || path == library {
+			t.Errorf("found %s", path)
+		}
+	}
+	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(library))
+	if found := installed(); !slices.Contains(found, library) {
+		t.Errorf("found %q, want %s", found, library)
+	}
+}
+
+func version(number uint32) string {
+	return fmt.Sprintf("unsigned wgpuGetVersion(void) { return %d; }", number)
+}
+
+func fakeLibrary(t *testing.T, source string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "libwgpu_native.so")
+	compiler := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-o", path, "-xc", "-")
+	compiler.Stdin = strings.NewReader(source)
+	if output, err := compiler.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return path
+}

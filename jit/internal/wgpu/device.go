@@ -30,8 +30,7 @@ const (
 	storage      = 0x80
 	queryResolve = 0x200
 
-	// BufferUsage is what every buffer that jit works with allows.
-	BufferUsage = copySource | copyTarget | uniform | storage
+	anyUse = copySource | copyTarget | uniform | storage
 )
 
 // Device is a [driver.Device]. Its handles are the runtime's own pointers.
@@ -88,15 +87,15 @@ func (d *Device) made(result C.Result, release C.Function) (C.Object, error) {
 
 // NewBuffer implements [driver.Device].
 func (d *Device) NewBuffer(size int64) (driver.Handle, error) {
-	buffer, err := d.newBuffer(BufferUsage, size)
+	buffer, err := d.newBuffer(anyUse, size)
 	if errors.Is(err, driver.ErrOutOfMemory) && d.Wait(context.Background()) == nil {
 		// Released buffers keep their memory until the work that uses them is done.
-		buffer, err = d.newBuffer(BufferUsage, size)
+		buffer, err = d.newBuffer(anyUse, size)
 	}
 	if err != nil {
 		return 0, err
 	}
-	return d.AdoptBuffer(uintptr(buffer)), nil
+	return d.AdoptBuffer(uintptr(buffer))
 }
 
 func (d *Device) newBuffer(usage C.uint32_t, size int64) (C.Object, error) {
@@ -108,11 +107,15 @@ func (d *Device) newBuffer(usage C.uint32_t, size int64) (C.Object, error) {
 }
 
 // AdoptBuffer takes over one reference to a buffer of this device.
-func (d *Device) AdoptBuffer(buffer uintptr) driver.Handle {
+func (d *Device) AdoptBuffer(buffer uintptr) (driver.Handle, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.objects[driver.Handle(buffer)] = object{release: C.fnBufferRelease}
-	return driver.Handle(buffer)
+	handle := driver.Handle(buffer)
+	if _, ok := d.objects[handle]; ok {
+		return 0, errors.New("the buffer is adopted already") // two names would hide their aliasing
+	}
+	d.objects[handle] = object{release: C.fnBufferRelease}
+	return handle, nil
 }
 
 // NewBindGroup implements [driver.Device].

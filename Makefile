@@ -1,0 +1,54 @@
+# `make run` and `make test` need only Go and a C compiler. `make tools` adds the rest.
+
+TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS)/bin:$(PATH)
+
+# Use the wgpu-native that `make tools` installed, unless another is named.
+LIBRARY := $(firstword $(wildcard .tools/lib/libwgpu_native.so .tools/lib/libwgpu_native.dylib))
+ifneq ($(LIBRARY),)
+export PREWGSL_WGPU_NATIVE ?= $(CURDIR)/$(LIBRARY)
+endif
+
+.PHONY: run test selftest stress race lint cross page tools vulkan clean
+
+run: vulkan ## Expand a variant, compile it, run it and show the result
+	@go run ./examples/quickstart
+
+test: vulkan ## Run the tests on every driver that is installed
+	@scripts/on-drivers.sh tests
+
+selftest: vulkan ## Check every kernel against the CPU on every driver that is installed
+	@scripts/on-drivers.sh selftest
+
+stress: vulkan ## Run the long tests: slow jobs, memory, killed processes
+	@scripts/on-drivers.sh stress
+
+race: vulkan ## Run the tests under the race detector
+	PREWGSL_DRIVER=builtin go test -race -short ./...
+
+lint: ## Lint the native and the browser builds, and check every variant of our kernels
+	golangci-lint run --build-tags stress
+	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
+	go vet -tags stress ./...
+	grep -rl --include='*.wgsl' '^//#variant' kernels | xargs go run ./cmd/prewgsl check -I kernels
+
+cross: ## Build for other systems, and without cgo
+	CGO_ENABLED=0 go build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=js GOARCH=wasm go build ./...
+	CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc go build -o bin/prewgsl.exe ./cmd/prewgsl
+
+page: ## Build the example page into bin/page
+	mkdir -p bin/page
+	GOOS=js GOARCH=wasm go build -ldflags=-s -o bin/page/main.wasm ./examples/browser
+	install -m 644 examples/browser/index.html "$$(go env GOROOT)/lib/wasm/wasm_exec.js" bin/page
+
+tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint and MinGW
+	@scripts/install-tools.sh
+
+vulkan:
+	@scripts/install-vulkan.sh
+
+clean:
+	rm -rf bin .tools scripts/wasm/node_modules

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what the optional drivers and the checks need. Debian's packages go on the system,
+# conda-forge's in .tools, and npm's in scripts/wasm.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=()
+need() { command -v "$1" >/dev/null || packages+=("$2"); }
+need "${CHROMIUM:-chromium}" chromium
+need npm npm
+need g++ g++
+need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64-win32
+if [ ${#packages[@]} -gt 0 ]; then
+  echo "Installing ${packages[*]}" >&2
+  scripts/apt-install.sh "${packages[@]}"
+fi
+
+if ! command -v micromamba >/dev/null; then
+  echo "micromamba is needed to install wgpu-native and golangci-lint from conda-forge." >&2
+  exit 1
+fi
+action=create
+[ ! -d .tools/conda-meta ] || action=install
+micromamba "$action" -q -y -p "$PWD/.tools" -c conda-forge wgpu-native=27.0.4.0 golangci-lint=2.12.2
+
+npm ci --prefix scripts/wasm --no-audit --no-fund --loglevel=error

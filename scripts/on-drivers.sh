@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Runs one suite (tests, selftest or stress) on each driver that is installed, and says which it
+# left out. With REQUIRE_DRIVERS=1, leaving one out is a failure.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+suite=$1
+
+# What was tuned on this machine must not change the tests, nor they it.
+PREWGSL_CACHE=$(mktemp -d)
+export PREWGSL_CACHE
+trap 'rm -rf "$PREWGSL_CACHE"' EXIT
+
+chromium=${CHROMIUM:-$(command -v chromium || command -v chromium-browser || command -v google-chrome || true)}
+swiftshader=/usr/lib/chromium/vk_swiftshader_icd.json
+
+wasm() { GOOS=js GOARCH=wasm "$@"; }
+in_chromium() { wasm go "$1" -exec "'$PWD/scripts/wasm/chromium.js'" "${@:2}"; }
+in_node() {
+  # Dawn refuses an older lavapipe, so offer it Chromium's software driver where there is one.
+  if [ -f $swiftshader ]; then local -x VK_ICD_FILENAMES=${VK_ICD_FILENAMES:-$swiftshader}; fi
+  wasm go "$1" -exec "'$PWD/scripts/wasm/node.js'" "${@:2}"
+}
+
+tests_builtin() { go test ./...; }
+tests_native() { go test ./jit/... ./kernels/...; }
+tests_browser() {
+  in_chromium test ./jit/internal/browser
+  in_node test -short ./jit/internal/browser ./jit
+  make -s page
+  node examples/browser/page.test.mjs bin/page
+}
+
+# A line a case is too much here.
+failures_only() { grep -v ': OK$' || true; }
+selftest_builtin() { go run ./cmd/prewgsl selftest | failures_only; }
+selftest_native() { selftest_builtin; }
+selftest_browser() { in_chromium run ./cmd/prewgsl selftest | failures_only; }
+
+stress_builtin() { go test -tags stress -run Stress ./...; }
+stress_native() { go test -tags stress -run Stress ./jit ./kernels; }
+stress_browser() { in_node test -tags stress -run Stress ./jit; }
+
+has_builtin() { true; }
+has_native() { [ -n "${PREWGSL_WGPU_NATIVE:-}" ] || go run ./cmd/prewgsl devices --driver native >/dev/null 2>&1; }
+has_browser() { [ -n "$chromium" ] && [ -d scripts/wasm/node_modules ]; }
+
+left_out=()
+for driver in ${DRIVERS:-builtin native browser}; do
+  if "has_$driver"; then
+    echo "== $suite on the $driver driver"
+    PREWGSL_DRIVER=$driver "${suite}_$driver"
+  else
+    left_out+=("$driver")
+  fi
+done
+
+if [ ${#left_out[@]} -gt 0 ]; then
+  echo "Left out, since they are not installed: ${left_out[*]}. \`make tools\` installs them."
+  [ -z "${REQUIRE_DRIVERS:-}" ]
+fi
