@@ -19,8 +19,3 @@ func load(tb testing.TB) driver.Runtime {
 func TestConformance(t *testing.T) { drivertest.Run(t, load(t)) }
 
 func BenchmarkDriver(b *testing.B) { drivertest.Benchmark(b, load(b)) }
-
-func TestLoss(t *testing.T) {
-	d := drivertest.Open(t, load(t))
-	drivertest.CheckLoss(t, d, func() { d.(*device).gpu.Call("destroy") })
-}

@@ -178,9 +178,12 @@ func (d *device) Release(handle driver.Handle) {
 	delete(d.objects, handle)
 }
 
+// Lose destroys the device, so that tests can see what follows a loss.
+func (d *device) Lose() { d.gpu.Call("destroy") }
+
 // Close implements [driver.Device].
 func (d *device) Close() {
-	d.gpu.Call("destroy")
+	d.Lose()
 	<-d.loss.done // its callback must not outlive the program
 	d.objects = nil
 }

@@ -7,13 +7,15 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
-// CheckLoss checks that every method fails with [driver.ErrLost] after lose.
-func CheckLoss(t *testing.T, device driver.Device, lose func()) {
+// Lose makes a device of any driver lost.
+func Lose(device driver.Device) { device.(interface{ Lose() }).Lose() }
+
+func testLoss(t *testing.T, device driver.Device) {
 	r := rig{device, t}
 	j := r.job(add, 1)
 	r.submit(j.Command)
 	r.expectWord(j.data, 0, 1)
-	lose()
+	Lose(device)
 
 	readErr := r.Read(t.Context(), j.data, 0, make([]byte, 4))
 	_, bufferErr := r.NewBuffer(4)

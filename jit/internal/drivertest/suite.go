@@ -28,6 +28,7 @@ func Open(tb testing.TB, runtime driver.Runtime) driver.Device {
 func Run(t *testing.T, runtime driver.Runtime) {
 	t.Run("Adapters", func(t *testing.T) { testAdapters(t, runtime) })
 	t.Run("CloseWithWorkLeft", func(t *testing.T) { testCloseWithWorkLeft(t, runtime) })
+	t.Run("Loss", func(t *testing.T) { testLoss(t, Open(t, runtime)) })
 	RunDevice(t, Open(t, runtime))
 }
 

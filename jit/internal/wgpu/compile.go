@@ -17,7 +17,7 @@ import (
 
 // Validate implements [driver.Device].
 func (d *Device) Validate(ctx context.Context, source string) error {
-	return d.compile(ctx, source, func(text *C.char) error { return errorOf(C.shim_validate(d.c, text)) })
+	return d.compile(ctx, source, func(text *C.char) error { return d.errorOf(C.shim_validate(d.c, text)) })
 }
 
 // NewPipeline implements [driver.Device].
@@ -31,7 +31,7 @@ func (d *Device) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (dri
 		for _, slots := range desc.Groups {
 			result := C.shim_new_layout(d.c, (*C.Slot)(unsafe.Pointer(unsafe.SliceData(slots))), C.size_t(len(slots)))
 			made.layouts = append(made.layouts, result.object)
-			if err := errorOf(result); err != nil {
+			if err := d.errorOf(result); err != nil {
 				return err
 			}
 		}
@@ -39,7 +39,7 @@ func (d *Device) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (dri
 		defer C.free(unsafe.Pointer(entry))
 		result := C.shim_new_pipeline(d.c, text, entry, unsafe.SliceData(made.layouts), C.size_t(len(made.layouts)))
 		pipeline = result.object
-		return errorOf(result)
+		return d.errorOf(result)
 	})
 
 	d.mu.Lock()

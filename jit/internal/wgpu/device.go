@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
@@ -64,8 +63,6 @@ type object struct {
 // Info implements [driver.Device].
 func (d *Device) Info() driver.Info { return d.info }
 
-func (d *Device) isLost() bool { return atomic.LoadInt32((*int32)(&d.c.lost)) != 0 }
-
 // lock takes mu, unless the device is lost: then most calls would abort.
 func (d *Device) lock() error {
 	d.mu.Lock()
@@ -78,7 +75,7 @@ func (d *Device) lock() error {
 
 // made returns a step's object, or its error after releasing the object.
 func (d *Device) made(result C.Result, release C.Function) (C.Object, error) {
-	if err := errorOf(result); err != nil {
+	if err := d.errorOf(result); err != nil {
 		C.shim_release(d.c, release, result.object)
 		return 0, err
 	}
@@ -158,6 +155,17 @@ func (d *Device) drop(handle C.Object, o object) {
 	C.shim_release(d.c, o.release, handle)
 	for _, layout := range o.layouts {
 		C.shim_release(d.c, C.fnBindGroupLayoutRelease, layout)
+	}
+}
+
+// Lose destroys the device, so that tests can see what follows a loss. The 2024 runtime ignores
+// that, so there it only does what the runtime's report of a loss would.
+func (d *Device) Lose() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	C.shim_release(d.c, C.fnDeviceDestroy, d.c.device)
+	if !d.c.runtime.v27 {
+		d.markLost()
 	}
 }
 

@@ -8,7 +8,8 @@ import "C"
 
 import (
 	"errors"
-	"fmt"
+	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
@@ -20,20 +21,25 @@ type rejection struct{ report string }
 func (r *rejection) Error() string { return summarize(r.report) }
 
 // errorOf returns a step's error, and frees its message.
-func errorOf(result C.Result) error {
+func (d *Device) errorOf(result C.Result) error {
 	if result.fault == C.FAULT_NONE {
 		return nil
 	}
-	report := C.GoString(result.message)
+	report := strings.TrimSpace(C.GoString(result.message))
 	C.free(unsafe.Pointer(result.message))
-	switch result.fault {
-	case C.FAULT_MEMORY:
+	// Version 27 passes both off as validation errors, with the cause last.
+	switch {
+	case result.fault == C.FAULT_LOST || strings.HasSuffix(report, "Parent device is lost"):
+		d.markLost()
+		return driver.ErrLost
+	case result.fault == C.FAULT_MEMORY || strings.HasSuffix(strings.TrimSuffix(report, "."), "Not enough memory left"):
 		return driver.ErrOutOfMemory
-	case C.FAULT_LOST:
-		return fmt.Errorf("%w: %s", driver.ErrLost, summarize(report))
 	}
 	return &rejection{report}
 }
+
+func (d *Device) markLost()    { atomic.StoreInt32((*int32)(&d.c.lost), 1) }
+func (d *Device) isLost() bool { return atomic.LoadInt32((*int32)(&d.c.lost)) != 0 }
 
 // compileError turns a rejection into a verdict on source, and leaves other errors alone.
 func compileError(err error, source string) error {

@@ -27,6 +27,7 @@
   X(DeviceCreateBindGroup)                  \
   X(DeviceCreateQuerySet)                   \
   X(DeviceCreateCommandEncoder)             \
+  X(DeviceDestroy)                          \
   X(DeviceRelease)                          \
   X(QueueWriteBuffer)                       \
   X(QueueSubmit)                            \

@@ -174,7 +174,7 @@ func (d *Device) open(r *Runtime, part string) error {
 		}
 	}
 	result := C.shim_open(d.c, chosen.object, unsafe.SliceData(codes), C.size_t(len(codes)), maxBufferSize)
-	if err := errorOf(result); err != nil {
+	if err := d.errorOf(result); err != nil {
 		return fmt.Errorf("open %s: %w", chosen.label(), err)
 	}
 	d.attach(r, chosen, result.object)

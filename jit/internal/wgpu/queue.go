@@ -56,7 +56,7 @@ func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profi
 		timestamps, resolved = p.timestamps, p.resolved
 	}
 	first := (*C.Command)(unsafe.Pointer(unsafe.SliceData(commands)))
-	if err := errorOf(C.shim_submit(d.c, first, C.size_t(len(commands)), timestamps, resolved)); err != nil {
+	if err := d.errorOf(C.shim_submit(d.c, first, C.size_t(len(commands)), timestamps, resolved)); err != nil {
 		return err
 	}
 	d.submitted++

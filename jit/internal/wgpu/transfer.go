@@ -96,7 +96,7 @@ func (d *Device) startMap(st *stage, mode C.uint32_t, size int) error {
 		return err
 	}
 	defer d.mu.Unlock()
-	return errorOf(C.shim_map(d.c, st.buffer, mode, C.size_t(size), st.state))
+	return d.errorOf(C.shim_map(d.c, st.buffer, mode, C.size_t(size), st.state))
 }
 
 // mapped waits for the map that was started, and returns the first size bytes.
@@ -120,7 +120,7 @@ func (d *Device) unmap(st *stage) error {
 	}
 	defer d.mu.Unlock()
 	atomic.StoreInt32((*int32)(st.state), C.MAP_NONE)
-	return errorOf(C.shim_unmap(d.c, st.buffer))
+	return d.errorOf(C.shim_unmap(d.c, st.buffer))
 }
 
 // Write implements [driver.Device].
@@ -144,7 +144,7 @@ func (d *Device) writeSmall(buffer driver.Handle, offset int64, data []byte) err
 	if err := d.lock(); err != nil {
 		return err
 	}
-	err := errorOf(C.shim_write(d.c, C.Object(buffer), C.uint64_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data))))
+	err := d.errorOf(C.shim_write(d.c, C.Object(buffer), C.uint64_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data))))
 	d.unflushed += len(data) + writeOverhead
 	flush := d.unflushed > maxUnflushed
 	d.mu.Unlock()
