@@ -2,8 +2,12 @@
 package drivertest
 
 import (
+	"bytes"
 	"encoding/binary"
+	"runtime"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
@@ -57,6 +61,30 @@ func (r rig) expectWord(buffer driver.Handle, offset int64, want uint32) {
 func (r rig) submit(commands ...driver.Command) {
 	r.tb.Helper()
 	r.check(r.Submit(commands))
+}
+
+// Churn keeps the garbage collector busy, and reusing small objects' memory, until stop.
+func Churn() (stop func()) {
+	done := make(chan struct{})
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		garbage := make([][]byte, 1000)
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(2 * time.Millisecond):
+			}
+			for i := range garbage {
+				garbage[i] = bytes.Repeat([]byte{0xff}, 8+i%64)
+			}
+			runtime.GC()
+		}
+	})
+	return func() {
+		close(done)
+		wg.Wait()
+	}
 }
 
 // kernel is a shader with a storage buffer named data, and a dynamic uniform named amount.

@@ -46,7 +46,9 @@ func RunDevice(t *testing.T, device driver.Device) {
 		{"ReleaseInUse", testReleaseInUse},
 		{"Refusals", testRefusals},
 		{"Cancel", testCancel},
+		{"ReadsUnderGC", testReadsUnderGC},
 		{"Profile", testProfile},
+		{"SubmitAllocatesNothing", testSubmitAllocatesNothing},
 		{"CompileErrors", testCompileErrors},
 		{"BadText", testBadText},
 		{"ConcurrentCompiles", testConcurrentCompiles},
@@ -238,6 +240,16 @@ func testCancel(t *testing.T, r rig) {
 	r.expectWord(j.data, 0, 400)
 }
 
+// A callback that pointed into Go's heap would crash after a few hundred reads.
+func testReadsUnderGC(_ *testing.T, r rig) {
+	defer Churn()()
+	buffer := r.buffer(4)
+	for i := range uint32(1000) {
+		r.writeWords(buffer, 0, i)
+		r.expectWord(buffer, 0, i)
+	}
+}
+
 func testProfile(t *testing.T, r rig) {
 	j := r.job(spin, 1, 60000)
 	commands := slices.Repeat([]driver.Command{j.withSlot(0), j.withSlot(1)}, 150)
@@ -266,5 +278,15 @@ func testProfile(t *testing.T, r rig) {
 	}
 	if longer < 100 || total > 2*wall {
 		t.Errorf("%d of 150 long dispatches outlasted a short one, and all took %v of %v", longer, total, wall)
+	}
+}
+
+func testSubmitAllocatesNothing(t *testing.T, r rig) {
+	if r.Info().Driver == "browser" {
+		return // syscall/js allocates for each object that it sees
+	}
+	commands := slices.Repeat([]driver.Command{r.job(add, 1).Command}, 10)
+	if allocations := testing.AllocsPerRun(100, func() { r.check(r.Submit(commands)) }); allocations > 0 {
+		t.Errorf("%v allocations", allocations)
 	}
 }
