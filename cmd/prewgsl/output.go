@@ -1,0 +1,107 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// A usageError ends the program with status 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported ends the program with status 1 and no further message.
+var errReported = errors.New("failed")
+
+// fprintf is for messages, where a failed write has nowhere to be reported.
+func fprintf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+func printError(w io.Writer, err error) {
+	d, located := errors.AsType[*prewgsl.Diagnostic](err)
+	switch {
+	case errors.Is(err, errReported):
+	case located && d.Error() == err.Error():
+		fprintf(w, "%s\n", d.Format(wantsColour(w)))
+	case located:
+		fprintf(w, "%v\n", err)
+	default:
+		fprintf(w, "prewgsl: error: %v\n", err)
+	}
+}
+
+func printDiagnostics(w io.Writer, diagnostics []prewgsl.Diagnostic) {
+	for i := range diagnostics {
+		printError(w, &diagnostics[i])
+	}
+}
+
+// printJSON writes v as indented JSON.
+func printJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(v)
+}
+
+// progress keeps a count on one line of a terminal, once a job has run for a while.
+// Anywhere else it prints nothing. It is safe for concurrent use.
+type progress struct {
+	w     io.Writer // nil if it is not a terminal
+	label string
+
+	mu          sync.Mutex
+	done, total int
+	nextDraw    time.Time
+	drawn       bool
+}
+
+// newProgress starts a count. The total is 0 if it is not known.
+func newProgress(w io.Writer, label string, total int) *progress {
+	if !isTerminal(w) {
+		w = nil
+	}
+	return &progress{w: w, label: label, total: total, nextDraw: time.Now().Add(500 * time.Millisecond)}
+}
+
+// step counts one more piece of work as done.
+func (p *progress) step() {
+	if p.w == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done++
+	if now := time.Now(); now.After(p.nextDraw) {
+		p.nextDraw, p.drawn = now.Add(100*time.Millisecond), true
+		fprintf(p.w, "\r\x1b[K%s: %d", p.label, p.done)
+		if p.total > 0 {
+			fprintf(p.w, " of %d", p.total)
+		}
+	}
+}
+
+// clear erases the count. Call it before printing anything else, and at the end.
+func (p *progress) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.drawn {
+		p.drawn = false
+		fprintf(p.w, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,31 @@
+// Package engine is the preprocessor behind package prewgsl, with the hooks that inspection needs.
+//
+// A file is scanned once into a flat list of nodes, in which each branch knows where the next one
+// starts, so a dead branch costs nothing. A node is parsed further when an expansion first reaches
+// it, and the result is kept. An expansion copies text in runs, between the identifiers that are macros.
+//
+// Every expansion ends: macros, includes and nesting have depth limits, and each step is charged to
+// a budget of work.
+package engine
+
+// The limits of the template language.
+const (
+	MaxFileSize     = 16 << 20
+	MaxOutputSize   = 64 << 20
+	MaxIncludeDepth = 64
+	MaxNesting      = 256
+	MaxVariants     = 1_000_000
+)
+
+// The work that one expansion may do, and what each step costs. A unit is about a nanosecond.
+const (
+	maxWork      = 1_000_000_000
+	workToken    = 3
+	workNode     = 25
+	workMacro    = 40
+	workCall     = 300
+	workScanByte = 8
+	workOperand  = 20
+	workLexByte  = 100  // of a condition that a macro call or a paste builds
+	workGrammar  = 3000 // for each token of a condition whose shape is new
+)

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// File is one scanned source file.
+type File struct {
+	Name string
+	Text string // UTF-8, with \n line ends and no byte-order mark
+
+	BuiltIn bool // it is part of this program, not on any disk
+
+	nodes   []node
+	remarks []Span // the //# lines
+	hasOnce bool   // whether it may hold #pragma once
+
+	linesOnce  sync.Once
+	lineStarts []int32
+	digestOnce sync.Once
+	digest     xxh3.Uint128
+}
+
+// Span is a range of bytes in a file.
+type Span struct{ Start, End int }
+
+// Place is a byte offset in a file.
+type Place struct {
+	File   *File
+	Offset int
+}
+
+func newFile(name, text string) (*File, *diag.Diagnostic) {
+	f := &File{Name: name}
+	if len(text) > MaxFileSize {
+		return nil, f.whole("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	if err := f.decode(text); err != nil {
+		return nil, err
+	}
+	if err := f.scan(); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// decode sets Text from the bytes that an editor saved.
+func (f *File) decode(text string) *diag.Diagnostic {
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		decoded, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().String(text)
+		if err != nil {
+			return f.whole("cannot read the file as UTF-16: %v", err)
+		}
+		text = decoded
+	}
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\x1a")
+	if strings.IndexByte(text, '\r') >= 0 {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	f.Text = text
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		return Place{f, i}.Errorf("the file holds a NUL byte, so it is binary or UTF-16: save it as UTF-8")
+	}
+	if utf8.ValidString(text) {
+		return nil
+	}
+	// Another encoding does no harm in a comment.
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if r == utf8.RuneError && size == 1 {
+			return Place{f, i}.Errorf("byte 0x%02X is not UTF-8: save the file as UTF-8", text[i])
+		}
+		i = max(i+size, commentEnd(text, i))
+	}
+	f.Text = strings.ToValidUTF8(text, "\ufffd")
+	return nil
+}
+
+func (f *File) hash() xxh3.Uint128 {
+	f.digestOnce.Do(func() { f.digest = xxh3.HashString128(f.Text) })
+	return f.digest
+}
+
+// whole returns an error about the file, with no line.
+func (f *File) whole(format string, args ...any) *diag.Diagnostic {
+	return &diag.Diagnostic{Position: diag.Position{File: f.Name}, Severity: diag.Error, Message: fmt.Sprintf(format, args...)}
+}
+
+func lineStarts(text string) []int32 {
+	starts := []int32{0}
+	for i := lineEnd(text, 0); i < len(text); i = lineEnd(text, i+1) {
+		starts = append(starts, int32(i+1))
+	}
+	return starts
+}
+
+// Line returns the number of the line that holds the place, and the offset at which it starts.
+func (p Place) Line() (number, start int) {
+	f := p.File
+	f.linesOnce.Do(func() { f.lineStarts = lineStarts(f.Text) })
+	number, _ = slices.BinarySearch(f.lineStarts, int32(p.Offset+1))
+	return number, int(f.lineStarts[number-1])
+}
+
+// Position returns the place as a line and a column.
+func (p Place) Position() diag.Position {
+	line, start := p.Line()
+	return diag.Position{File: p.File.Name, Line: line, Column: 1 + utf8.RuneCountInString(p.File.Text[start:p.Offset])}
+}
+
+// Errorf returns an error at the place.
+func (p Place) Errorf(format string, args ...any) *diag.Diagnostic {
+	_, start := p.Line()
+	return &diag.Diagnostic{
+		Position:   p.Position(),
+		Severity:   diag.Error,
+		Message:    fmt.Sprintf(format, args...),
+		SourceLine: p.File.Text[start:lineEnd(p.File.Text, start)],
+	}
+}
+
+// Warnf returns a warning at the place.
+func (p Place) Warnf(format string, args ...any) *diag.Diagnostic {
+	d := p.Errorf(format, args...)
+	d.Severity = diag.Warning
+	return d
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"slices"
+	"sort"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// Expand returns a variant's code and warnings. The observer may be nil.
+// After an error it still returns the warnings so far.
+func (v Variant) Expand(observer Observer) (string, []diag.Diagnostic, error) {
+	if v.err != nil {
+		return "", nil, v.labelled(v.err)
+	}
+	x := newExpander(v.template)
+	defer x.release()
+	x.observer, x.warnings = observer, v.unsetWarnings()
+	err := x.expand(v.variant)
+	for i := range x.warnings {
+		x.warnings[i].Variant = v.Label()
+	}
+	if err != nil {
+		return "", x.warnings, v.labelled(err)
+	}
+	return string(x.out), x.warnings, nil
+}
+
+func (v Variant) labelled(d *diag.Diagnostic) *diag.Diagnostic {
+	c := *d
+	c.Variant = v.Label()
+	return &c
+}
+
+// A segment says where the output from an offset onwards came from.
+type segment struct {
+	out, source int
+	frame       *frame
+	replaced    bool // all of it stands for the macro at source
+}
+
+type origins []segment
+
+func (o *origins) add(s segment) {
+	for n := len(*o); n > 0 && (*o)[n-1].out >= s.out; n-- {
+		*o = (*o)[:n-1]
+	}
+	*o = append(*o, s)
+}
+
+// at returns the index of the segment that holds offset, and the part of it from there.
+func (o origins) at(offset int) (int, segment) {
+	i := max(sort.Search(len(o), func(i int) bool { return o[i].out > offset })-1, 0)
+	s := o[i]
+	if !s.replaced {
+		s.source = min(s.source+max(offset-s.out, 0), len(s.frame.file.Text))
+	}
+	s.out = offset
+	return i, s
+}
+
+// copyFrom adds the origins of a piece of the output that has moved to the offset to.
+func (o *origins) copyFrom(old *origins, piece Span, to int) {
+	i, s := old.at(piece.Start)
+	for s.out < piece.End {
+		s.out += to - piece.Start
+		o.add(s)
+		if i++; i == len(*old) {
+			return
+		}
+		s = (*old)[i]
+	}
+}
+
+// SourceMap leads from a variant's code back to the template. Few expansions are ever asked, so
+// the map is made on first use, by expanding again.
+type SourceMap struct {
+	Variant Variant
+
+	once sync.Once
+	*mapped
+}
+
+type mapped struct {
+	origins    origins
+	code       string
+	lineStarts []int32
+}
+
+func (m *SourceMap) build() {
+	m.once.Do(func() {
+		m.mapped = new(mapped)
+		if m.Variant.variant == nil {
+			return
+		}
+		x := newExpander(m.Variant.template)
+		defer x.release()
+		x.origins = &m.origins
+		if x.expand(m.Variant.variant) == nil {
+			m.code = string(x.out)
+			m.lineStarts = lineStarts(m.code)
+		}
+	})
+}
+
+func (m *SourceMap) segment(offset int) (segment, bool) {
+	if m.build(); offset < 0 || offset > len(m.code) || len(m.origins) == 0 {
+		return segment{}, false
+	}
+	_, s := m.origins.at(min(offset, len(m.code)-1))
+	return s, true
+}
+
+// Place returns where the code at a byte offset was written. Its File is nil if there is no such offset.
+func (m *SourceMap) Place(offset int) Place {
+	s, ok := m.segment(offset)
+	if !ok {
+		return Place{}
+	}
+	return Place{s.frame.file, s.source}
+}
+
+// Origin returns where a line and column of the code were written, or the zero Position.
+func (m *SourceMap) Origin(line, column int) diag.Position {
+	if m.build(); line < 1 || line > len(m.lineStarts) {
+		return diag.Position{}
+	}
+	offset := int(m.lineStarts[line-1])
+	for ; column > 1 && offset < len(m.code) && m.code[offset] != '\n'; column-- {
+		_, size := utf8.DecodeRuneInString(m.code[offset:])
+		offset += size
+	}
+	if place := m.Place(offset); place.File != nil {
+		return place.Position()
+	}
+	return diag.Position{}
+}
+
+// Diagnose returns an error about the code at a byte offset, or about all of it if that is -1.
+func (m *SourceMap) Diagnose(offset int, message string) *diag.Diagnostic {
+	if m.Variant.variant == nil {
+		return &diag.Diagnostic{Severity: diag.Error, Message: message}
+	}
+	s, ok := m.segment(offset)
+	if !ok {
+		return m.Variant.labelled(m.Variant.template.top.file.whole("%s", message))
+	}
+	d := Place{s.frame.file, s.source}.Errorf("%s", message)
+	d.IncludedFrom, d.Variant = s.frame.chain(), m.Variant.Label()
+	if s.replaced {
+		line, found := slices.BinarySearch(m.lineStarts, int32(offset))
+		if !found {
+			line--
+		}
+		start := skipBlanks(m.code, int(m.lineStarts[line]))
+		d.Notes = append(d.Notes, "the line expands to: "+diag.Clip(m.code[start:lineEnd(m.code, start)]))
+	}
+	return d
+}

@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+const mostSpecsKept = 4096
+
+// Variant returns the variant that spec names, with more macros as -D takes them.
+//
+// An empty spec may leave axes without a value, so that a template also works from a bare list of macros.
+func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
+	if len(defines) > 0 {
+		return t.newVariant(spec, defines)
+	}
+	t.mu.RLock()
+	v, ok := t.bySpec[spec]
+	t.mu.RUnlock()
+	if ok {
+		return v, nil
+	}
+	spec = strings.Clone(spec) // so that the caller's string does not escape
+	v, err := t.newVariant(spec, nil)
+	if err != nil {
+		return v, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.bySpec == nil || len(t.bySpec) == mostSpecsKept {
+		t.bySpec = map[string]Variant{}
+	}
+	t.bySpec[spec] = v
+	return v, nil
+}
+
+func (t *Template) newVariant(spec string, defines []string) (Variant, error) {
+	v := &variant{choice: choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}}
+	if spec != "" {
+		if err := v.readSpec(strings.Clone(spec)); err != nil {
+			return Variant{}, err
+		}
+	}
+	namesAxis := slices.ContainsFunc(v.values, func(value int32) bool { return value != unset })
+	if err := v.addDefines(defines); err != nil {
+		return Variant{}, err
+	}
+	v.inferAxes()
+	for i, axis := range t.axes {
+		if v.values[i] == unset {
+			v.values[i] = int32(axis.Default)
+		}
+		if v.values[i] == unset && namesAxis {
+			return Variant{}, axis.Place.Errorf("the variant needs a value for %s: one of %s", axis.Name, axis.list())
+		}
+	}
+	return v.finish()
+}
+
+// With returns v with more macros, or other values for params.
+func (v Variant) With(defines ...string) (Variant, error) {
+	w := &variant{choice: choice{v.template, slices.Clone(v.values), slices.Clip(v.defines)}}
+	if err := w.addDefines(defines); err != nil {
+		return Variant{}, err
+	}
+	return w.finish()
+}
+
+func (v *variant) finish() (Variant, error) {
+	excluded, err := v.resolve()
+	if excluded != nil {
+		err = excluded.place.Errorf("this variant is excluded: %s", diag.Clip(excluded.text))
+	}
+	if err != nil {
+		return Variant{}, Variant{v}.labelled(err)
+	}
+	return Variant{v}, nil
+}
+
+func (a *Axis) list() string { return diag.Clip(strings.Join(a.Values, " ")) }
+
+// Index returns the index of a value, or an error that lists the values.
+func (a *Axis) Index(value string) (int, error) {
+	i, ok := a.indexes[value]
+	if !ok {
+		return 0, a.Place.Errorf("axis %s has no value %q%s: it takes %s", a.Name, diag.Clip(value), diag.Suggest(value, a.Values), a.list())
+	}
+	return i, nil
+}
+
+// nextSetting cuts NAME=VALUE from the start of a spec. A comma may separate settings, as a space does.
+func nextSetting(spec string) (name, value, rest string, err error) {
+	end := identifierEnd(spec, 0)
+	if end == 0 || !strings.HasPrefix(spec[end:], "=") {
+		return "", "", "", fmt.Errorf("expected NAME=VALUE in the variant, not %q", diag.Clip(spec))
+	}
+	name, spec = spec[:end], spec[end+1:]
+	if quoted, err := strconv.QuotedPrefix(spec); err == nil && spec[0] == '"' {
+		value, err = strconv.Unquote(quoted)
+		return name, value, spec[len(quoted):], err
+	}
+	end = 0
+	for depth := 0; end < len(spec) && !isBlank(spec[end]) && (spec[end] != ',' || depth > 0); end++ {
+		switch spec[end] {
+		case '(', '<':
+			depth++
+		case ')', '>':
+			depth--
+		}
+	}
+	if end == 0 {
+		return "", "", "", fmt.Errorf("%s has no value in the variant", name)
+	}
+	return name, spec[:end], spec[end:], nil
+}
+
+func (c *choice) readSpec(spec string) error {
+	t := c.template
+	for {
+		if spec = strings.TrimLeft(spec, " \t\r\n,"); spec == "" {
+			return nil
+		}
+		name, value, rest, err := nextSetting(spec)
+		if err != nil {
+			return t.top.file.whole("%v", err)
+		}
+		spec = rest
+		axis, isAxis := t.axisIndex[name]
+		_, isParam := t.paramIndex[name]
+		switch {
+		case isAxis && c.values[axis] != unset, isParam && c.given(name) != nil:
+			return t.top.file.whole("the variant gives %s twice", name)
+		case isAxis:
+			var i int
+			i, err = t.axes[axis].Index(value)
+			c.values[axis] = int32(i)
+		case isParam:
+			err = c.addDefines([]string{name + "=" + value})
+		default:
+			err = t.UnknownName(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// UnknownName returns the error for a name that is neither an axis nor a param.
+func (t *Template) UnknownName(name string) error {
+	names := t.names()
+	if names == nil {
+		return t.top.file.whole("%s is not an axis or a param: the template declares none, so pass it as a define (-D)", name)
+	}
+	return t.top.file.whole("%s is not an axis or a param%s: the template has %s",
+		name, diag.Suggest(name, names), diag.Clip(strings.Join(names, " ")))
+}
+
+func (c *choice) addDefines(defines []string) error {
+	macros := make([]Macro, len(defines))
+	c.defines = slices.Grow(c.defines, len(defines))
+	for i, define := range defines {
+		m := &macros[i]
+		if err := m.parseDefine(define); err != nil {
+			return c.template.top.file.whole("%v", err)
+		}
+		// An axis with no -> is the macro of its own name, so defining that macro chooses its value.
+		if i, ok := c.template.axisIndex[m.Name]; ok && c.template.axes[i].plain {
+			axis := c.template.axes[i]
+			if value, ok := axis.indexes[m.Value]; ok {
+				c.values[i] = int32(value)
+				if value != axis.Default && c.given(m.Name) == nil {
+					continue
+				}
+			}
+		}
+		c.defines = append(c.defines, m)
+	}
+	return nil
+}
+
+// inferAxes gives an open axis the value whose macros the caller has defined: -D OP_ADD means op=ADD.
+func (c *choice) inferAxes() {
+	if len(c.defines) == 0 {
+		return
+	}
+	isMissing := func(m *Macro) bool {
+		given := c.given(m.Name)
+		return given == nil || m.Value != "" && given.Value != m.Value
+	}
+	for i, axis := range c.template.axes {
+		if c.values[i] == unset {
+			c.values[i] = int32(slices.IndexFunc(axis.macros, func(macros []*Macro) bool {
+				return len(macros) > 0 && !slices.ContainsFunc(macros, isMissing)
+			}))
+		}
+	}
+}
+
+func (v *variant) unsetWarnings() []diag.Diagnostic {
+	var warnings []diag.Diagnostic
+	for i, value := range v.values {
+		if axis := v.template.axes[i]; value == unset && v.given(axis.Name) == nil {
+			warnings = append(warnings, *axis.Place.Warnf("no value is chosen for %s, so it defines nothing: it takes %s", axis.Name, axis.list()))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,389 @@
+package engine
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// A cursor is a text on its way to the output.
+type cursor struct {
+	text   string
+	tokens []token // those not yet looked at
+	done   int     // how much of the text is written
+}
+
+// expandText writes text with its macros replaced.
+func (x *expander) expandText(text string, tokens []token) {
+	x.charge(len(tokens) * workToken)
+	c := cursor{text: text, tokens: tokens}
+	operand := len(x.out) // where the output of the latest replacement starts
+	for {
+		tok, ok := x.nextCandidate(&c)
+		if !ok {
+			break
+		}
+		if tok.isPaste() {
+			if int(tok.start) > c.done {
+				literal := int(tok.start) - c.done
+				x.copyUpTo(&c, int(tok.start))
+				operand = x.wordStart(len(x.out) - literal)
+				x.beginReplacement(int(tok.start)-(len(x.out)-operand), operand)
+			}
+			x.paste(&c, tok, operand)
+		} else {
+			s := x.replaceable(&c, tok)
+			if s == nil {
+				continue
+			}
+			x.copyUpTo(&c, int(tok.start))
+			operand = len(x.out)
+			x.beginReplacement(int(tok.start), operand)
+			c.done = int(tok.end)
+			x.replace(&c, s)
+		}
+		if x.hasFunctions {
+			x.callTrailingName(&c, operand)
+		}
+	}
+	x.copyUpTo(&c, len(text))
+}
+
+// nextCandidate skips the identifiers that cannot be macros, which is nearly all of them.
+func (x *expander) nextCandidate(c *cursor) (token, bool) {
+	buckets := x.buckets
+	mask := uint32(len(buckets) - 1)
+	for i, tok := range c.tokens {
+		if buckets[tok.hash&mask] != 0 || tok.isPaste() {
+			c.tokens = c.tokens[i+1:]
+			return tok, true
+		}
+	}
+	return token{}, false
+}
+
+// replaceable returns the symbol of an identifier that is to be replaced, or nil.
+func (x *expander) replaceable(c *cursor, tok token) *symbol {
+	s := x.find(c.text[tok.start:tok.end], tok.hash)
+	switch {
+	case s == nil:
+		return nil
+	case s.macro == nil:
+		if s.hoisted {
+			x.keywords++
+		}
+		return nil
+	case s.macro.function && argumentsAt(c.text, int(tok.end)) < 0:
+		return nil
+	}
+	return s
+}
+
+// argumentsAt returns the ( that follows offset i, or -1.
+func argumentsAt(text string, i int) int {
+	if i = skipTrivia(text, i); i < len(text) && text[i] == '(' {
+		return i
+	}
+	return -1
+}
+
+func (x *expander) copyUpTo(c *cursor, end int) {
+	if end == c.done {
+		return
+	}
+	x.write(c.text[c.done:end])
+	if x.origins != nil && x.depth == 0 {
+		x.origins.add(segment{out: len(x.out) - (end - c.done), source: x.base + c.done, frame: x.frame})
+	}
+	c.done = end
+}
+
+// beginReplacement blames what is written from out onwards on the given offset of the file's text.
+func (x *expander) beginReplacement(offset, out int) {
+	if x.depth > 0 {
+		return
+	}
+	x.at = x.base + offset
+	if x.origins != nil {
+		x.origins.add(segment{out: out, source: x.at, frame: x.frame, replaced: true})
+	}
+}
+
+// write appends s, after a space if it would otherwise fuse with what is there: x-N with N=-1.
+func (x *expander) write(s string) {
+	n := len(x.out)
+	if n+len(s) > MaxOutputSize {
+		x.failf("the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
+	}
+	if n > 0 && s != "" && fuses(x.out[n-1], s[0]) && n != x.joint {
+		x.out = append(x.out, ' ')
+	}
+	x.out = append(x.out, s...)
+}
+
+// fuses leaves other pairs alone, since templates rely on them: x OP= y, and N.0.
+func fuses(a, b byte) bool {
+	switch a {
+	case '/':
+		return b == '/' || b == '*'
+	case '-', '+':
+		return b == a
+	}
+	return inWord(a) && inWord(b)
+}
+
+// wordStart returns the start of the word that ends the output, but no less than floor.
+func (x *expander) wordStart(floor int) int {
+	i := len(x.out)
+	for i > floor && inWord(x.out[i-1]) {
+		i--
+	}
+	x.charge(len(x.out) - i)
+	return i
+}
+
+// written views the output from start, until the next write.
+func (x *expander) written(start int) string {
+	tail := x.out[start:]
+	return unsafe.String(unsafe.SliceData(tail), len(tail))
+}
+
+// cut removes the output from start and returns it.
+func (x *expander) cut(start int) string {
+	x.charge(len(x.out) - start)
+	s := string(x.out[start:])
+	x.out = x.out[:start]
+	return s
+}
+
+// replace writes the value of a macro whose name the cursor has just passed.
+func (x *expander) replace(c *cursor, s *symbol) {
+	m := s.macro
+	x.charge(workMacro)
+	if x.observer != nil {
+		x.observer.Use(m)
+	}
+	if m.function {
+		x.call(c, s)
+		return
+	}
+	if m.tokens == nil {
+		x.write(m.Value)
+		return
+	}
+	x.enter(s)
+	x.expandText(m.Value, m.tokens)
+	x.leave(s)
+}
+
+func (x *expander) enter(s *symbol) {
+	if s.active {
+		x.failCycle(s.name)
+	}
+	s.active = true
+	x.stack = append(x.stack, s.name)
+	x.descend()
+}
+
+func (x *expander) leave(s *symbol) {
+	s.active = false
+	x.stack = x.stack[:len(x.stack)-1]
+	x.depth--
+}
+
+func (x *expander) descend() {
+	if x.depth++; x.depth > MaxNesting {
+		x.failf("macros are nested deeper than the limit of %d", MaxNesting)
+	}
+}
+
+func (x *expander) failCycle(name string) {
+	first := len(x.stack) - 1
+	for x.stack[first] != name {
+		first--
+	}
+	x.failf("macro %s is recursive: %s -> %s", name, strings.Join(x.stack[first:], " -> "), name)
+}
+
+// rescan expands text that was put together during the expansion.
+func (x *expander) rescan(text string) {
+	x.charge(len(text) * workScanByte)
+	mark := len(x.scratch)
+	x.scratch = lex(x.scratch, text)
+	x.expandText(text, x.scratch[mark:])
+	x.scratch = x.scratch[:mark]
+}
+
+// expanded returns text with its macros replaced, and leaves the output as it was.
+func (x *expander) expanded(text string) string {
+	start, joint := len(x.out), x.joint
+	x.joint = start
+	x.descend()
+	x.rescan(text)
+	x.depth--
+	x.joint = joint
+	return strings.TrimSpace(x.cut(start))
+}
+
+// call expands the arguments, puts them in the macro's value, and expands the result, as C does.
+func (x *expander) call(c *cursor, s *symbol) {
+	var room [8]string
+	args, end := x.arguments(room[:0], s.macro, c.text, argumentsAt(c.text, c.done))
+	c.done = end
+	for len(c.tokens) > 0 && int(c.tokens[0].start) < end {
+		c.tokens = c.tokens[1:]
+	}
+	for i, arg := range args {
+		args[i] = x.expanded(blankComments(arg))
+	}
+	x.enter(s)
+	x.rescan(x.fill(s.macro, s.macro.parameters, args))
+	x.leave(s)
+}
+
+// arguments returns one argument for each of m's parameters, and the end of the list.
+func (x *expander) arguments(room []string, m *Macro, text string, open int) ([]string, int) {
+	args, end := splitArguments(room, text, open)
+	if end < 0 {
+		x.failf("the arguments of macro %s have no closing ) (a directive cannot come between them)", m.Name)
+	}
+	x.charge(workCall + (end-open)*workScanByte)
+	want := len(m.parameters)
+	switch {
+	case want == 0 && len(args) == 1 && skipTrivia(args[0], 0) == len(args[0]):
+		args = args[:0]
+	case m.variadic && len(args) >= want:
+		args = append(args[:want-1], strings.Join(args[want-1:], ","))
+	case m.variadic && len(args) == want-1:
+		args = append(args, "")
+	}
+	if len(args) != want {
+		hint := ""
+		if len(args) > want && strings.Contains(text[open:end], "<") {
+			hint = " (only parentheses protect a comma: give a type such as array<f32, 4> an alias)"
+		}
+		x.failf("macro %s takes %d arguments, not %d%s", diag.Clip(m.Head()), want, len(args), hint)
+	}
+	return args, end
+}
+
+// fill returns m's value with the named identifiers replaced by args.
+func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
+	x.charge(len(m.tokens) * workOperand)
+	start, joint, done := len(x.out), x.joint, 0
+	x.joint = start
+	pasting := false // a ## is waiting for its right side
+	hasLeft := false // and its left side was not empty
+	put := func(s string) {
+		if s != "" && pasting && hasLeft {
+			x.write("##")
+		}
+		x.write(s)
+		hasLeft, pasting = s != "" || pasting && hasLeft, false
+	}
+	for _, tok := range m.tokens {
+		i, named := names[m.Value[tok.start:tok.end]]
+		if !named && !tok.isPaste() {
+			continue
+		}
+		if int(tok.start) > done {
+			put(m.Value[done:tok.start])
+		}
+		if done = int(tok.end); named {
+			put(args[i])
+		} else {
+			x.requireOperands(m.Value, tok)
+			pasting = true
+		}
+	}
+	put(m.Value[done:])
+	x.joint = joint
+	return x.cut(start)
+}
+
+// callTrailingName handles a replacement that ends in the name of a function-like macro whose
+// arguments follow it: G(1) after #define G F.
+func (x *expander) callTrailingName(c *cursor, floor int) {
+	for argumentsAt(c.text, c.done) >= 0 {
+		start := x.wordStart(min(floor, len(x.out)))
+		name := x.written(start)
+		s := x.find(name, hashName(name))
+		if s == nil || s.macro == nil || !s.macro.function {
+			return
+		}
+		x.out = x.out[:start]
+		x.replace(c, s)
+	}
+}
+
+func (x *expander) requireOperands(text string, paste token) {
+	if paste.start == 0 || int(paste.end) == len(text) || text[paste.end] == '#' {
+		x.failf("## needs something to join on both sides")
+	}
+}
+
+// paste joins a chain of operands, the first of which is already written from the offset left.
+func (x *expander) paste(c *cursor, tok token, left int) {
+	outer := x.joint
+	start, leftEmpty := -1, false
+	for {
+		if x.depth == 0 && tok.start == 0 {
+			x.at = x.base + skipTrivia(c.text, 0)
+		}
+		x.requireOperands(c.text, tok)
+		x.charge(workMacro)
+		x.out = x.out[:left+trimmedEnd(x.written(left), len(x.out)-left)]
+		if start < 0 {
+			start, leftEmpty = x.wordStart(left), left == len(x.out)
+		}
+		x.joint, c.done = len(x.out), int(tok.end)
+		x.writeOperand(c)
+		if len(c.tokens) == 0 || !c.tokens[0].isPaste() || int(c.tokens[0].start) != c.done {
+			break
+		}
+		tok, c.tokens = c.tokens[0], c.tokens[1:]
+	}
+	x.joint = outer
+	joined := x.written(start)
+	if !leftEmpty && wordEnd(joined, 0) == len(joined) && x.find(joined, hashName(joined)) == nil {
+		return // a plain word, such as acc0
+	}
+	x.descend()
+	x.rescan(x.cut(start))
+	x.depth--
+}
+
+// writeOperand writes the right side of a ##: a macro's value, a word, a number or one character.
+func (x *expander) writeOperand(c *cursor) {
+	start := c.done
+	switch {
+	case len(c.tokens) > 0 && int(c.tokens[0].start) == start && !c.tokens[0].isPaste():
+		tok := c.tokens[0]
+		c.tokens, c.done = c.tokens[1:], int(tok.end)
+		if s := x.replaceable(c, tok); s != nil {
+			x.replace(c, s)
+			return
+		}
+	case isDigit(c.text[start]):
+		c.done = numberEnd(c.text, start)
+	case !inWord(c.text[start]):
+		c.done++
+	}
+	x.write(c.text[start:c.done])
+}
+
+// pastedName returns what a chain such as ROW##I spells, without expanding the result.
+func (x *expander) pastedName(chain string) string {
+	if !strings.Contains(chain, "##") {
+		return chain
+	}
+	var name strings.Builder
+	for i := 0; i < len(chain); {
+		end := operandEnd(chain, i)
+		x.charge(workCall)
+		name.WriteString(x.expanded(chain[i:end]))
+		i = skipBlanks(chain, skipBlanks(chain, end)+len("##"))
+	}
+	return name.String()
+}

@@ -1,0 +1,318 @@
+package engine
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// Variant is a handle on one choice of a template's axes, params and caller's macros.
+type Variant struct{ *variant }
+
+type variant struct {
+	choice
+	macros []*Macro         // a later one replaces an earlier one of the same name
+	err    *diag.Diagnostic // from a declaration, met while enumerating
+
+	keyOnce sync.Once
+	key     Key
+}
+
+// A choice is what the caller asked for.
+type choice struct {
+	template *Template
+	values   []int32  // for each axis, an index into its values, or unset
+	defines  []*Macro // params and other macros, in the order given
+}
+
+const unset = -1
+
+// IsZero reports whether v belongs to no template.
+func (v Variant) IsZero() bool { return v.variant == nil }
+
+// Template returns the template that v belongs to.
+func (v Variant) Template() *Template { return v.template }
+
+// Value returns the index of the value that v has on the given axis, or -1.
+func (v Variant) Value(axis int) int { return int(v.values[axis]) }
+
+// given returns the caller's macro of that name, or nil.
+func (c *choice) given(name string) *Macro {
+	for _, m := range slices.Backward(c.defines) {
+		if m.Name == name {
+			return m
+		}
+	}
+	return nil
+}
+
+// spelling returns the value of an axis or a param.
+func (c *choice) spelling(name string) (string, bool) {
+	t := c.template
+	if i, ok := t.axisIndex[name]; ok {
+		if c.values[i] == unset {
+			return "", false
+		}
+		return t.axes[i].Values[c.values[i]], true
+	}
+	if m := c.given(name); m != nil {
+		return m.Value, true
+	}
+	return t.params[t.paramIndex[name]].Default, true
+}
+
+// valueOf gives axes and their values a meaning in the conditions of declarations. It comes before
+// macros, since in alias == INPLACE the value is often a macro too.
+func (c *choice) valueOf(name string) (value, bool) {
+	t := c.template
+	if i, ok := t.axisIndex[name]; ok {
+		name = t.axes[i].Values[c.values[i]]
+	} else if _, isParam := t.paramIndex[name]; isParam || !t.isValue[name] {
+		return value{}, false
+	}
+	digits, negative := strings.CutPrefix(name, "-")
+	tok := conditionToken{text: digits}
+	switch tok.classifyWord(); {
+	case tok.kind != operandNumber:
+		return value{word: name}, true
+	case negative:
+		return value{number: -tok.number}, true
+	}
+	return value{number: tok.number}, true
+}
+
+// decides reports whether every axis that the rule names has a value.
+func (c *choice) decides(r *rule) bool {
+	return !slices.Contains(c.values, unset) || !slices.ContainsFunc(r.condition.tokens, func(tok conditionToken) bool {
+		i, ok := c.template.axisIndex[tok.text]
+		return ok && c.values[i] == unset
+	})
+}
+
+// resolve computes v.macros, and returns the rule that excludes v, if one does.
+func (v *variant) resolve() (excluded *rule, err *diag.Diagnostic) {
+	t := v.template
+	if len(t.axes)+len(t.params)+len(t.derives)+len(t.excludes) == 0 {
+		v.macros = v.defines
+		return nil, nil
+	}
+	defer catch(&err)
+	v.macros = make([]*Macro, 0, len(t.params)+len(t.axes)+len(t.derives)+len(v.defines))
+	for _, param := range t.params {
+		v.macros = append(v.macros, param.macro)
+	}
+	for i, axis := range t.axes {
+		switch value := int(v.values[i]); {
+		case value == unset || value == axis.Default:
+		case axis.macros != nil:
+			v.macros = append(v.macros, axis.macros[value]...)
+		default:
+			v.addPatterns(axis.patterns)
+		}
+	}
+	if len(t.derives)+len(t.excludes) > 0 {
+		excluded = v.applyRules()
+	}
+	v.macros = append(v.macros, v.defines...)
+	return excluded, nil
+}
+
+func (v *variant) addPatterns(patterns []pattern) {
+	for i := range patterns {
+		if m := patterns[i].fill(v.spelling); m != nil {
+			v.macros = append(v.macros, m)
+		}
+	}
+}
+
+func (v *variant) applyRules() (excluded *rule) {
+	t := v.template
+	x := newExpander(t)
+	defer x.release()
+	x.choice, x.frame = &v.choice, new(frame)
+	for _, m := range v.defines {
+		x.bind(m)
+	}
+	bound := 0
+	holds := func(r *rule) bool {
+		for ; bound < len(v.macros); bound++ {
+			m := v.macros[bound]
+			if s := x.add(m.Name, m.hash); !s.fixed {
+				s.macro = m
+			}
+		}
+		x.frame.file, x.at = r.place.File, r.place.Offset
+		return v.decides(r) && x.holds(r.condition)
+	}
+	for i := range t.derives {
+		if holds(&t.derives[i]) {
+			v.addPatterns(t.derives[i].patterns)
+		}
+	}
+	for i := range t.excludes {
+		if holds(&t.excludes[i]) {
+			return &t.excludes[i]
+		}
+	}
+	return nil
+}
+
+// Variants yields every combination that is not excluded, the last axis changing fastest, each
+// with the given defines. An error in a declaration surfaces when the variant is expanded.
+func (t *Template) Variants(defines ...string) (iter.Seq[Variant], error) {
+	base := choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}
+	if err := base.addDefines(defines); err != nil {
+		return nil, err
+	}
+	base.inferAxes()
+	return func(yield func(Variant) bool) {
+		values := slices.Clone(base.values)
+		for i := range values {
+			values[i] = max(values[i], 0)
+		}
+		for more := true; more; more = base.advance(values) {
+			v := &variant{choice: choice{t, slices.Clone(values), base.defines}}
+			var excluded *rule
+			if excluded, v.err = v.resolve(); excluded == nil && !yield(Variant{v}) {
+				return
+			}
+		}
+	}, nil
+}
+
+// advance steps the axes that c leaves unset, and reports whether there was a next combination.
+func (c *choice) advance(values []int32) bool {
+	for i := len(values) - 1; i >= 0; i-- {
+		if c.values[i] != unset {
+			continue
+		}
+		if values[i]++; int(values[i]) < len(c.template.axes[i].Values) {
+			return true
+		}
+		values[i] = 0
+	}
+	return false
+}
+
+// Name returns the axes' values, and the params that are not at their defaults.
+func (v Variant) Name() string {
+	var name strings.Builder
+	add := func(key, value string) {
+		if name.Len() > 0 {
+			name.WriteByte(' ')
+		}
+		if value == "" || strings.ContainsAny(value, " \t\n,\"") {
+			value = strconv.Quote(value)
+		}
+		name.WriteString(key)
+		name.WriteByte('=')
+		name.WriteString(value)
+	}
+	for i, axis := range v.template.axes {
+		if v.values[i] != unset {
+			add(axis.Name, axis.Values[v.values[i]])
+		}
+	}
+	for _, param := range v.template.params {
+		if m := v.given(param.Name); m != nil && (m.Value != param.Default || param.derived) {
+			add(param.Name, m.Value)
+		}
+	}
+	return name.String()
+}
+
+// Label is the name followed by the caller's other macros, for messages.
+func (v Variant) Label() string {
+	label := []string{v.Name()}
+	for _, m := range canonical(v.defines) {
+		if _, isParam := v.template.paramIndex[m.Name]; !isParam {
+			label = append(label, "-D "+diag.Clip(strings.Join(strings.Fields(m.String()), " ")))
+		}
+	}
+	return strings.TrimSpace(strings.Join(label, " "))
+}
+
+// canonical returns the macros that count, sorted by name.
+func canonical(macros []*Macro) []*Macro {
+	sorted := slices.Clone(macros)
+	slices.Reverse(sorted)
+	slices.SortStableFunc(sorted, func(a, b *Macro) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(sorted, func(a, b *Macro) bool { return a.Name == b.Name })
+}
+
+// Macros returns the macros that an expansion starts with, sorted by name.
+func (v Variant) Macros() []*Macro { return canonical(v.macros) }
+
+// Defines returns Macros as -D takes them.
+func (v Variant) Defines() []string {
+	defines := make([]string, 0, len(v.macros))
+	for _, m := range v.Macros() {
+		defines = append(defines, m.String())
+	}
+	return defines
+}
+
+// Key is a 128-bit xxh3 hash.
+type Key struct{ Hi, Lo uint64 }
+
+// String returns the key as 32 hexadecimal digits.
+func (k Key) String() string {
+	bytes := xxh3.Uint128(k).Bytes()
+	return hex.EncodeToString(bytes[:])
+}
+
+// keySalt changes whenever the same input would expand to different code.
+const keySalt = "prewgsl variant 1\x00"
+
+// Key hashes the files that v reads and its canonical defines.
+func (v Variant) Key() Key {
+	v.keyOnce.Do(v.computeKey)
+	return v.key
+}
+
+func (v *variant) computeKey() {
+	files := v.template.always
+	if v.template.hasBranching {
+		var log FileLog
+		_, _, _ = Variant{v}.Expand(&log) // one that fails is known by the files read so far
+		files = log.Files
+	}
+	data := append(make([]byte, 0, 512), keySalt...)
+	data = binary.AppendUvarint(data, uint64(len(files)))
+	for _, f := range files {
+		digest := f.hash().Bytes()
+		data = append(data, digest[:]...)
+	}
+	for _, m := range canonical(v.macros) {
+		head := m.Head()
+		data = append(binary.AppendUvarint(data, uint64(len(head))), head...)
+		data = append(binary.AppendUvarint(data, uint64(len(m.Value))), m.Value...)
+	}
+	v.key = Key(xxh3.Hash128(data))
+}
+
+// FileLog is an Observer that lists the files read, each once, in order.
+type FileLog struct {
+	NopObserver
+	Files []*File
+	seen  map[*File]bool
+}
+
+// Enter records f.
+func (l *FileLog) Enter(f *File) {
+	if l.seen == nil {
+		l.seen = map[*File]bool{}
+	}
+	if !l.seen[f] {
+		l.seen[f] = true
+		l.Files = append(l.Files, f)
+	}
+}
