@@ -1,0 +1,241 @@
+package wgsl
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+//go:embed overloads.txt
+var overloadTable string
+
+// A builtin is a predeclared function or an operator.
+type builtin struct {
+	name         string
+	overloads    []overload
+	fold         fold // nil unless a constant expression may call it
+	hasEffect    bool
+	isConvergent bool
+	stages       stages // zero if all allow it
+	feature      Features
+}
+
+type overload struct {
+	scalars    kindSet
+	parameters []pattern
+	result     pattern
+}
+
+type kindSet uint8
+
+const (
+	integerKinds = 1<<AbstractInt | 1<<I32 | 1<<U32
+	floatKinds   = 1<<AbstractFloat | 1<<F32 | 1<<F16
+)
+
+var kindSets = map[string]kindSet{
+	"scalar": integerKinds | floatKinds | 1<<Bool, "number": integerKinds | floatKinds,
+	"signed": integerKinds&^(1<<U32) | floatKinds, "logical": integerKinds | 1<<Bool,
+	"integer": integerKinds, "float": floatKinds, "int32": 1<<I32 | 1<<U32, "texel": 1<<I32 | 1<<U32 | 1<<F32,
+	"bool": 1 << Bool, "i32": 1 << I32, "u32": 1 << U32, "f32": 1 << F32,
+}
+
+type shape uint8
+
+const (
+	noShape shape = iota
+	scalarShape
+	scalarOrVector
+	vectorShape
+	matrixShape
+	atomicPointer
+	handleShape
+	structShape
+)
+
+// A pattern is a parameter or result in the table.
+type pattern struct {
+	shape shape
+	// rows and columns are sizes from 1 to 4, or stand for a letter. See sizeLetters.
+	rows, columns uint8
+	// scalar is nil for S, and abstractInt for any integer.
+	scalar     *Type
+	names      []string // the families of a handle, or the name of a struct
+	isConstant bool
+	isOptional bool
+}
+
+// sizeLetters gives each size in a pattern its index in a match's sizes.
+const sizeLetters = "01234NCRK"
+
+// operators is filled along with the predeclared names.
+var operators [tokenKinds]*builtin
+
+func predeclareFunctions(names map[string]*predeclared) {
+	folds := constantFunctions()
+	all := map[string]*builtin{}
+	var group []*builtin
+	for line := range strings.Lines(overloadTable) {
+		words := strings.Fields(line)
+		switch {
+		case len(words) == 0 || line[0] == '#':
+		case line[0] == ' ':
+			o := parseOverload(words)
+			for _, b := range group {
+				b.overloads = append(b.overloads, o)
+			}
+		default:
+			spelled, flags, _ := strings.Cut(line, ":")
+			group = group[:0]
+			for name := range strings.FieldsSeq(spelled) {
+				if all[name] == nil {
+					all[name] = &builtin{name: name, fold: folds[name]}
+					names[name] = &predeclared{function: all[name]}
+				}
+				all[name].setFlags(flags)
+				group = append(group, all[name])
+			}
+		}
+	}
+	for op := tPlus; op <= tTilde; op++ {
+		operators[op] = all[op.String()]
+		delete(names, op.String())
+	}
+}
+
+func (b *builtin) setFlags(flags string) {
+	for flag := range strings.FieldsSeq(flags) {
+		b.hasEffect = b.hasEffect || flag == "effect"
+		b.isConvergent = b.isConvergent || flag == "convergent"
+		b.stages |= stageNamed(flag)
+		if i := slices.Index(featureNames, flag); i >= 0 {
+			b.feature = 1 << i
+		}
+	}
+}
+
+func parseOverload(words []string) overload {
+	o := overload{scalars: kindSets[words[0]]}
+	words = words[1:]
+	if arrow := slices.Index(words, "->"); arrow >= 0 {
+		o.result, words = parsePattern(words[arrow+1]), words[:arrow]
+	}
+	o.parameters = make([]pattern, len(words))
+	for i, word := range words {
+		o.parameters[i] = parsePattern(word)
+	}
+	return o
+}
+
+var patternScalars = map[string]*Type{"int": abstractInt, "i32": i32Type, "u32": u32Type, "f32": f32Type, "bool": boolType}
+
+func parsePattern(word string) (p pattern) {
+	word, p.isOptional = strings.CutSuffix(word, "?")
+	word, p.isConstant = strings.CutSuffix(word, "!")
+	word, scalar, _ := strings.Cut(strings.TrimSuffix(word, ">"), "<")
+	p.scalar = patternScalars[scalar]
+	size := func(letter byte) uint8 { return uint8(strings.IndexByte(sizeLetters, letter)) }
+	switch {
+	case word == "S" || patternScalars[word] != nil:
+		p.shape, p.rows, p.scalar = scalarShape, 1, patternScalars[word]
+	case word == "T":
+		p.shape, p.rows = scalarOrVector, size('N')
+	case strings.HasPrefix(word, "vec"):
+		p.shape, p.rows = vectorShape, size(word[3])
+	case strings.HasPrefix(word, "mat"):
+		p.shape, p.columns, p.rows = matrixShape, size(word[3]), size(word[4])
+	case word == "&atomic":
+		p.shape = atomicPointer
+	case word[0] == '@' || strings.HasPrefix(word, "sampler"):
+		p.shape, p.names = handleShape, strings.Split(strings.TrimPrefix(word, "@"), "|")
+	default:
+		p.shape, p.names = structShape, []string{word}
+	}
+	return p
+}
+
+// A match is an overload with its variables bound.
+type match struct {
+	*overload
+	scalar *Type
+	sizes  [len(sizeLetters)]uint8
+}
+
+// match finds the first overload that takes these arguments. The table has no two that could tie.
+// Only a constant expression can stay abstract.
+func (b *builtin) match(m *match, args []*node, isConstant bool) bool {
+	for i := range b.overloads {
+		*m = match{overload: &b.overloads[i], sizes: [...]uint8{0, 1, 2, 3, 4, 0, 0, 0, 0}}
+		if m.bindAll(args) && m.chooseScalar(isConstant) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *match) bindAll(args []*node) bool {
+	if len(args) > len(m.parameters) || len(args) < len(m.parameters) && !m.parameters[len(args)].isOptional {
+		return false
+	}
+	for i, arg := range args {
+		if !m.bind(&m.parameters[i], arg.typ) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *match) bind(p *pattern, t *Type) bool {
+	var fits bool
+	switch p.shape {
+	case scalarShape, scalarOrVector:
+		fits = m.bindSize(p.rows, t.width())
+	case vectorShape:
+		fits = t.Kind == Vector && m.bindSize(p.rows, t.Count)
+	case matrixShape:
+		fits = t.Kind == Matrix && m.bindSize(p.columns, t.Count) && m.bindSize(p.rows, t.Elem.Count)
+	case atomicPointer:
+		fits = t.Kind == Pointer && t.Elem.Kind == Atomic && t.access == readWrite
+	default:
+		fits = t.isHandle() && slices.Contains(p.names, t.family)
+	}
+	switch {
+	case !fits || t.scalar == nil:
+		return fits
+	case p.scalar == abstractInt:
+		return t.scalar.isInteger()
+	case p.scalar != nil:
+		return converts(t.scalar, p.scalar)
+	}
+	m.scalar = common(m.scalar, t.scalar)
+	return m.scalar != nil
+}
+
+func (m *match) bindSize(letter uint8, size int) bool {
+	if m.sizes[letter] == 0 {
+		m.sizes[letter] = uint8(size)
+	}
+	return size != 0 && int(m.sizes[letter]) == size
+}
+
+func (m *match) chooseScalar(isConstant bool) bool {
+	if s := m.scalar; s != nil && !s.has(holdsAbstract) {
+		return m.scalars&(1<<s.Kind) != 0
+	}
+	for _, s := range scalarTypes[1:] {
+		if m.scalars&(1<<s.Kind) != 0 && (isConstant || !s.has(holdsAbstract)) && (m.scalar == nil || converts(m.scalar, s)) {
+			m.scalar = s
+			return true
+		}
+	}
+	return false
+}
+
+// typeOf is the type of a pattern that is a scalar, vector or matrix.
+func (m *match) typeOf(p *pattern) *Type {
+	scalar := p.scalar
+	if scalar == nil {
+		scalar = m.scalar
+	}
+	return shapedTypes[scalar.Kind][max(m.sizes[p.columns], 1)][m.sizes[p.rows]]
+}
