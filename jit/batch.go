@@ -1,0 +1,215 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Batch is a list of launches that go to the device together, and run in order.
+// Its methods record the first error, and Submit or Record returns it.
+// A batch belongs to one goroutine at a time.
+type Batch struct {
+	device *Device
+	err    error
+	recording
+	borrowed []*Buffer // the scratch buffers in use, by slot
+}
+
+// recording holds resolved launches in flat lists, which a batch reuses.
+type recording struct {
+	launches []launch
+	bounds   []bound
+	params   []byte
+	vars     []varUse
+	faults   []*fault
+}
+
+// launch is a dispatch with a bound for each of its kernel's slots or, without a kernel, a copy
+// from its first bound to its second.
+type launch struct {
+	kernel                 *Kernel
+	grid                   [3]uint32
+	firstBound             int
+	firstParam, paramLimit int
+}
+
+// bound is the range that a slot gets. With no buffer, it is a range of recording.params.
+type bound = Range
+
+// Batch returns an empty batch.
+func (d *Device) Batch() *Batch {
+	if d == nil || d.driver == nil {
+		return &Batch{err: errNoDevice}
+	}
+	return &Batch{device: d}
+}
+
+// Device returns the device that the batch runs on.
+func (b *Batch) Device() *Device { return b.device }
+
+// Err returns the first error recorded.
+func (b *Batch) Err() error {
+	if b.device == nil {
+		return errNoDevice
+	}
+	return b.err
+}
+
+// Fail records err, unless it is nil or the batch has failed already.
+// It is for code that adds its own kind of work to a batch.
+func (b *Batch) Fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// Dispatch adds a launch of k. Parameters are copied now.
+func (b *Batch) Dispatch(k *Kernel, grid Grid, args Args) {
+	switch {
+	case b.Err() != nil:
+	case k == nil || k.pipeline == nil:
+		b.Fail(errors.New("no kernel: use the one that Device.Compile returns"))
+	default:
+		if err := b.dispatch(k, grid, args); err != nil {
+			b.Fail(fmt.Errorf("%s: %w", k, err))
+		}
+	}
+}
+
+func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
+	if k.device != b.device {
+		return errors.New("the kernel was compiled for another device")
+	}
+	groups, err := grid.resolve(k.pipeline, b.device.limits.WorkgroupsPerAxis)
+	if err != nil {
+		return err
+	}
+	empty := groups[0] == 0
+	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params)}
+	varCount := len(b.vars)
+	if err := b.bindAll(k.pipeline, args, empty); err != nil {
+		return err
+	}
+	if empty {
+		b.bounds, b.params, b.vars = b.bounds[:l.firstBound], b.params[:l.firstParam], b.vars[:varCount]
+		return nil
+	}
+	l.paramLimit = len(b.params)
+	b.launches = append(b.launches, l)
+	return nil
+}
+
+// Copy adds a copy of all of one region to the start of another. Offsets and the length are
+// multiples of 4. The regions may overlap.
+func (b *Batch) Copy(to, from Region) {
+	if b.Err() != nil {
+		return
+	}
+	if err := b.copy(to, from); err != nil {
+		b.Fail(fmt.Errorf("copy: %w", err))
+	}
+}
+
+func (b *Batch) copy(toRegion, fromRegion Region) error {
+	if toRegion == nil || fromRegion == nil {
+		return errNoBuffer
+	}
+	from := fromRegion.Whole()
+	if err := errors.Join(from.check(b.device), toRegion.Whole().check(b.device)); err != nil {
+		return err
+	}
+	to, err := leading(toRegion, int(from.size))
+	if err != nil || from.size == 0 {
+		return err
+	}
+	to = to.inWords()
+	from.size = to.size
+	if (to.offset|from.offset|to.size)&3 != 0 {
+		return fmt.Errorf("%d bytes from offset %d to offset %d: each must be a multiple of 4", to.size, from.offset, to.offset)
+	}
+	if to.buffer == from.buffer {
+		// WebGPU copies only between different buffers.
+		via := b.Scratch(from.size)
+		defer b.Recycle(via)
+		b.addCopy(via.Range(0, from.size), from)
+		from = via.Range(0, from.size)
+	}
+	b.addCopy(to, from)
+	return nil
+}
+
+func (b *Batch) addCopy(to, from Range) {
+	b.launches = append(b.launches, launch{firstBound: len(b.bounds), firstParam: len(b.params), paramLimit: len(b.params)})
+	b.bounds = append(b.bounds, from, to)
+}
+
+// Scratch lends a buffer of at least size bytes with any contents, for launches of this batch
+// to pass data between them. Don't read, write or release it. It returns nil if the batch fails.
+func (b *Batch) Scratch(size int64) *Buffer {
+	if b.Err() != nil {
+		return nil
+	}
+	slot := slices.Index(b.borrowed, nil)
+	if slot < 0 {
+		slot = len(b.borrowed)
+		b.borrowed = append(b.borrowed, nil)
+	}
+	// Batches run one after another, so all of them can share the device's scratch buffers.
+	d := b.device
+	b.Fail(d.locked(func() error {
+		for len(d.scratch) <= slot {
+			d.scratch = append(d.scratch, nil)
+		}
+		if old := d.scratch[slot]; old == nil || old.size < size || old.memory.released {
+			roomy := min(old.Size()+old.Size()/2, d.limits.BufferSize&^(widestElement-1))
+			grown, err := d.newBuffer(max(size, roomy))
+			if err != nil {
+				return err
+			}
+			d.scratch[slot] = grown
+		}
+		b.borrowed[slot] = d.scratch[slot]
+		return nil
+	}))
+	return b.borrowed[slot]
+}
+
+// Recycle lets a later Scratch of this batch return the same memory.
+func (b *Batch) Recycle(scratch *Buffer) {
+	if slot := slices.Index(b.borrowed, scratch); slot >= 0 {
+		b.borrowed[slot] = nil
+	}
+}
+
+// Submit queues the launches and returns without waiting for them. If an error was recorded it
+// returns the first, and nothing runs. Either way the batch is then empty and can be used again.
+func (b *Batch) Submit() error {
+	defer b.reset()
+	if err := b.Err(); err != nil {
+		return err
+	}
+	return b.device.locked(func() error { return b.device.submit(&b.recording) })
+}
+
+func (b *Batch) reset() {
+	b.err = nil
+	b.launches, b.bounds, b.borrowed = emptied(b.launches), emptied(b.bounds), emptied(b.borrowed)
+	b.vars, b.faults, b.params = emptied(b.vars), emptied(b.faults), b.params[:0]
+}
+
+// emptied keeps the capacity of s but not what it points to.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
+// checkLive reports a buffer that was released after its launch was added. It needs Device.mu.
+func (r *recording) checkLive() error {
+	for _, b := range r.bounds {
+		if b.buffer != nil && b.buffer.memory.released {
+			return errBufferReleased
+		}
+	}
+	return nil
+}

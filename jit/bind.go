@@ -1,0 +1,137 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+)
+
+// Args gives each binding of a kernel its value, by the name of its variable in the shader:
+//
+//   - a *Buffer or a [Range];
+//   - for a binding that the kernel only reads, a Go value (or a pointer to one) of the same
+//     shape as the WGSL type, or a []byte that is already laid out;
+//   - a [Fault].
+//
+// Struct fields match by name, ignoring case and underscores, or by a `wgsl:"name"` tag. Fields
+// named _ are skipped. Scalars are uint32, int32, float32, a [Var] of one of those, or a uint16
+// that holds an f16. Vectors, matrices (by column) and arrays are Go arrays or slices.
+//
+// Names that the shader doesn't use are ignored, so one Args can serve every variant.
+type Args map[string]any
+
+// bindAll appends a bound for each slot of p. A launch with no work may bind empty ranges.
+func (b *Batch) bindAll(p *pipeline, args Args, empty bool) error {
+	first := len(b.bounds)
+	for i := range p.slots {
+		s := &p.slots[i]
+		arg := args[s.Name]
+		if arg == nil {
+			return missingArg(s, args)
+		}
+		r, err := b.bind(s, arg)
+		if err == nil && !empty {
+			err = b.device.checkBinding(s, r)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Name, err)
+		}
+		b.bounds = append(b.bounds, r)
+	}
+	if empty {
+		return nil
+	}
+	return checkAliasing(p.slots, b.bounds[first:])
+}
+
+func missingArg(s *slot, args Args) error {
+	var given []string
+	for name, arg := range args {
+		if arg != nil {
+			given = append(given, name)
+		}
+	}
+	slices.Sort(given)
+	return fmt.Errorf("nothing is bound to %s (%s); the names given are [%s]", s.Name, s.Type, strings.Join(given, " "))
+}
+
+func (b *Batch) bind(s *slot, arg any) (bound, error) {
+	var r Range
+	switch arg := arg.(type) {
+	case *Buffer:
+		r = arg.Whole()
+	case Range:
+		r = arg
+	case Fault:
+		return b.bindFault(arg)
+	default:
+		if s.Writable {
+			return bound{}, fmt.Errorf("the kernel can write it, so it needs a buffer, not a %T", arg)
+		}
+		return b.bindParams(s, arg)
+	}
+	if err := r.check(b.device); err != nil {
+		return bound{}, err
+	}
+	return r.inWords(), nil
+}
+
+func (d *Device) checkBinding(s *slot, r bound) error {
+	alignment, limit := d.limits.StorageAlignment, d.limits.StorageBindingSize
+	if s.uniform {
+		alignment, limit = d.limits.UniformAlignment, d.limits.UniformBindingSize
+	}
+	switch {
+	case r.size < s.minSize:
+		return fmt.Errorf("%d bytes are too few for %s, which needs %d", r.size, s.Type, s.minSize)
+	case r.size > limit:
+		return fmt.Errorf("%d bytes are over the device's limit of %d for one binding", r.size, limit)
+	case r.offset&(alignment-1) != 0:
+		return fmt.Errorf("offset %d is not a multiple of %d: see Range.Aligned", r.offset, alignment)
+	case r.size&3 != 0:
+		return fmt.Errorf("a size of %d is not a multiple of 4: see Range.Aligned", r.size)
+	}
+	return nil
+}
+
+// checkAliasing applies WebGPU's rules, which the built-in runtime enforces only in part.
+func checkAliasing(slots []slot, bounds []bound) error {
+	for i, a := range bounds {
+		for j, b := range bounds[:i] {
+			if a.buffer != b.buffer || a.buffer == nil {
+				continue
+			}
+			switch s, t := &slots[j], &slots[i]; {
+			case s.Writable != t.Writable:
+				return fmt.Errorf("%s and %s share a buffer, so both must be read_write, or neither", s.Name, t.Name)
+			case s.Writable && a.overlaps(b):
+				return fmt.Errorf("%s and %s are writable and overlap", s.Name, t.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// slot is a binding that a pipeline's entry point uses.
+type slot struct {
+	*wgsl.Binding
+	uniform bool
+	dynamic bool
+	minSize int64
+	packers *packers
+}
+
+func newSlot(binding *wgsl.Binding) (slot, error) {
+	if binding.Space != "storage" && binding.Space != "uniform" {
+		return slot{}, errors.New("only buffers can be bound, not textures or samplers")
+	}
+	return slot{
+		Binding: binding,
+		uniform: binding.Space == "uniform",
+		minSize: int64(binding.Type.Size()),
+		packers: new(packers),
+	}, nil
+}

@@ -1,0 +1,176 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// Buffer is memory on a device. One that becomes unreachable is freed in the end, but the
+// garbage collector can't see how large it is, so Release it.
+type Buffer struct {
+	device *Device
+	memory *memory
+	size   int64
+}
+
+// memory is the part of a Buffer that caches may point to without keeping it reachable.
+type memory struct {
+	id     uint64 // never reused, unlike a handle
+	handle driver.Handle
+
+	// Guarded by Device.mu.
+	holders  int // the owner, programs, and reads in progress
+	released bool
+	groups   map[groupKey]struct{}
+}
+
+// NewBuffer returns a buffer of size zeroed bytes.
+func (d *Device) NewBuffer(size int64) (*Buffer, error) {
+	if err := d.enter(); err != nil {
+		return nil, err
+	}
+	defer d.leave()
+	return d.newBuffer(size)
+}
+
+func (d *Device) newBuffer(size int64) (*Buffer, error) {
+	if size < 0 {
+		return nil, fmt.Errorf("a buffer can't have %d bytes", size)
+	}
+	if limit := d.limits.BufferSize &^ (widestElement - 1); size > limit {
+		return nil, fmt.Errorf("a buffer of %d bytes is over the device's limit of %d", size, limit)
+	}
+	m, err := d.newMemory(size)
+	if err != nil {
+		return nil, err
+	}
+	return d.own(m, size), nil
+}
+
+func (d *Device) newMemory(size int64) (*memory, error) {
+	handle, err := d.driver.NewBuffer(roundUp(max(size, 1), widestElement))
+	if err != nil {
+		return nil, fmt.Errorf("making a buffer of %d bytes: %w", size, err)
+	}
+	return &memory{id: d.lastID.Add(1), handle: handle, holders: 1}, nil
+}
+
+func (d *Device) own(m *memory, size int64) *Buffer {
+	b := &Buffer{device: d, memory: m, size: size}
+	runtime.AddCleanup(b, func(m *memory) {
+		d.collect(func() { d.disown(m) })
+	}, m)
+	return b
+}
+
+// disown ends the owner's hold, and reports whether there was one. It needs d.mu.
+func (d *Device) disown(m *memory) bool {
+	if m.released {
+		return false
+	}
+	m.released = true
+	d.drop(m)
+	return true
+}
+
+// drop ends one hold on m. It needs d.mu.
+func (d *Device) drop(m *memory) {
+	if m.holders--; m.holders == 0 {
+		d.groups.forget(m)
+		d.driver.Release(m.handle)
+	}
+}
+
+// Size returns the buffer's length in bytes.
+func (b *Buffer) Size() int64 { return b.Whole().size }
+
+// Device returns the device that made the buffer.
+func (b *Buffer) Device() *Device {
+	if b == nil {
+		return nil
+	}
+	return b.device
+}
+
+// Release frees the buffer, once submitted work and any Program that uses it are done with it.
+// A batch that uses it and is submitted later fails.
+func (b *Buffer) Release() error {
+	if b.Device() == nil {
+		return errNoBuffer
+	}
+	return b.device.locked(func() error {
+		if !b.device.disown(b.memory) {
+			return errBufferReleased
+		}
+		return nil
+	})
+}
+
+var (
+	errNoBuffer       = errors.New("no buffer: make one with Device.NewBuffer or Upload")
+	errBufferReleased = fmt.Errorf("a buffer was %w", ErrReleased)
+)
+
+// Range is a run of bytes in a buffer. A range out of bounds is an error where it is used.
+type Range struct {
+	buffer       *Buffer
+	offset, size int64
+	widened      bool
+}
+
+// Region is a *Buffer or a Range.
+type Region interface{ Whole() Range }
+
+// Range returns size bytes of the buffer, from offset.
+func (b *Buffer) Range(offset, size int64) Range { return Range{buffer: b, offset: offset, size: size} }
+
+// Whole returns all of the buffer.
+func (b *Buffer) Whole() Range {
+	if b == nil {
+		return Range{}
+	}
+	return b.Range(0, b.size)
+}
+
+// Whole returns r.
+func (r Range) Whole() Range { return r }
+
+// Aligned widens r as [Limits.Align] does, so that a range at any offset can be bound.
+// The kernel has to skip the bytes that this adds.
+func (r Range) Aligned() Range {
+	if d := r.buffer.Device(); r.check(d) == nil {
+		r.offset, r.size = d.limits.Align(r.offset, r.size)
+		r.widened = true
+	}
+	return r
+}
+
+// check reports why r is not memory of device d.
+func (r Range) check(d *Device) error {
+	switch owner := r.buffer.Device(); {
+	case owner == nil:
+		return errNoBuffer
+	case owner != d:
+		return errors.New("the buffer belongs to another device")
+	case r.widened:
+		return nil
+	case r.offset < 0 || r.size < 0 || r.size > r.buffer.size-r.offset:
+		return fmt.Errorf("%d bytes at offset %d are outside a buffer of %d", r.size, r.offset, r.buffer.size)
+	}
+	return nil
+}
+
+// inWords extends a range that ends with its buffer into the padding, up to a multiple of 4.
+func (r Range) inWords() Range {
+	if end := r.offset + r.size; end == r.buffer.size && r.size > 0 {
+		r.size = roundUp(end, 4) - r.offset
+	}
+	return r
+}
+
+func (r Range) overlaps(other Range) bool {
+	return r.offset < other.offset+other.size && other.offset < r.offset+r.size
+}

@@ -1,0 +1,254 @@
+package jit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// Kernel is a compiled variant. It is safe for concurrent use, and needs no release.
+type Kernel struct {
+	device   *Device
+	pipeline *pipeline
+	label    string
+}
+
+// String returns the names of the template and the variant.
+func (k *Kernel) String() string { return k.label }
+
+// WorkgroupSize returns the kernel's @workgroup_size.
+func (k *Kernel) WorkgroupSize() [3]int { return k.pipeline.entry.WorkgroupSize }
+
+// Option changes what Compile builds.
+type Option struct {
+	entry     string
+	override  string
+	value     float64
+	evictable bool
+}
+
+// Entry chooses among several compute entry points.
+func Entry(name string) Option { return Option{entry: name} }
+
+// Override sets an override declaration, by its name or its decimal @id.
+func Override(name string, value float64) Option { return Option{override: name, value: value} }
+
+// Evictable is for generated kernels, of which there may be no end. The device keeps only the
+// 512 in most recent use, and frees the pipeline of any other once its Kernel is unreachable.
+// Other kernels live until Close.
+func Evictable() Option { return Option{evictable: true} }
+
+const (
+	maxEvictable = 512
+	maxRecent    = 8192
+)
+
+// settings are the options of one compile.
+type settings struct {
+	entry     string
+	overrides map[string]float64
+	evictable bool
+}
+
+func gather(opts []Option) settings {
+	var s settings
+	for _, opt := range opts {
+		s.entry = cmp.Or(opt.entry, s.entry)
+		s.evictable = s.evictable || opt.evictable
+		if opt.override != "" {
+			if s.overrides == nil {
+				s.overrides = map[string]float64{}
+			}
+			s.overrides[opt.override] = opt.value
+		}
+	}
+	return s
+}
+
+// digest is zero unless the settings can change the code.
+func (s settings) digest() uint64 {
+	if s.entry == "" && s.overrides == nil {
+		return 0
+	}
+	return xxh3.HashString(fmt.Sprint(s.entry, s.overrides)) // fmt sorts a map's keys
+}
+
+// compiler has two levels of cache. kernels is keyed by the template's content and the variant's
+// macros, and pipelines by code, so that variants that expand alike share one.
+//
+// A variant's full key needs the device's macros, which may bring in other includes. So recent
+// stands in front, keyed by what a caller already holds, and a hit there hashes no source.
+type compiler struct {
+	recent    cache.Memo[callKey, *Kernel]
+	evictable cache.Memo[callKey, *Kernel]
+	kernels   cache.Memo[variantKey, *Kernel]
+	pipelines cache.Memo[codeKey, *pipeline]
+	features  features
+
+	hits, misses, built, buildTime atomic.Int64
+}
+
+type variantKey struct {
+	variant  prewgsl.Key
+	settings uint64
+}
+
+type callKey struct {
+	template *prewgsl.Template
+	variantKey
+}
+
+type codeKey struct {
+	code     xxh3.Uint128
+	settings uint64
+}
+
+func (c *compiler) clear() {
+	c.recent.Clear()
+	c.kernels.Clear()
+	c.evictable.Clear()
+	c.pipelines.Clear()
+}
+
+// Stats counts what Compile has done.
+type Stats struct {
+	// Hits are calls that found their variant compiled or under way. Misses had to expand it.
+	Hits, Misses int64
+	// Pipelines is how many were built. Variants with the same code share one.
+	Pipelines   int64
+	CompileTime time.Duration
+}
+
+// Stats returns the counts so far.
+func (d *Device) Stats() Stats {
+	c := &d.compiler
+	return Stats{
+		Hits:        c.hits.Load(),
+		Misses:      c.misses.Load(),
+		Pipelines:   c.built.Load(),
+		CompileTime: time.Duration(c.buildTime.Load()),
+	}
+}
+
+// Compile returns the kernel for a variant of t, or for its defaults if v is the zero Variant.
+// Each variant is compiled once, and a later call is a lookup that allocates nothing.
+// A fault in the shader is a [*prewgsl.Diagnostic] that points into the template.
+func (d *Device) Compile(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, opts ...Option) (*Kernel, error) {
+	switch {
+	case d == nil || d.driver == nil:
+		return nil, errNoDevice
+	case t == nil:
+		return nil, errors.New("no template: use the one that prewgsl.ParseFS returns")
+	case d.closed.Load():
+		return nil, ErrClosed
+	case v == prewgsl.Variant{}:
+		var err error
+		if v, err = t.Variant(""); err != nil {
+			return nil, err
+		}
+	}
+	s := gather(opts)
+	memo := &d.compiler.recent
+	if s.evictable {
+		memo = &d.compiler.evictable
+	}
+	key := callKey{t, variantKey{v.Key(), s.digest()}}
+	if k, ok := memo.Get(key); ok {
+		d.compiler.hits.Add(1)
+		return k, nil
+	}
+	return d.compileOnce(ctx, memo, key, v, s)
+}
+
+func (d *Device) compileOnce(ctx context.Context, memo *cache.Memo[callKey, *Kernel], key callKey, v prewgsl.Variant, s settings) (*Kernel, error) {
+	var missed atomic.Bool
+	k, err := memo.Do(ctx, key, func() (*Kernel, error) {
+		// Others may be waiting for this variant, so the caller's context doesn't end the work.
+		ctx := context.WithoutCancel(ctx)
+		v, err := d.withDeviceMacros(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		build := func() (*Kernel, error) {
+			missed.Store(true)
+			d.compiler.misses.Add(1)
+			return d.newKernel(ctx, key.template, v, s)
+		}
+		if s.evictable {
+			return build()
+		}
+		return d.compiler.kernels.Do(ctx, variantKey{v.Key(), key.settings}, build)
+	})
+	if err == nil && !missed.Load() {
+		d.compiler.hits.Add(1)
+	}
+	return k, err
+}
+
+func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, s settings) (*Kernel, error) {
+	k := &Kernel{device: d, label: t.Name()}
+	if name := v.Name(); name != "" {
+		k.label += " [" + name + "]"
+	}
+	src, err := t.Expand(v)
+	if err != nil {
+		return nil, err
+	}
+	build := func() (*pipeline, error) {
+		start := time.Now()
+		defer func() { d.compiler.buildTime.Add(int64(time.Since(start))) }()
+		p, err := d.newPipeline(ctx, src.Text, k.label, s)
+		if err == nil {
+			d.compiler.built.Add(1)
+		}
+		return p, err
+	}
+	if s.evictable {
+		if k.pipeline, err = build(); err == nil {
+			handle := k.pipeline.handle
+			runtime.AddCleanup(k.pipeline, d.collect, func() { d.driver.Release(handle) })
+		}
+	} else {
+		k.pipeline, err = d.compiler.pipelines.Do(ctx, codeKey{xxh3.HashString128(src.Text), s.digest()}, build)
+	}
+	if err != nil {
+		return nil, diagnose(src, err)
+	}
+	return k, nil
+}
+
+// Expand returns the code that Compile would build: the variant, with the device's features
+// and limits as macros. Macros that the variant sets itself win.
+func (d *Device) Expand(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant) (src *prewgsl.Source, err error) {
+	if v == (prewgsl.Variant{}) {
+		v, err = t.Variant("")
+	}
+	if err == nil {
+		v, err = d.withDeviceMacros(ctx, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.Expand(v)
+}
+
+func (d *Device) withDeviceMacros(ctx context.Context, v prewgsl.Variant) (prewgsl.Variant, error) {
+	macros, err := d.macros(ctx)
+	if err != nil {
+		return v, err
+	}
+	own := v.Defines()
+	return v.With(slices.DeleteFunc(macros, func(macro string) bool {
+		return slices.ContainsFunc(own, func(define string) bool { return macroName(define) == macroName(macro) })
+	})...)
+}

@@ -1,0 +1,177 @@
+package jit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// Errors to test for with errors.Is.
+var (
+	ErrClosed      = errors.New("the device is closed")
+	ErrReleased    = errors.New("used after its release")
+	ErrLost        = driver.ErrLost
+	ErrOutOfMemory = driver.ErrOutOfMemory
+)
+
+// Options choose a device. The zero value takes the best driver and adapter.
+type Options struct {
+	// Driver is "builtin", "native" or "browser".
+	Driver string
+	// Adapter is a part of an adapter's name.
+	Adapter string
+	// Limits makes the device stricter than it is, to try code as it would run on another.
+	// Fields that are zero keep the device's own limit.
+	Limits Limits
+	// ParamSlots is the most launches that go to the GPU at once, 512 by default.
+	// A longer batch goes in several parts.
+	ParamSlots int
+}
+
+const defaultParamSlots = 512
+
+// Info describes the adapter behind a Device.
+type Info struct {
+	Driver   string
+	Adapter  string
+	Backend  string
+	Version  string
+	Software bool
+	// Timestamps tells whether Program.Profile works.
+	Timestamps bool
+}
+
+// Device is an open GPU with its caches. It is safe for concurrent use.
+type Device struct {
+	driver driver.Device
+	info   driver.Info
+	limits Limits
+
+	// life is held shared around every call of the driver, so that Close can wait for them.
+	life   sync.RWMutex
+	closed atomic.Bool
+	lastID atomic.Uint64
+
+	compiler compiler
+	faults   faults
+
+	// mu orders submits, and guards what follows and the state of every buffer.
+	mu      sync.Mutex
+	queue   queue
+	groups  *groupCache
+	scratch []*Buffer
+}
+
+// Open opens a device. Close it when done.
+func Open(opts Options) (*Device, error) {
+	drv, err := openDriver(opts)
+	if err != nil {
+		return nil, err
+	}
+	return newDevice(drv, opts)
+}
+
+func newDevice(drv driver.Device, opts Options) (*Device, error) {
+	d := &Device{driver: drv, info: drv.Info()}
+	own := Limits(d.info.Limits)
+	own.BindGroups = min(own.BindGroups, driver.MaxGroups)
+	limits, err := own.within(opts.Limits)
+	if err != nil {
+		drv.Close()
+		return nil, err
+	}
+	d.limits = limits
+	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
+	d.groups = newGroupCache(drv, d.queue.slots)
+	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
+	return d, nil
+}
+
+// Info describes the adapter.
+func (d *Device) Info() Info {
+	return Info{
+		Driver:     d.info.Driver,
+		Adapter:    d.info.Adapter,
+		Backend:    d.info.Backend,
+		Version:    d.info.Version,
+		Software:   d.info.Software,
+		Timestamps: d.info.Timestamps,
+	}
+}
+
+// Limits returns the limits that the device enforces.
+func (d *Device) Limits() Limits { return d.limits }
+
+// Wait returns once all submitted work is done. It reports any [Fault] that the work raised.
+func (d *Device) Wait(ctx context.Context) error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.leave()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := d.driver.Wait(ctx); err != nil {
+		return err
+	}
+	return d.takeFaults(ctx)
+}
+
+// Close waits for calls in progress, and frees everything that the device made.
+// Later calls, of Close too, return ErrClosed.
+func (d *Device) Close() error {
+	if d == nil || d.driver == nil {
+		return errNoDevice
+	}
+	d.life.Lock()
+	defer d.life.Unlock()
+	if d.closed.Swap(true) {
+		return ErrClosed
+	}
+	d.compiler.clear()
+	d.driver.Close()
+	return nil
+}
+
+var errNoDevice = errors.New("no device: use the one that jit.Open returns")
+
+// enter keeps the device open until leave. Calls must not nest: a waiting Close would deadlock them.
+func (d *Device) enter() error {
+	if d == nil || d.driver == nil {
+		return errNoDevice
+	}
+	d.life.RLock()
+	if d.closed.Load() {
+		d.life.RUnlock()
+		return ErrClosed
+	}
+	return nil
+}
+
+func (d *Device) leave() { d.life.RUnlock() }
+
+// locked runs f with the device open and mu held.
+func (d *Device) locked(f func() error) error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.leave()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return f()
+}
+
+// collect frees something that became unreachable. It returns at once, since the runtime's
+// cleanups share a goroutine and mu may be held for as long as the GPU is behind.
+func (d *Device) collect(free func()) {
+	go func() {
+		_ = d.locked(func() error { // a closed device has freed everything
+			free()
+			return nil
+		})
+	}()
+}

@@ -1,0 +1,172 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// pipeline is compiled code with the layout that reflection found in it.
+type pipeline struct {
+	id         uint64
+	handle     driver.Handle
+	entry      entryPoint
+	slots      []slot // by group, then index
+	groupCount int
+}
+
+// entryPoint is what launches need of a wgsl.EntryPoint, which would keep the syntax tree alive.
+type entryPoint struct {
+	WorkgroupSize [3]int
+	SeesGrid      bool
+}
+
+// newPipeline reports faults in the shader as wgsl.Errors, since several variants, each with
+// its own source map, may be waiting for this code.
+func (d *Device) newPipeline(ctx context.Context, code, label string, s settings) (*pipeline, error) {
+	module, err := wgsl.Parse(code)
+	if err == nil {
+		module, err = module.Specialize(s.overrides)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entry, err := chooseEntry(module, s.entry)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.limits.checkWorkgroup(entry); err != nil {
+		return nil, faultAt(entry.Offset, "%v", err)
+	}
+	p := &pipeline{id: d.lastID.Add(1), entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}}
+	if err := p.layOut(entry.Bindings, &d.limits); err != nil {
+		return nil, err
+	}
+
+	if err := d.enter(); err != nil {
+		return nil, err
+	}
+	defer d.leave()
+	lowered, err := d.lower(ctx, module, entry)
+	if err != nil {
+		return nil, err
+	}
+	p.handle, err = d.driver.NewPipeline(ctx, driver.PipelineDesc{
+		Label: label, Source: lowered.Text, Entry: lowered.Entry, Groups: p.groups(),
+	})
+	if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
+		offset := entry.Offset
+		if rejected.Offset >= 0 {
+			offset = lowered.Origin(rejected.Offset)
+		}
+		return nil, faultAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func faultAt(offset int, format string, args ...any) error {
+	return wgsl.Errors{{Offset: offset, Message: fmt.Sprintf(format, args...)}}
+}
+
+// diagnose points the faults of a shader at the template that it came from.
+func diagnose(src *prewgsl.Source, err error) error {
+	faults, ok := errors.AsType[wgsl.Errors](err)
+	if !ok {
+		return err
+	}
+	diagnostics := make([]error, len(faults))
+	for i, fault := range faults {
+		diagnostics[i] = src.Diagnose(fault.Offset, fault.Message)
+	}
+	return errors.Join(diagnostics...)
+}
+
+func chooseEntry(module *wgsl.Module, name string) (*wgsl.EntryPoint, error) {
+	var names []string
+	var chosen *wgsl.EntryPoint
+	for _, entry := range module.EntryPoints {
+		if entry.Stage != "compute" {
+			continue
+		}
+		names = append(names, entry.Name)
+		if name == "" || name == entry.Name {
+			chosen = entry
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, faultAt(-1, "the shader has no @compute entry point")
+	case chosen == nil:
+		return nil, faultAt(-1, "the shader has no compute entry point %q, only %q", name, names)
+	case name == "" && len(names) > 1:
+		return nil, faultAt(chosen.Offset, "the shader has the entry points %q: choose one", names)
+	}
+	return chosen, nil
+}
+
+func (l *Limits) checkWorkgroup(entry *wgsl.EntryPoint) error {
+	threads := 1
+	for axis, size := range entry.WorkgroupSize {
+		if size < 1 {
+			return errors.New("the workgroup size depends on an override that has no value")
+		}
+		if size > l.WorkgroupSize[axis] {
+			return fmt.Errorf("a workgroup size of %v is over the device's limit of %v", entry.WorkgroupSize, l.WorkgroupSize)
+		}
+		threads *= size
+	}
+	if threads > l.WorkgroupThreads {
+		return fmt.Errorf("%d threads in a workgroup are over the device's limit of %d", threads, l.WorkgroupThreads)
+	}
+	if entry.WorkgroupMemory > l.WorkgroupMemory {
+		return fmt.Errorf("%d bytes of workgroup memory are over the device's limit of %d", entry.WorkgroupMemory, l.WorkgroupMemory)
+	}
+	return nil
+}
+
+// layOut makes the first uniform dynamic, so that new parameters need no new bind group.
+func (p *pipeline) layOut(bindings []*wgsl.Binding, limits *Limits) error {
+	uniforms := 0
+	for _, binding := range bindings {
+		s, err := newSlot(binding)
+		if err != nil {
+			return faultAt(binding.Offset, "%s: %v", binding.Name, err)
+		}
+		if s.uniform {
+			uniforms++
+			s.dynamic = uniforms == 1
+		}
+		p.slots = append(p.slots, s)
+		p.groupCount = max(p.groupCount, s.Group+1)
+		switch {
+		case p.groupCount > limits.BindGroups:
+			return faultAt(s.Offset, "%s is in group %d, and the device has %d groups", s.Name, s.Group, limits.BindGroups)
+		case uniforms > limits.UniformBuffers:
+			return faultAt(s.Offset, "%s is over the device's limit of %d uniform buffers", s.Name, limits.UniformBuffers)
+		case len(p.slots)-uniforms > limits.StorageBuffers:
+			return faultAt(s.Offset, "%s is over the device's limit of %d storage buffers", s.Name, limits.StorageBuffers)
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) groups() [][]driver.Slot {
+	groups := make([][]driver.Slot, p.groupCount)
+	for _, s := range p.slots {
+		kind := driver.ReadOnly
+		if s.uniform {
+			kind = driver.Uniform
+		} else if s.Writable {
+			kind = driver.ReadWrite
+		}
+		groups[s.Group] = append(groups[s.Group], driver.Slot{Binding: uint32(s.Index), Kind: kind, Dynamic: s.dynamic})
+	}
+	return groups
+}

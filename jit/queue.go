@@ -1,0 +1,178 @@
+package jit
+
+import (
+	"encoding/binary"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/zeebo/xxh3"
+
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+)
+
+// queue sends recordings to the driver. All of them put their parameters in one ring buffer.
+// The driver orders a write after the work submitted before it, so the ring can start over at
+// every submit, and nobody ever waits for a slot.
+type queue struct {
+	slots    int
+	ring     *memory
+	ringSize int
+	commands []driver.Command
+	entries  []driver.Entry
+	memories []*memory
+}
+
+// submit needs d.mu.
+func (d *Device) submit(r *recording) error {
+	if err := r.checkLive(); err != nil {
+		return err
+	}
+	defer d.faults.arm(r.faults)
+	q := &d.queue
+	for rest := r.launches; len(rest) > 0; {
+		part := rest[:min(len(rest), q.slots)]
+		rest = rest[len(part):]
+		start := part[0].firstParam
+		if err := d.fillRing(r.params[start:part[len(part)-1].paramLimit]); err != nil {
+			return err
+		}
+		q.commands = q.commands[:0]
+		for i := range part {
+			command, err := d.encode(r, &part[i], q.ring, start, d.groups.get)
+			if err != nil {
+				return err
+			}
+			q.commands = append(q.commands, command)
+		}
+		if err := d.driver.Submit(q.commands); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Device) fillRing(params []byte) error {
+	q := &d.queue
+	if len(params) == 0 {
+		return nil
+	}
+	if len(params) > q.ringSize {
+		size := max(2*len(params), q.slots*int(d.limits.UniformAlignment))
+		ring, err := d.newMemory(int64(size))
+		if err != nil {
+			return err
+		}
+		if q.ring != nil {
+			d.drop(q.ring)
+		}
+		q.ring, q.ringSize = ring, size
+	}
+	return d.driver.Write(q.ring.handle, 0, params)
+}
+
+// groupSource gives the bind group for some entries. memories are the buffers that they name.
+type groupSource func(p *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error)
+
+// encode turns a launch into a command. The buffer params holds r.params from offset start on.
+func (d *Device) encode(r *recording, l *launch, params *memory, start int, groups groupSource) (driver.Command, error) {
+	bounds := r.bounds[l.firstBound:]
+	if l.kernel == nil {
+		from, to := bounds[0], bounds[1]
+		return driver.Command{
+			From: from.buffer.memory.handle, FromOffset: from.offset,
+			To: to.buffer.memory.handle, ToOffset: to.offset,
+			Size: to.size,
+		}, nil
+	}
+
+	p, q := l.kernel.pipeline, &d.queue
+	command := driver.Command{Pipeline: p.handle, Grid: l.grid, DynamicGroup: -1}
+	next := 0
+	for group := range p.groupCount {
+		q.entries, q.memories = q.entries[:0], q.memories[:0]
+		for ; next < len(p.slots) && p.slots[next].Group == group; next++ {
+			s, b := &p.slots[next], bounds[next]
+			m, offset := params, b.offset-int64(start)
+			if b.buffer != nil {
+				m, offset = b.buffer.memory, b.offset
+			}
+			if s.dynamic {
+				command.DynamicGroup = int32(group)
+				if b.buffer == nil {
+					command.DynamicOffset, offset = uint32(offset), 0
+				}
+			}
+			q.entries = append(q.entries, driver.Entry{Binding: uint32(s.Index), Buffer: m.handle, Offset: offset, Size: b.size})
+			q.memories = append(q.memories, m)
+		}
+		handle, err := groups(p, group, q.entries, q.memories)
+		if err != nil {
+			return command, err
+		}
+		command.Groups[group] = handle
+	}
+	return command, nil
+}
+
+type groupKey = xxh3.Uint128
+
+func keyOfGroup(p *pipeline, group int, entries []driver.Entry, memories []*memory) groupKey {
+	var room [256]byte
+	key := binary.LittleEndian.AppendUint64(room[:0], p.id*driver.MaxGroups+uint64(group))
+	for i, entry := range entries {
+		key = binary.LittleEndian.AppendUint64(key, memories[i].id)
+		key = binary.LittleEndian.AppendUint64(key, uint64(entry.Offset))
+		key = binary.LittleEndian.AppendUint64(key, uint64(entry.Size))
+	}
+	return xxh3.Hash128(key)
+}
+
+// groupCache keeps the bind groups used last. It needs Device.mu.
+type groupCache struct {
+	driver driver.Device
+	recent *simplelru.LRU[groupKey, cachedGroup]
+}
+
+type cachedGroup struct {
+	handle   driver.Handle
+	memories []*memory
+}
+
+const minCachedGroups = 8192
+
+func newGroupCache(drv driver.Device, slots int) *groupCache {
+	// With room for a whole submit, no group is evicted between its lookup and its use.
+	size := max(minCachedGroups, slots*driver.MaxGroups)
+	recent, _ := simplelru.NewLRU(size, func(key groupKey, group cachedGroup) { // fails only for size < 1
+		for _, m := range group.memories {
+			delete(m.groups, key)
+		}
+		drv.Release(group.handle)
+	})
+	return &groupCache{driver: drv, recent: recent}
+}
+
+func (c *groupCache) get(p *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error) {
+	key := keyOfGroup(p, group, entries, memories)
+	if cached, ok := c.recent.Get(key); ok {
+		return cached.handle, nil
+	}
+	handle, err := c.driver.NewBindGroup(p.handle, group, entries)
+	if err != nil {
+		return 0, err
+	}
+	for _, m := range memories {
+		if m.groups == nil {
+			m.groups = map[groupKey]struct{}{}
+		}
+		m.groups[key] = struct{}{}
+	}
+	c.recent.Add(key, cachedGroup{handle, append([]*memory(nil), memories...)})
+	return handle, nil
+}
+
+// forget releases the groups that bind m, since they would keep its memory allocated.
+func (c *groupCache) forget(m *memory) {
+	for key := range m.groups {
+		c.recent.Remove(key)
+	}
+}

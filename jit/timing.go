@@ -1,0 +1,100 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	timingSamples = 5
+	// A pass this long hides the jitter of submitting and waiting.
+	timingPass       = 4 * time.Millisecond
+	maxTimedLaunches = 8192
+)
+
+// Time returns how long one run takes when runs follow each other without a pause. It is the
+// median of five timings, each the difference between a long and a short pass of runs, which
+// leaves out the cost of waiting. The program runs many times, and so changes its buffers.
+func (p *Program) Time(ctx context.Context) (time.Duration, error) {
+	// The first run pays for lazy compilation and first use of the buffers.
+	if _, err := p.timePass(ctx, 1); err != nil {
+		return 0, err
+	}
+	runs := 1
+	for {
+		took, err := p.timePass(ctx, runs)
+		if err != nil {
+			return 0, err
+		}
+		if took >= timingPass || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
+			break
+		}
+		runs *= 2
+	}
+
+	shortRuns := runs / 4
+	samples := make([]time.Duration, timingSamples)
+	for i := range samples {
+		short, shortErr := p.timePass(ctx, shortRuns)
+		long, longErr := p.timePass(ctx, runs)
+		if err := errors.Join(shortErr, longErr); err != nil {
+			return 0, err
+		}
+		if long > short {
+			samples[i] = (long - short) / time.Duration(runs-shortRuns)
+		} else { // the short pass was interrupted
+			samples[i] = long / time.Duration(runs)
+		}
+	}
+	slices.Sort(samples)
+	return samples[timingSamples/2], nil
+}
+
+func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error) {
+	var start time.Time
+	err := p.locked(func() error {
+		commands := slices.Repeat(p.commands, runs)
+		start = time.Now()
+		return p.submit(commands)
+	})
+	if err == nil {
+		err = p.device.Wait(ctx)
+	}
+	return time.Since(start), err
+}
+
+// LaunchTime is the GPU time of one launch.
+type LaunchTime struct {
+	// Kernel is the template and variant, or "copy".
+	Kernel string
+	Time   time.Duration
+}
+
+// Profile runs the program once and returns the GPU time of each launch.
+// It needs a device with timestamps: see [Info].
+func (p *Program) Profile(ctx context.Context) ([]LaunchTime, error) {
+	var times []time.Duration
+	err := p.locked(func() (err error) {
+		if d := p.device; !d.info.Timestamps {
+			return errors.New("the " + d.info.Driver + " driver has no timestamps on this adapter: use Program.Time")
+		}
+		if err := p.prepareRun(); err != nil || len(p.commands) == 0 {
+			return err
+		}
+		times, err = p.device.driver.Profile(ctx, p.commands)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	profile := make([]LaunchTime, len(times))
+	for i, took := range times {
+		profile[i] = LaunchTime{Kernel: "copy", Time: took}
+		if k := p.launches[i].kernel; k != nil {
+			profile[i].Kernel = k.String()
+		}
+	}
+	return profile, nil
+}
