@@ -57,6 +57,7 @@ func inWord(c byte) bool  { return classes[c] >= classWide }
 
 // lex appends the tokens of s.
 func lex(tokens []token, s string) []token {
+	first := len(tokens)               // earlier tokens belong to another text
 	commentsStart, commentsEnd := 0, 0 // the latest run of comments and blanks
 	codeEnd := func(i int) int {
 		if i = trimmedEnd(s, i); i <= commentsEnd {
@@ -88,7 +89,7 @@ func lex(tokens []token, s string) []token {
 				continue
 			}
 			start := codeEnd(i)
-			if n := len(tokens); n > 0 {
+			if n := len(tokens); n > first {
 				start = max(start, int(tokens[n-1].end))
 			}
 			i = skipTrivia(s, i+2)
