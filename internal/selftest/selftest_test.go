@@ -1,0 +1,56 @@
+package selftest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels"
+)
+
+func open(t *testing.T) *jit.Device {
+	t.Helper()
+	dev, err := jit.Open(jit.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = dev.Close() })
+	return dev
+}
+
+// The large cases are left to the selftest command, which CI runs on every driver.
+func TestKernels(t *testing.T) {
+	dev := open(t)
+	cases, err := Cases()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		if c.Large {
+			continue
+		}
+		t.Run(string(c.Op)+"/"+c.Name, func(t *testing.T) {
+			if result := c.Run(t.Context(), dev, jit.Options{}); result.Status != OK {
+				t.Error(result)
+			}
+		})
+	}
+}
+
+func TestRigCatchesMistakes(t *testing.T) {
+	dev := open(t)
+	for _, mistake := range []struct {
+		want  string
+		build func(r *rig)
+	}{
+		{"has ff ff ff ff", func(r *rig) { r.expect(r.output(f32, dims(1)), []float64{1}, nil) }},
+		{"element 0 is NaN", func(r *rig) { r.expect(r.output(f16, dims(1)), []float64{1}, near(f16, 1, 1)) }},
+		{"a guard", func(r *rig) { kernels.Fill(r.batch, r.output(f32, dims(1)).Strided(1, nil, nil), 0) }},
+		{"unsupported", func(r *rig) { r.copy(r.output(i16, dims(1)), r.literal(f32, 1)) }},
+	} {
+		result := Case{build: mistake.build}.Run(t.Context(), dev, jit.Options{})
+		if result.Status == OK || !strings.Contains(result.Reason, mistake.want) {
+			t.Errorf("got %v, want a reason with %q", result, mistake.want)
+		}
+	}
+}

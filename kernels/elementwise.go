@@ -1,0 +1,129 @@
+package kernels
+
+import (
+	"sync"
+
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// elementwise records an operation whose kernel includes shaders/include/elementwise.wgsl.
+type elementwise struct {
+	batch  *jit.Batch
+	limits jit.Limits
+	// buffers are those of the destination and the inputs.
+	buffers [maxOperands]*jit.Buffer
+	modes   []aliasing
+	plan    plan
+	args    jit.Args
+}
+
+// Pooled, so that recording an operation allocates next to nothing.
+var elementwisePool = sync.Pool{New: func() any {
+	return &elementwise{modes: make([]aliasing, maxInputs), args: jit.Args{}}
+}}
+
+var bindingNames = [maxOperands]string{"dst", "in0", "in1", "in2", "in3", "in4", "in5", "in6", "in7", "in8", "in9"}
+
+// extras are the parameters that an operation has besides its layouts.
+type extras struct {
+	fill    uint32
+	scalars [][4]*jit.Var[float32]
+}
+
+// mapElements records dst = f(inputs), where kernelFor compiles f for a class of layouts.
+// The inputs broadcast as space.init says, and it may replace them with copies.
+func mapElements(b *jit.Batch, dst *Tensor, inputs []Tensor, more extras, kernelFor func(layoutClass) *jit.Kernel) {
+	if dst.count() == 0 {
+		return
+	}
+	e := newElementwise(b, len(inputs), more)
+	defer e.finish()
+	defer recycle(b, untangle(b, e.modes, dst, inputs, true))
+	var s space
+	s.init(&dst.layout, inputs)
+	if scratch := e.alignTransposes(&s, dst, inputs); scratch != nil {
+		defer recycle(b, scratch)
+		s = space{}
+		s.init(&dst.layout, inputs)
+	}
+	e.bindTo(dst, inputs)
+	e.launch(&s, kernelFor)
+}
+
+func newElementwise(b *jit.Batch, inputs int, more extras) *elementwise {
+	e := elementwisePool.Get().(*elementwise)
+	e.batch, e.limits, e.modes = b, b.Device().Limits(), e.modes[:inputs]
+	e.plan.params.Fill, e.plan.params.Scalars = more.fill, more.scalars
+	return e
+}
+
+func (e *elementwise) bindTo(dst *Tensor, inputs []Tensor) {
+	e.buffers[0] = dst.buffer
+	for i := range inputs {
+		e.buffers[1+i] = inputs[i].buffer
+	}
+}
+
+func (e *elementwise) finish() {
+	e.batch, e.buffers, e.plan.params.Scalars = nil, [maxOperands]*jit.Buffer{}, nil
+	clear(e.args)
+	elementwisePool.Put(e)
+}
+
+// An input smaller than this stays in the GPU's cache, in whatever order it is read.
+const cachedBytes = 4 << 20
+
+// alignTransposes copies aside the large inputs that are transposed differently from the leading
+// one. A launch can follow only one input's order, and a second pass costs less than scattered reads.
+func (e *elementwise) alignTransposes(s *space, dst *Tensor, inputs []Tensor) (scratch []*jit.Buffer) {
+	if s.rank < 3 || len(inputs) < 2 {
+		return nil
+	}
+	leader := s.leadingInput()
+	for i := range inputs {
+		preferred := s.preferredAxis(1 + i)
+		transposed := preferred > 0 && s.axes[0].stride[1+i] > 1
+		if transposed && preferred != s.preferredAxis(leader) && inputs[i].typ.Bytes(inputs[i].count()) > cachedBytes {
+			inputs[i], e.modes[i] = setAside(e.batch, inputs[i], &dst.layout), apart
+			scratch = append(scratch, inputs[i].buffer)
+		}
+	}
+	return scratch
+}
+
+// Below these sizes, one launch of one element a thread beats two launches of chunks.
+const (
+	minInterleavedRun   = 16
+	minInterleavedCount = 1 << 14
+)
+
+// launch records s, in parts if it must.
+func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) {
+	cut, err := s.oversized(&e.limits, 0)
+	if e.batch.Fail(err); e.batch.Err() != nil {
+		return
+	}
+	if cut >= 0 {
+		first, second := s.halves(cut)
+		e.launch(first, kernelFor)
+		e.launch(second, kernelFor)
+		return
+	}
+	if cut = s.crowdedAxis(); cut >= 0 && s.countBelow(s.runRank()) >= minInterleavedRun && s.count() >= minInterleavedCount {
+		// Neighbouring runs share chunks, so the even ones go first and the odd ones after.
+		size := s.axes[cut].size
+		e.launch(s.part(cut, 0, divideUp(size, 2), 2), kernelFor)
+		e.launch(s.part(cut, 1, size/2, 2), kernelFor)
+		return
+	}
+	s.plan(&e.plan, e.modes, &e.limits)
+	e.dispatch(s, kernelFor(e.plan.class), jit.Threads(e.plan.threads))
+}
+
+func (e *elementwise) dispatch(s *space, k *jit.Kernel, grid jit.Grid) {
+	e.args["params"] = &e.plan.params
+	for operand := range s.operands {
+		e.args[bindingNames[operand]] = e.buffers[operand].Range(s.extent(operand)).Aligned()
+	}
+	e.batch.Dispatch(k, grid, e.args)
+}

@@ -1,0 +1,108 @@
+// Where elements lie. The destination and INPUTS inputs share one list of axes, fastest first,
+// which the host has merged and sorted. Addresses count elements from the start of a binding.
+#pragma once
+
+#define MAX_AXES 12
+#define MAX_ROW_AXES 4
+// A row of the table has an axis's size, the destination's stride, then each input's stride.
+#define TABLE_WIDTH ((INPUTS##u + 5u) / 4u)
+#ifndef SCALAR_QUADS
+#define SCALAR_QUADS 1
+#endif
+
+const TABLE_LENGTH = TABLE_WIDTH * (MAX_AXES##u + 1u);
+
+struct Params {
+    count: u32,
+    rank: u32,
+    run_size: u32,
+    row_size: u32,
+    rows: u32,
+    row_chunks: u32,
+    band_rows: u32,
+    row_rank: u32,
+    patch_bits: u32,
+    fill: u32,
+    // Each has a size, then a stride in the flat index.
+    row_axes: array<vec4<u32>, MAX_ROW_AXES>,
+    // The first row has the offsets, and the others an axis each.
+    table: array<vec4<u32>, TABLE_LENGTH>,
+    scalars: array<vec4<f32>, SCALAR_QUADS>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+#define CELL(ROW, COLUMN) params.table[(ROW) * TABLE_WIDTH + (COLUMN) / 4u][(COLUMN) % 4u]
+#define AXIS_SIZE(AXIS) CELL((AXIS) + 1u, 0u)
+#define DST_OFFSET CELL(0u, 1u)
+#define DST_STRIDE(AXIS) CELL((AXIS) + 1u, 1u)
+#define IN_OFFSET(K) CELL(0u, K##u + 2u)
+#define IN_STRIDE(K, AXIS) CELL((AXIS) + 1u, K##u + 2u)
+
+// The address of one element in each operand.
+struct Place {
+    dst: u32,
+#for K in 0..INPUTS
+    in##K: u32,
+#endfor
+}
+
+fn origin() -> Place {
+    var place: Place;
+    place.dst = DST_OFFSET;
+#for K in 0..INPUTS
+    place.in##K = IN_OFFSET(K);
+#endfor
+    return place;
+}
+
+// A step back is a step that wraps around.
+fn moved(start: Place, axis: u32, steps: u32) -> Place {
+    var place = start;
+    place.dst += steps * DST_STRIDE(axis);
+#for K in 0..INPUTS
+    place.in##K += steps * IN_STRIDE(K, axis);
+#endfor
+    return place;
+}
+
+// A line is a stretch along the first axis.
+struct Line {
+    start: Place,
+    next: Place,
+}
+
+// Finds a line by its number. Callers that don't read `next` don't pay for it.
+fn locate_line(number: u32) -> Line {
+    var line = Line(origin(), origin());
+    var rest = number;
+    var carry = 1u;
+    // The first axes are unrolled, since constant rows of the table cost no load.
+#for AXIS in 1..4
+    if (params.rank > AXIS##u) {
+        line = along(line, AXIS##u, &rest, &carry);
+    }
+#endfor
+    for (var axis = 4u; axis < params.rank; axis++) {
+        line = along(line, axis, &rest, &carry);
+    }
+    return line;
+}
+
+fn along(line: Line, axis: u32, rest: ptr<function, u32>, carry: ptr<function, u32>) -> Line {
+    let size = AXIS_SIZE(axis);
+    var at = *rest;
+    if (axis + 1u < params.rank) {
+        *rest = at / size;
+        at -= *rest * size;
+    }
+    let wraps = at + *carry == size;
+    let next_at = select(at + *carry, 0u, wraps);
+    *carry = u32(wraps);
+    return Line(moved(line.start, axis, at), moved(line.next, axis, next_at));
+}
+
+fn locate(index: u32) -> Place {
+    let number = index / AXIS_SIZE(0u);
+    return moved(locate_line(number).start, 0u, index - number * AXIS_SIZE(0u));
+}

@@ -1,0 +1,66 @@
+// Bindings, and loads of single elements. The includer defines LANES, the elements that a thread
+// stores at once (1, or 16 bytes' worth), DST_TYPE, and for each input K:
+//
+//   INK_TYPE    its element type
+//   INK_ACCESS  read, or read_write if it shares the destination's buffer
+//   INK_LOAD    VECTOR  it lines up with the destination, so whole quads can be loaded
+//               GATHER  any strides
+//               SPLAT   one element serves all lanes
+//               SELF    it is the destination, and has no binding of its own
+#pragma once
+#include "packing.wgsl"
+
+#define IN_TYPE(K) IN##K##_TYPE
+#define IN_SIZE(K) SIZE_##IN_TYPE(K)
+
+// The defaults suit any layout.
+#for K in 0..INPUTS
+#if !defined(IN##K##_LOAD)
+#define IN##K##_LOAD GATHER
+#endif
+#if !defined(IN##K##_ACCESS)
+#define IN##K##_ACCESS read
+#endif
+#endfor
+
+#if LANES > 1
+@group(0) @binding(1) var<storage, read_write> dst: array<vec4<u32>>;
+#elif SIZE_OF(DST_TYPE) == 4
+@group(0) @binding(1) var<storage, read_write> dst: array<u32>;
+
+fn element_of_dst(at: u32) -> u32 { return dst[at]; }
+fn store_element(at: u32, bits: u32) { dst[at] = bits; }
+#else
+@group(0) @binding(1) var<storage, read_write> dst: array<atomic<u32>>;
+
+fn element_of_dst(at: u32) -> u32 { return atomicLoad(&dst[at / 2u]) >> (at % 2u * 16u); }
+
+// Another thread may be storing the word's other half, so only this half's bits are flipped.
+fn store_element(at: u32, bits: u32) {
+    let changes = (element_of_dst(at) ^ bits) & 0xffffu;
+    atomicXor(&dst[at / 2u], changes << (at % 2u * 16u));
+}
+#endif
+
+// An element comes in the low bits of a word. These make a quad of four such words.
+fn quad_of4(elements: vec4<u32>) -> Quad4 { return elements; }
+fn quad_of2(elements: vec4<u32>) -> Quad2 { return join_halves(elements); }
+#define QUAD_FROM(T) quad_of##SIZE_OF(T)
+
+#for K in 0..INPUTS
+#if IN##K##_LOAD == VECTOR && IN_SIZE(K) * LANES == 8
+@group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec2<u32>>;
+#elif IN##K##_LOAD == VECTOR
+@group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec4<u32>>;
+#elif IN##K##_LOAD != SELF
+@group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<u32>;
+
+fn element_of_in##K(at: u32) -> u32 {
+#if IN_SIZE(K) == 4
+    return in##K[at];
+#else
+    return in##K[at / 2u] >> (at % 2u * 16u);
+#endif
+}
+#endif
+#endfor

@@ -1,0 +1,62 @@
+package kernels
+
+import (
+	"context"
+	"embed"
+	"sync"
+
+	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+//go:embed shaders
+var shaders embed.FS
+
+// family is a template, parsed on first use, whose variants a planner chooses by a value of C.
+type family[C comparable] struct {
+	template func() (*prewgsl.Template, error)
+	describe func(class C) (spec string, defines []string)
+	options  []jit.Option
+	variants cache.Memo[C, prewgsl.Variant]
+}
+
+const maxRememberedClasses = 4096
+
+func newFamily[C comparable](file string, describe func(C) (string, []string), options ...jit.Option) *family[C] {
+	f := &family[C]{
+		template: sync.OnceValues(func() (*prewgsl.Template, error) { return prewgsl.ParseFS(shaders, "shaders/"+file) }),
+		describe: describe,
+		options:  options,
+	}
+	f.variants.Limit = maxRememberedClasses
+	return f
+}
+
+// variant spells a class out only the first time, so a warm operation builds no strings.
+func (f *family[C]) variant(class C) (*prewgsl.Template, prewgsl.Variant, error) {
+	t, err := f.template()
+	if err != nil {
+		return nil, prewgsl.Variant{}, err
+	}
+	v, ok := f.variants.Get(class)
+	if !ok {
+		v, err = f.variants.Do(context.Background(), class, func() (prewgsl.Variant, error) {
+			spec, defines := f.describe(class)
+			return t.Variant(spec, defines...)
+		})
+	}
+	return t, v, err
+}
+
+// kernel compiles a class for the batch's device. If it can't, it fails the batch.
+func (f *family[C]) kernel(b *jit.Batch, class C) *jit.Kernel {
+	t, v, err := f.variant(class)
+	if err != nil {
+		b.Fail(err)
+		return nil
+	}
+	k, err := b.Device().Compile(context.Background(), t, v, f.options...)
+	b.Fail(err)
+	return k
+}

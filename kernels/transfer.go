@@ -1,0 +1,100 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// Element is a Go type that tensors are written from and read into, in row-major order:
+//
+//   - float32 for any float or quantized tensor, converted;
+//   - uint16 for the bits of f16 and bf16;
+//   - int16, int32 and int64 for their own types;
+//   - byte for the little-endian bytes of any tensor.
+type Element interface {
+	~float32 | ~uint16 | ~int16 | ~int32 | ~int64 | ~byte
+}
+
+// Upload returns a new dense tensor that holds values.
+func Upload[T Element](d *jit.Device, typ Type, values []T, shape ...int) (Tensor, error) {
+	t, err := New(d, typ, shape...)
+	if err != nil {
+		return Tensor{}, err
+	}
+	if err := Write(t, values); err != nil {
+		_ = t.Release() // the write's error says more
+		return Tensor{}, err
+	}
+	return t, nil
+}
+
+// Write replaces the elements of t, after work already submitted.
+func Write[T Element](t Tensor, values []T) error {
+	hostType, length, err := hostForm[T](t)
+	if err != nil {
+		return err
+	}
+	if len(values) != length {
+		return fmt.Errorf("%s takes %d values of %T, not %d", t, length, T(0), len(values))
+	}
+	if hostType == t.typ && t.dense() {
+		return jit.Write(t.buffer.Range(t.extent()), values)
+	}
+	staged, err := Upload(t.buffer.Device(), hostType, values, t.Shape()...)
+	if err != nil {
+		return err
+	}
+	defer staged.discard()
+	return copyNow(t, staged)
+}
+
+// Read waits for submitted work and returns the elements of t.
+func Read[T Element](ctx context.Context, t Tensor) ([]T, error) {
+	hostType, _, err := hostForm[T](t)
+	if err != nil {
+		return nil, err
+	}
+	if hostType != t.typ || !t.dense() {
+		staged, err := New(t.buffer.Device(), hostType, t.Shape()...)
+		if err != nil {
+			return nil, err
+		}
+		defer staged.discard()
+		if err := copyNow(staged, t); err != nil {
+			return nil, err
+		}
+		t = staged
+	}
+	return jit.Read[T](ctx, t.buffer.Range(t.extent()))
+}
+
+// hostForm returns the element type that a []T has for t, and the slice's length.
+func hostForm[T Element](t Tensor) (Type, int, error) {
+	if err := t.Err(); err != nil {
+		return 0, 0, err
+	}
+	switch kind := reflect.TypeFor[T]().Kind(); {
+	case kind == reflect.Uint8:
+		return t.typ, t.typ.Bytes(t.count()), nil
+	case kind == reflect.Float32 && (t.typ.float() || t.typ.quantized()):
+		return F32, t.count(), nil
+	case kind == reflect.Uint16 && (t.typ == F16 || t.typ == BF16),
+		kind == reflect.Int16 && t.typ == I16,
+		kind == reflect.Int32 && t.typ == I32,
+		kind == reflect.Int64 && t.typ == I64:
+		return t.typ, t.count(), nil
+	}
+	return 0, 0, fmt.Errorf("the elements of %s are not values of %T", t, T(0))
+}
+
+func copyNow(dst, src Tensor) error {
+	b := dst.buffer.Device().Batch()
+	Copy(b, dst, src)
+	return b.Submit()
+}
+
+// discard releases a temporary tensor. That fails only if the device closed, which freed it.
+func (t Tensor) discard() { _ = t.Release() }
