@@ -119,10 +119,16 @@ func (d *Device) findAdapters() []adapter {
 	return adapters
 }
 
+// labels numbers identical GPUs from the second on, so that each can be chosen.
 func labels(adapters []adapter) []string {
 	var names []string
+	seen := map[string]int{}
 	for _, a := range adapters {
-		names = append(names, a.label())
+		name := a.label()
+		if seen[name]++; seen[name] > 1 {
+			name = fmt.Sprintf("%s #%d", name, seen[name])
+		}
+		names = append(names, name)
 	}
 	return names
 }
