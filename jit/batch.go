@@ -167,7 +167,7 @@ func (b *Batch) Scratch(size int64) *Buffer {
 			if err != nil {
 				return err
 			}
-			d.scratch[slot] = grown
+			grown.scratch, d.scratch[slot] = true, grown
 		}
 		b.borrowed[slot] = d.scratch[slot]
 		return nil

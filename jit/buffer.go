@@ -11,9 +11,10 @@ import (
 // Buffer is memory on a device. One that becomes unreachable is freed in the end, but the
 // garbage collector can't see how large it is, so Release it.
 type Buffer struct {
-	device *Device
-	memory *memory
-	size   int64
+	device  *Device
+	memory  *memory
+	size    int64
+	scratch bool // lent by Batch.Scratch
 }
 
 // memory is the part of a Buffer that caches may point to without keeping it reachable.

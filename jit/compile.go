@@ -175,19 +175,23 @@ func (d *Device) compileOnce(ctx context.Context, memo *cache.Memo[callKey, *Ker
 	k, err := memo.Do(ctx, key, func() (*Kernel, error) {
 		// Others may be waiting for this variant, so the caller's context doesn't end the work.
 		ctx := context.WithoutCancel(ctx)
-		v, err := d.withDeviceMacros(ctx, v)
+		full, err := d.withDeviceMacros(ctx, v)
 		if err != nil {
 			return nil, err
 		}
 		build := func() (*Kernel, error) {
 			missed.Store(true)
 			d.compiler.misses.Add(1)
-			return d.newKernel(ctx, key.template, v, s)
+			k, err := d.newKernel(ctx, key.template, full, s)
+			if err == nil {
+				d.noteCompiled(key.template, v, s)
+			}
+			return k, err
 		}
 		if s.evictable {
 			return build()
 		}
-		return d.compiler.kernels.Do(ctx, variantKey{v.Key(), key.settings}, build)
+		return d.compiler.kernels.Do(ctx, variantKey{full.Key(), key.settings}, build)
 	})
 	if err == nil && !missed.Load() {
 		d.compiler.hits.Add(1)
@@ -195,11 +199,15 @@ func (d *Device) compileOnce(ctx context.Context, memo *cache.Memo[callKey, *Ker
 	return k, err
 }
 
-func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, s settings) (*Kernel, error) {
-	k := &Kernel{device: d, label: t.Name()}
+func labelOf(t *prewgsl.Template, v prewgsl.Variant) string {
 	if name := v.Name(); name != "" {
-		k.label += " [" + name + "]"
+		return t.Name() + " [" + name + "]"
 	}
+	return t.Name()
+}
+
+func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, s settings) (*Kernel, error) {
+	k := &Kernel{device: d, label: labelOf(t, v)}
 	src, err := t.Expand(v)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
@@ -20,7 +21,7 @@ var (
 
 // Options choose a device. The zero value takes the best driver and adapter.
 type Options struct {
-	// Driver is "builtin", "native" or "browser".
+	// Driver is "builtin", "native" or "browser". If it is empty, PREWGSL_DRIVER may name one.
 	Driver string
 	// Adapter is a part of an adapter's name.
 	Adapter string
@@ -30,6 +31,9 @@ type Options struct {
 	// ParamSlots is the most launches that go to the GPU at once, 512 by default.
 	// A longer batch goes in several parts.
 	ParamSlots int
+	// CacheDir is where tunings and warm lists are kept: by default the folder that
+	// PREWGSL_CACHE names, or else one in the user's cache folder.
+	CacheDir string
 }
 
 const defaultParamSlots = 512
@@ -58,6 +62,9 @@ type Device struct {
 
 	compiler compiler
 	faults   faults
+	store    cache.Store
+	tunings  tunings
+	warm     warmer
 
 	// mu orders submits, and guards what follows and the state of every buffer.
 	mu      sync.Mutex
@@ -88,6 +95,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
 	d.groups = newGroupCache(drv, d.queue.slots)
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
+	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
 	return d, nil
 }
 
@@ -132,6 +140,7 @@ func (d *Device) Close() error {
 	if d.closed.Swap(true) {
 		return ErrClosed
 	}
+	d.saveWarmList()
 	d.compiler.clear()
 	d.driver.Close()
 	return nil
