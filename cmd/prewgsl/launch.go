@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prewgsl/prewgsl/internal/hostdata"
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// launchFlags describe one launch of a user's kernel.
+type launchFlags struct {
+	dataFlags
+	threads   int
+	groups    []int
+	entry     string
+	overrides []string
+}
+
+func (f *launchFlags) register(cmd *cobra.Command) {
+	f.dataFlags.register(cmd)
+	cmd.Flags().IntVar(&f.threads, "threads", 0, "launch `N` threads along x")
+	cmd.Flags().IntSliceVar(&f.groups, "groups", nil, "launch `X[,Y[,Z]]` workgroups instead")
+	cmd.Flags().StringVar(&f.entry, "entry", "", "the entry point, if there are several")
+	cmd.Flags().StringArrayVar(&f.overrides, "override", nil, "set an override declaration, as `NAME=VALUE`")
+	cmd.MarkFlagsMutuallyExclusive("threads", "groups")
+}
+
+// launch is what launchFlags describe.
+type launch struct {
+	grid    jit.Grid
+	options []jit.Option
+	arrays  []*hostdata.Array
+}
+
+// read checks the flags and reads their files, which needs no device.
+func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
+	l := &launch{grid: jit.Threads(f.threads), options: []jit.Option{jit.Entry(f.entry)}}
+	switch n := len(f.groups); {
+	case n == 0 && !cmd.Flags().Changed("threads"):
+		return nil, usagef("say how much to launch, with --threads or --groups")
+	case n > 3 || f.threads < 0 || n > 0 && slices.Min(f.groups) < 0:
+		return nil, usagef("--threads takes a count, and --groups up to three")
+	case n == 1:
+		l.grid = jit.Groups(f.groups[0])
+	case n > 1:
+		size := append(slices.Clone(f.groups), 1)
+		l.grid = jit.Groups3D(size[0], size[1], size[2])
+	}
+	for _, setting := range f.overrides {
+		name, text, err := cutSetting("override", setting)
+		if err != nil {
+			return nil, err
+		}
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return nil, usagef("--override %s: %q is not a number (a bool is 0 or 1)", name, text)
+		}
+		l.options = append(l.options, jit.Override(name, value))
+	}
+	var err error
+	l.arrays, err = f.arrays()
+	return l, err
+}
+
+// bind uploads the buffers, and packs the parameters of a variant that has compiled.
+func (f *launchFlags) bind(ctx context.Context, dev *jit.Device, t *prewgsl.Template, v prewgsl.Variant, l *launch) (jit.Args, error) {
+	src, err := dev.Expand(ctx, t, v)
+	if err != nil {
+		return nil, err
+	}
+	module, err := wgsl.Parse(src.Text)
+	if err != nil {
+		return nil, err
+	}
+	var unbound []*wgsl.Binding
+	var names []string
+	for _, b := range module.Bindings {
+		names = append(names, b.Name)
+		if a := findArray(l.arrays, b.Name); a != nil {
+			if err := a.CheckFits(b); err != nil {
+				return nil, err
+			}
+		} else if f.takesParams(module, b) {
+			unbound = append(unbound, b)
+		}
+	}
+	packed, err := hostdata.PackParams(unbound, f.params)
+	if err != nil {
+		return nil, err
+	}
+	args := jit.Args{}
+	for name, bytes := range packed {
+		args[name] = bytes
+	}
+	for _, a := range l.arrays {
+		if !slices.Contains(names, a.Name) {
+			return nil, fmt.Errorf("the shader has no binding %s, only %v", a.Name, names)
+		}
+		if args[a.Name], err = upload(dev, a); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// takesParams reports whether --param fills a binding that the entry point uses: a uniform, or
+// a read-only struct if there are any settings.
+func (f *launchFlags) takesParams(module *wgsl.Module, b *wgsl.Binding) bool {
+	used := slices.ContainsFunc(module.EntryPoints, func(e *wgsl.EntryPoint) bool {
+		return e.Stage == "compute" && (f.entry == "" || f.entry == e.Name) && slices.Contains(e.Bindings, b)
+	})
+	given := len(f.params) > 0
+	return used && (b.Space == "uniform" || given && !b.Writable && b.Type.Kind == wgsl.Struct)
+}
