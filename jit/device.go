@@ -62,6 +62,7 @@ type Device struct {
 
 	compiler compiler
 	faults   faults
+	probed   probeResults
 	store    cache.Store
 	tunings  tunings
 	warm     warmer

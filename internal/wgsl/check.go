@@ -52,7 +52,7 @@ func (c *checker) settle(n *node, v *value) {
 		n.val = v
 		return
 	}
-	if !c.unevaluated && (n.phase == constPhase || c.m.settings != nil) || n.kind == nLiteral {
+	if !c.unevaluated && (n.phase == constPhase || c.m.settings != nil) {
 		c.errorf(n, "%s", c.fold.fault)
 	}
 	n.val, c.fold.fault = nil, ""
@@ -81,8 +81,8 @@ func (c *checker) useFeature(n *node, what string, f Features) {
 	case Float16:
 		c.needExtension(n, what, "f16")
 	case Subgroups:
-		// Subgroup matrices imply subgroups.
-		if !slices.Contains(c.m.Enables, subgroupMatrixExtension) {
+		// These two extensions imply subgroups.
+		if !slices.Contains(c.m.Enables, subgroupMatrixExtension) && !slices.Contains(c.m.Enables, "subgroup_size_control") {
 			c.needExtension(n, what, "subgroups")
 		}
 	case SubgroupMatrices:

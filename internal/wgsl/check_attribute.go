@@ -66,12 +66,12 @@ func (c *checker) attributes(n *node) {
 			// What reads the arguments relies on their number.
 			panic(errorAt(a.start, "@%s takes %s, not %d", name, plural(rule.fewest, rule.most, "argument"), count))
 		case name == "diagnostic":
-			c.note(Directives)
+			c.note(Diagnostics)
 			c.diagnostic(a)
 		case n.attribute(name) != a:
 			c.errorf(a, "@%s comes twice", name)
 		case name == "must_use":
-			c.note(Directives)
+			c.note(Requirements)
 		}
 	}
 }

@@ -49,13 +49,13 @@ func (c *checker) module() {
 
 func (c *checker) directive(n *node) {
 	if n.op == tDiagnostic {
-		c.m.has |= Directives
+		c.m.has |= Diagnostics
 		c.diagnostic(n)
 		return
 	}
 	known, what := extensions, "extension"
 	if n.op == tRequires {
-		c.m.has |= Directives
+		c.m.has |= Requirements
 		known, what = languageFeatures, "language feature"
 	}
 	for word := range n.first.onwards() {
@@ -160,6 +160,10 @@ func (c *checker) valueDeclaration(s *symbol) {
 		c.override(s, initializer)
 	case varSymbol:
 		c.variable(s, name)
+	default:
+		if isShared(t) {
+			c.note(pointerLets)
+		}
 	}
 }
 
@@ -227,6 +231,7 @@ func (c *checker) variable(s *symbol, name *node) {
 func (c *checker) resource(s *symbol) {
 	group, index := s.decl.attribute("group"), s.decl.attribute("binding")
 	if s.space == workgroupSpace {
+		c.note(ZeroedMemory)
 		c.limitStages(s.decl, "the workgroup var "+s.name.text, computeStage)
 	}
 	isResource := s.space == storageSpace || s.space == uniformSpace || s.space == handleSpace
@@ -351,6 +356,9 @@ func (c *checker) function(f *symbol) {
 	body := n.child(nBlock)
 	if c.statements(body, nModule)&goesOn != 0 && result != nil {
 		c.report(errorAt(body.end-1, "%s can reach its end without returning %s", f.name.text, result))
+	}
+	if result != nil && !endsInReturn(body) {
+		c.note(DeadCode)
 	}
 }
 

@@ -31,6 +31,9 @@ func (c *checker) expression(n *node) {
 			n.typ = c.errorf(n, "%s returns no value", n.first.name.text)
 		}
 	}
+	if n.typ == unknownType {
+		c.note(unmodelledUse)
+	}
 }
 
 // operand checks an expression that may be a reference but not a type.
@@ -95,7 +98,11 @@ func (c *checker) literal(n *node) *Type {
 		return boolType
 	}
 	v := c.fold.literal(c.m.text(n))
+	// A literal must be sound even where it isn't evaluated.
+	wasUnevaluated := c.unevaluated
+	c.unevaluated = false
 	c.settle(n, v)
+	c.unevaluated = wasUnevaluated
 	if v.typ == f16Type {
 		c.useFeature(n, "the suffix h", Float16)
 	}

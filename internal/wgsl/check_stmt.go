@@ -200,12 +200,13 @@ func (c *checker) loop(n *node) behaviours {
 
 func (c *checker) continuing(n *node, firstContinue int32, body behaviours) (b behaviours) {
 	c.flow = flow{inContinuing: true}
+	n.isDead = body&(goesOn|continues) == 0
 	block, bodyScope := n.child(nBlock), c.scope
 	c.openScope()
 	c.statements(block, nBreakIf)
 	if exit := block.child(nBreakIf); exit != nil {
 		c.expect(exit.first, boolType, "the condition of a break if")
-		if body&(goesOn|continues) != 0 {
+		if !n.isDead {
 			b = breaks
 		}
 	}

@@ -12,9 +12,11 @@ const (
 	// ValueIndexing is a run-time index into an array or matrix that is not in memory.
 	ValueIndexing
 	Overrides
-	// Directives is requires, diagnostic, @diagnostic and @must_use.
-	Directives
-	// DeadCode is statements after a return, break or continue.
+	// Requirements is requires and @must_use.
+	Requirements
+	// Diagnostics is diagnostic and @diagnostic.
+	Diagnostics
+	// DeadCode is statements after a return, break or continue, or a result that no last return gives.
 	DeadCode
 	// PointerParameters is parameters that point into storage, uniform or workgroup memory.
 	PointerParameters
@@ -33,19 +35,25 @@ const (
 	// UniformLayout is a uniform buffer whose arrays and structs aren't padded to 16 bytes.
 	UniformLayout
 	Float16
+	// ZeroedMemory is workgroup variables, which must start as zeros.
+	ZeroedMemory
 	// SubgroupsDirective is the line "enable subgroups;", which wgpu rejects though it has subgroups.
 	SubgroupsDirective
 	Subgroups
 	SubgroupMatrices
+	// pointerLets is lets that point into shared memory. Every runtime has them.
+	pointerLets
+	// unmodelledUse is a type or function that the checker doesn't know, so no pass can rely on types.
+	unmodelledUse
 
-	// Lowerable is every feature that Lower can remove from any shader.
-	Lowerable = SubgroupsDirective - 1
+	// Lowerable is every construct that Lower can remove from any shader.
+	Lowerable = ZeroedMemory - 1
 )
 
 var featureNames = []string{
-	"constants", "value-indexing", "overrides", "directives", "dead-code", "pointer-parameters", "pointer-access",
+	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters", "pointer-access",
 	"swizzle-assignment", "packed-integers", "quantize-to-f16", "linear-indexing", "short-circuit", "compound-order",
-	"uniform-layout", "f16", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"uniform-layout", "f16", "zeroed-memory", "subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.
@@ -60,7 +68,7 @@ func (f Features) String() string {
 }
 
 // Features are those that the shader has anywhere, so only those need to be asked of a driver.
-func (m *Module) Features() Features { return m.has }
+func (m *Module) Features() Features { return m.has &^ (pointerLets | unmodelledUse) }
 
 // note records that the declaration being checked has a feature.
 func (c *checker) note(f Features) {

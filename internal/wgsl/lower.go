@@ -1,29 +1,172 @@
 package wgsl
 
+import (
+	"fmt"
+	"slices"
+)
+
 // Target says what a driver needs of a shader.
 type Target struct {
 	// Entry is the entry point to keep. If it is empty, all are kept.
 	Entry string
-	// Lacks are the features to remove.
+	// Lacks are the features to remove. If it has any of the module's, it should also have those
+	// of Introduced that the driver lacks.
 	Lacks Features
 	// WorkgroupMemory is the device's limit in bytes. Zero stands for WebGPU's default.
 	WorkgroupMemory int
 }
+
+// Introduced are the features that lowering may add to a shader while it removes others.
+const Introduced = Constants | PointerParameters | DeadCode
 
 // Lowered is text that was made from a module.
 type Lowered struct {
 	Text string
 	// Entry is the name in Text of the target's entry point.
 	Entry string
+
+	maps []sourceMap // one for each rewrite, in order
 }
 
 // Origin maps an offset in Text to one in the module's source.
-func (l *Lowered) Origin(offset int) int { return offset }
-
-// Lower rewrites the shader so that it has none of the features that the target lacks.
-func (m *Module) Lower(target Target) (*Lowered, error) {
-	if lacking := m.has & target.Lacks; lacking != 0 {
-		return nil, Errors{errorAt(0, "the driver lacks %s", lacking)}
+func (l *Lowered) Origin(offset int) int {
+	for _, marks := range slices.Backward(l.maps) {
+		offset = marks.origin(offset)
 	}
-	return &Lowered{Text: m.src, Entry: target.Entry}, nil
+	return offset
+}
+
+// A pass removes features. It is made afresh for each writer.
+type pass struct {
+	removes Features
+	start   func(*writer, Target) rule
+}
+
+// The passes of a round share one writer. Each round's text is parsed for the next.
+var rounds = [][]pass{
+	{{Overrides, inlineOverrides}},
+	{
+		{LinearIndexing | ZeroedMemory, wrapEntryPoints},
+		{SwizzleAssignment, assignWholeVectors},
+		{CompoundOrder, expandCompounds},
+	},
+	{{ShortCircuit, outlineConditions}},
+	{{PointerParameters | pointerLets, inlinePointers}},
+	{{Float16 | UniformLayout, flattenMemory}, {Float16, widenF16}},
+	{
+		{DeadCode, dropDeadCode},
+		{Requirements | Diagnostics | Float16 | SubgroupsDirective | SubgroupMatrices, dropDirectives},
+		{ValueIndexing, indexThroughMemory},
+		{Constants, foldConstants},
+		{PointerAccess, dereferencePointers},
+		{PackedIntegers | QuantizeToF16, callPolyfills},
+	},
+}
+
+// Lower rewrites the shader so that it has none of the features that the target lacks, and drops
+// what the entry point doesn't use. If there is nothing to remove, the text is the source.
+// Its error is an Errors.
+func (m *Module) Lower(target Target) (result *Lowered, err error) {
+	result = &Lowered{Text: m.src, Entry: target.Entry}
+	if m.settings != nil {
+		target.Lacks |= Overrides
+	}
+	if m.has&unmodelledUse != 0 {
+		target.Lacks &= Overrides | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
+	}
+	if m.has&target.Lacks == 0 {
+		return result, nil
+	}
+	// The passes need the size of every array.
+	target.Lacks |= Overrides
+	defer func() {
+		if stop := recover(); stop != nil {
+			fault, isFault := stop.(*Error)
+			if !isFault {
+				panic(stop)
+			}
+			fault.Offset = result.Origin(fault.Offset)
+			result, err = nil, Errors{fault}
+		}
+	}()
+	kept := m.reachedFrom(target.Entry)
+	refuse(kept, target.Lacks&(Subgroups|SubgroupMatrices))
+	for i, round := range rounds {
+		isLast := i == len(rounds)-1
+		if w := m.startRound(round, kept, target, isLast); w != nil {
+			w.module()
+			result.Text, result.maps = string(w.out), append(result.maps, w.marks)
+			if result.Entry != "" {
+				result.Entry = w.name(m.names[result.Entry].global)
+			}
+			if !isLast {
+				m = reparse(result.Text)
+				kept = m.reachedFrom(result.Entry)
+			}
+		}
+	}
+	return result, nil
+}
+
+// startRound returns nil if the round has nothing to do. The last always runs, since it prunes.
+func (m *Module) startRound(round []pass, kept []*symbol, target Target, isLast bool) *writer {
+	var has Features
+	for _, s := range kept {
+		has |= s.has
+	}
+	if isLast {
+		has |= m.has
+	}
+	if has&target.Lacks&(Float16|UniformLayout) != 0 {
+		// Memory can be flattened only where each access names its variable.
+		target.Lacks |= PointerParameters | pointerLets
+	}
+	isNeeded := func(p pass) bool { return p.removes&has&target.Lacks != 0 }
+	if !isLast && !slices.ContainsFunc(round, isNeeded) {
+		return nil
+	}
+	w := newWriter(m, kept)
+	w.renames = map[*symbol]string{}
+	for _, p := range round {
+		if isNeeded(p) {
+			w.rules = append(w.rules, p.start(w, target))
+		}
+	}
+	return w
+}
+
+// reparse can fail at a limit, or where the values of overrides make a constant expression faulty.
+func reparse(text string) *Module {
+	m, faults := parseWith(text, nil)
+	if faults != nil {
+		panic(faults[0])
+	}
+	return m
+}
+
+// refuse stops at the first use of a feature that can't be lowered.
+func refuse(kept []*symbol, lacks Features) {
+	for _, s := range kept {
+		if s.has&lacks == 0 {
+			continue
+		}
+		s.decl.walk(func(n *node) bool {
+			if what, f := extensionUse(n); f&lacks != 0 {
+				panic(&Error{Offset: int(n.start), Message: fmt.Sprintf("%s needs %s", what, f), Lacks: f})
+			}
+			return true
+		})
+	}
+}
+
+func extensionUse(n *node) (what string, f Features) {
+	switch {
+	case n.kind == nCall && n.builtin() != nil:
+		return n.builtin().name, n.builtin().feature
+	case n.kind == nAttribute && n.name.text == "builtin":
+		return n.first.name.text, builtinValues[n.first.name.text].feature
+	case n.kind == nIdent && n.isType && n.typ.Kind == SubgroupMatrix:
+		return n.name.text, SubgroupMatrices
+	}
+	return "", 0
 }

@@ -74,6 +74,8 @@ type Error struct {
 	Message string
 	// Undeclared is the name, if the fault is that nothing declares it.
 	Undeclared string
+	// Lacks is the feature, if the fault is that the target lacks it and Lower can't remove it.
+	Lacks Features
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -104,9 +106,17 @@ const (
 )
 
 // Parse parses, resolves and type-checks a shader. Its error is an Errors.
-func Parse(src string) (*Module, error) { return parseWith(src, nil) }
+func Parse(src string) (*Module, error) { return orError(parseWith(src, nil)) }
 
-func parseWith(src string, settings map[string]float64) (m *Module, err error) {
+// orError keeps a nil Errors from becoming an error that isn't nil.
+func orError(m *Module, faults Errors) (*Module, error) {
+	if faults != nil {
+		return nil, faults
+	}
+	return m, nil
+}
+
+func parseWith(src string, settings map[string]float64) (m *Module, faults Errors) {
 	m = &Module{src: src, settings: settings}
 	c := newChecker(m)
 	defer func() {
@@ -120,7 +130,7 @@ func parseWith(src string, settings map[string]float64) (m *Module, err error) {
 		}
 		if len(c.errors) > 0 {
 			slices.SortStableFunc(c.errors, func(a, b *Error) int { return cmp.Compare(a.Offset, b.Offset) })
-			m, err = nil, c.errors
+			m, faults = nil, c.errors
 		}
 	}()
 	m.root, m.names = parse(src)
@@ -148,7 +158,7 @@ func (m *Module) Specialize(values map[string]float64) (*Module, error) {
 	if len(m.Overrides) == 0 {
 		return m, nil
 	}
-	return parseWith(m.src, settings)
+	return orError(parseWith(m.src, settings))
 }
 
 func (m *Module) text(n *node) string { return m.src[n.start:n.end] }

@@ -1,0 +1,182 @@
+package wgsl
+
+import (
+	"slices"
+	"strings"
+)
+
+// dropDirectives removes what only informs a compiler, and the extensions that are gone by now.
+func dropDirectives(w *writer, target Target) rule {
+	lacksRequirements, lacksDiagnostics := target.Lacks&Requirements != 0, target.Lacks&Diagnostics != 0
+	return func(n *node) bool {
+		switch {
+		case n.kind == nAttribute:
+			return n.name.text == "diagnostic" && lacksDiagnostics || n.name.text == "must_use" && lacksRequirements
+		case n.kind != nDirective:
+			return false
+		case n.op == tRequires:
+			return lacksRequirements
+		case n.op == tDiagnostic:
+			return lacksDiagnostics
+		}
+		var remaining []string
+		for word := range n.first.onwards() {
+			if extensionFeatures[word.name.text]&target.Lacks == 0 {
+				remaining = append(remaining, word.name.text)
+			}
+		}
+		if remaining != nil {
+			w.print("enable ", strings.Join(remaining, ", "), ";")
+		}
+		return true
+	}
+}
+
+// dropDeadCode removes statements that can't run. naga also wants a function to end in a return,
+// even after a loop that never falls through.
+func dropDeadCode(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		if n.kind != nFunction || n.sym.typ == nil || n.sym.typ.isUnknown() || endsInReturn(n.child(nBlock)) {
+			return n.isDead
+		}
+		w.children(n)
+		w.out = w.out[:len(w.out)-len("}")]
+		w.print("    return ", n.sym.typ, "();\n}")
+		return true
+	}
+}
+
+func endsInReturn(block *node) bool {
+	for s := range block.first.onwards() {
+		if s.kind == nReturn && !s.isDead {
+			return true
+		}
+	}
+	return false
+}
+
+// dereferencePointers turns p.x into (*p).x.
+func dereferencePointers(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		switch {
+		case n.kind == nMember && n.first.typ.Kind == Pointer:
+			w.print("(*", n.first, ").", n.name.text)
+		case n.kind == nIndex && n.first.typ.Kind == Pointer:
+			w.print("(*", n.first, ")[", n.second(), "]")
+		default:
+			return false
+		}
+		return true
+	}
+}
+
+// hasEffect says whether evaluating an expression calls something that has an effect.
+func hasEffect(expression *node) (found bool) {
+	expression.walk(func(n *node) bool {
+		if n.kind == nCall {
+			f, b := n.function(), n.builtin()
+			found = found || f != nil && f.hasEffect || b != nil && (b.hasEffect || b.isConvergent)
+		}
+		return !found
+	})
+	return found
+}
+
+// assignTwice writes an assignment whose new form names the target more than once. If the
+// target's indices have effects, they are evaluated first.
+func (w *writer) assignTwice(statement *node, parts []any) {
+	if !hasEffect(statement.first) {
+		w.print(parts, w.terminator(statement))
+		return
+	}
+	if w.terminator(statement) == "" {
+		panic(errorAt(statement.start, "this driver can't have an index with an effect here: move it out of the head of the for"))
+	}
+	var indices []*node
+	for n := statement.first; n.kind != nIdent; n = n.first {
+		if n.kind == nIndex && !n.second().isConstant() {
+			indices = append(indices, n.second())
+		}
+	}
+	w.write("{ ")
+	for _, index := range slices.Backward(indices) {
+		name := w.fresh("index")
+		w.print("let ", name, " = ", index, "; ")
+		w.replaced[index] = name
+	}
+	w.print(parts, "; }")
+	for _, index := range indices {
+		delete(w.replaced, index)
+	}
+}
+
+// newValue is what an assignment, compound assignment or increment stores.
+func newValue(statement *node) []any {
+	switch {
+	case statement.kind == nIncrement:
+		return []any{statement.first, " ", statement.op.String(), " 1"}
+	case statement.op == tAssign:
+		return []any{statement.second()}
+	}
+	return []any{statement.first, " ", statement.op.String(), " (", statement.second(), ")"}
+}
+
+// expandCompounds turns x += f() into x = x + f(), since naga reads x after the call.
+func expandCompounds(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		if n.kind != nAssign || n.op == tAssign || !hasEffect(n.second()) {
+			return false
+		}
+		w.assignTwice(n, []any{n.first, " = ", newValue(n)})
+		return true
+	}
+}
+
+// assignWholeVectors turns v.zy = e into v = set_components(e, v).
+func assignWholeVectors(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		if n.kind != nAssign && n.kind != nIncrement || swizzledVector(n.first) == nil {
+			return false
+		}
+		vector, stored := swizzledVector(n.first), newValue(n)
+		whole := []any{vector}
+		if vector.typ.Kind == Pointer {
+			whole = []any{"*", vector}
+		}
+		for part := n.first.withoutParens(); ; part = part.first.withoutParens() {
+			if part.first == vector {
+				stored = w.setComponents(part, stored, whole)
+				break
+			}
+			stored = w.setComponents(part, stored, []any{part.first})
+		}
+		w.assignTwice(n, []any{whole, " = ", stored})
+		return true
+	}
+}
+
+// setComponents is an expression for a vector with the components that part names replaced.
+func (w *writer) setComponents(part *node, components, vector []any) []any {
+	t, parameter := pointee(part.first.typ), ""
+	var body, index []any
+	switch {
+	case part.kind == nIndex:
+		parameter, index = ", i: u32", []any{", u32(", part.second(), ")"}
+		body = []any{"    changed[i] = part;\n"}
+	case len(part.name.text) == 1:
+		body = []any{"    changed.", part.name.text, " = part;\n"}
+	default:
+		for i, letter := range part.name.text {
+			body = append(body, "    changed.", string(letter), " = part[", i, "];\n")
+		}
+	}
+	key := t.String()
+	if part.kind == nMember {
+		key += part.name.text
+	}
+	set := w.helper("set_components", key, func(name string) {
+		w.print("fn ", name, "(part: ", part.typ, ", whole: ", t, parameter, ") -> ", t, " {\n",
+			"    var changed = whole;\n", body, "    return changed;\n}\n")
+	})
+	return []any{set, "(", components, ", ", vector, index, ")"}
+}

@@ -1,0 +1,72 @@
+package wgsl
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+)
+
+//go:embed polyfills.wgsl
+var polyfillSource string
+
+// polyfills holds each function's text after its name.
+var polyfills = sync.OnceValue(func() map[string]string {
+	functions := map[string]string{}
+	for paragraph := range strings.SplitSeq(strings.ReplaceAll(polyfillSource, "\r", ""), "\n\n") {
+		if _, function, found := strings.Cut(paragraph, "fn "); found {
+			open := strings.IndexByte(function, '(')
+			functions[function[:open]] = strings.TrimSpace(function[open:]) + "\n"
+		}
+	}
+	return functions
+})
+
+// isUsedByHelpers says that generated code may need a name's predeclared meaning.
+func isUsedByHelpers(n *name) bool {
+	f := n.predeclared.function
+	return f == nil || f.fold == nil || strings.Contains(polyfillSource, n.text+"(")
+}
+
+// polyfill names a function of polyfills.wgsl, for vectors of a width if it is generic.
+func (w *writer) polyfill(function string, width int) string {
+	float, bits := vectorOf(f32Type, width).String(), vectorOf(u32Type, width).String()
+	return w.helper(function, float, func(name string) {
+		text := strings.ReplaceAll(strings.ReplaceAll(polyfills()[function], "FLOAT", float), "BITS", bits)
+		w.print("fn ", name)
+		// Each call of another polyfill brings that in, under its own new name.
+		for piece := range strings.SplitAfterSeq(text, "(") {
+			start := strings.LastIndexAny(strings.TrimSuffix(piece, "("), " ,") + 1
+			if callee := strings.TrimSuffix(piece[start:], "("); polyfills()[callee] != "" {
+				piece = piece[:start] + w.polyfill(callee, 1) + "("
+			}
+			w.write(piece)
+		}
+	})
+}
+
+// callPolyfills replaces the built-in functions that the driver lacks.
+func callPolyfills(w *writer, target Target) rule {
+	return func(n *node) bool {
+		if n.kind != nCall || n.builtin() == nil || n.builtin().feature&target.Lacks == 0 {
+			return false
+		}
+		function, width := n.builtin().name, 1
+		if n.builtin().feature == QuantizeToF16 {
+			function, width = "round_to_f16", max(n.typ.width(), 1)
+		}
+		if n.isConstant() {
+			w.write(w.literal(n.val))
+		} else {
+			w.print(w.polyfill(function, width), "(", arguments(n), ")")
+		}
+		return true
+	}
+}
+
+func arguments(call *node) []any {
+	var list []any
+	for arg := range call.second().onwards() {
+		list = append(list, arg)
+	}
+	return separated(list)
+}

@@ -1,0 +1,255 @@
+package wgsl
+
+import (
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// A rule writes a node in a new form and returns true, or returns false to leave it as it is.
+type rule func(n *node) bool
+
+// A writer copies a module's source, except where a rule steps in. So what no rule touches keeps
+// its layout and comments, and rules need only make text: parsing that types it for the next ones.
+type writer struct {
+	m     *Module
+	kept  []*symbol
+	rules []rule
+	out   []byte
+	marks sourceMap
+	at    int32 // the source offset that new text is blamed on
+
+	// renames is nil if names stay. Otherwise it holds the new names of the symbols that shadow
+	// others, so that new text can name any global or predeclared thing anywhere.
+	renames  map[*symbol]string
+	taken    map[string]int
+	helpers  map[string]string
+	deferred []func()
+	replaced map[*node]string
+}
+
+// A mark says that the output from one offset on came from the source, for length bytes verbatim.
+type mark struct{ out, source, length int32 }
+
+type sourceMap []mark
+
+func (marks sourceMap) origin(offset int) int {
+	after := sort.Search(len(marks), func(i int) bool { return int(marks[i].out) > offset })
+	if after == 0 {
+		return 0
+	}
+	m := marks[after-1]
+	return int(m.source) + min(offset-int(m.out), int(m.length))
+}
+
+const maxOutput = 256 << 20
+
+func newWriter(m *Module, kept []*symbol) *writer {
+	return &writer{
+		m: m, kept: kept, out: make([]byte, 0, len(m.src)+len(m.src)/4),
+		taken: map[string]int{}, helpers: map[string]string{}, replaced: map[*node]string{},
+	}
+}
+
+func (w *writer) copy(start, end int32) {
+	if last := len(w.marks) - 1; last >= 0 && w.marks[last].source+w.marks[last].length == start &&
+		int(w.marks[last].out+w.marks[last].length) == len(w.out) {
+		w.marks[last].length += end - start
+	} else {
+		w.marks = append(w.marks, mark{int32(len(w.out)), start, end - start})
+	}
+	w.out = append(w.out, w.m.src[start:end]...)
+}
+
+func (w *writer) write(text string) {
+	if len(w.out) > maxOutput {
+		panic(errorAt(w.at, "lowering makes the shader larger than %d MiB", maxOutput>>20))
+	}
+	if last := len(w.marks) - 1; last < 0 || w.marks[last].length != 0 || w.marks[last].source != w.at {
+		w.marks = append(w.marks, mark{int32(len(w.out)), w.at, 0})
+	}
+	w.out = append(w.out, text...)
+}
+
+// print writes strings, nodes, types and lists of these. An int is written as a u32.
+func (w *writer) print(parts ...any) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case string:
+			w.write(part)
+		case int:
+			w.write(strconv.Itoa(part) + "u")
+		case *node:
+			w.node(part)
+		case *Type:
+			w.write(w.spell(part))
+		case []any:
+			w.print(part...)
+		}
+	}
+}
+
+// separated puts commas between items.
+func separated(items []any) []any {
+	var parts []any
+	for i, item := range items {
+		if i > 0 {
+			parts = append(parts, ", ")
+		}
+		parts = append(parts, item)
+	}
+	return parts
+}
+
+func (w *writer) node(n *node) {
+	outer := w.at
+	w.at = n.start
+	if len(w.rules) > 0 && n.isExpression() && isWordByte[w.out[len(w.out)-1]] {
+		w.write(" ") // a word may take the place of the ( in return(x)
+	}
+	if !w.rewrite(n) {
+		w.children(n)
+	}
+	w.at = outer
+}
+
+func (w *writer) rewrite(n *node) bool {
+	if len(w.replaced) > 0 && w.replaced[n] != "" {
+		w.write(w.replaced[n])
+		return true
+	}
+	for _, r := range w.rules {
+		if r(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// children copies a node's own text, and lets the rules at its children.
+func (w *writer) children(n *node) {
+	from := n.start
+	if n.sym != nil && n.sym.shadows && (n.kind == nIdent || n.kind == nName) {
+		w.write(w.name(n.sym))
+		from += int32(len(n.name.text))
+	}
+	for c := n.first; c != nil; c = c.next {
+		w.copy(from, c.start)
+		w.node(c)
+		from = c.end
+	}
+	w.copy(from, n.end)
+}
+
+// module writes the directives, the declarations that are kept, and then what the rules deferred.
+func (w *writer) module() {
+	kept, from, wasKept := w.kept, int32(0), true
+	for n := w.m.root.first; n != nil; n = n.next {
+		// A comment belongs to the declaration that it follows on a line, or else to the next one.
+		split := from + restOfLine(w.m.src[from:n.start])
+		if wasKept {
+			w.copy(from, split)
+		}
+		if wasKept = n.kind == nDirective || len(kept) > 0 && kept[0].decl == n; wasKept {
+			w.copy(split, n.start)
+			w.node(n)
+			if n.kind != nDirective {
+				kept = kept[1:]
+			}
+		}
+		from = n.end
+	}
+	if wasKept {
+		w.copy(from, w.m.root.end)
+	}
+	for i := 0; i < len(w.deferred); i++ {
+		w.write("\n")
+		w.deferred[i]()
+	}
+}
+
+// restOfLine is the length of a gap's first line, or 0 if the gap can't be cut there.
+func restOfLine(gap string) int32 {
+	line, _, found := strings.Cut(gap, "\n")
+	if !found || strings.Contains(line, "/*") {
+		return 0
+	}
+	return int32(len(line) + 1)
+}
+
+// fresh makes a name that means nothing yet.
+func (w *writer) fresh(base string) string {
+	name := base
+	for w.taken[name] > 0 || w.m.names[name] != nil || predeclaredNames()[name] != nil {
+		w.taken[base]++
+		name = base + "_" + strconv.Itoa(w.taken[base])
+	}
+	w.taken[name]++
+	return name
+}
+
+// local is a name for the parameters of generated functions, which must hide no global.
+// Asking again gives the same one.
+func (w *writer) local(base string) string {
+	if w.helpers[base] == "" {
+		w.helpers[base] = w.fresh(base)
+	}
+	return w.helpers[base]
+}
+
+func (w *writer) name(s *symbol) string {
+	// An entry point's name is public, so it changes only if it must.
+	if !s.shadows || w.renames == nil || s.global != nil && s.entry != nil && !isUsedByHelpers(s.name) {
+		return s.name.text
+	}
+	if w.renames[s] == "" {
+		w.renames[s] = w.fresh(s.name.text)
+	}
+	return w.renames[s]
+}
+
+// spell writes a type under the current names.
+func (w *writer) spell(t *Type) string { return t.spell(w.typeName) }
+
+func (w *writer) typeName(t *Type) string {
+	if n := w.m.names[t.Name]; t.Kind == Struct && n != nil && n.global != nil {
+		return w.name(n.global)
+	}
+	return t.Name
+}
+
+// later adds a declaration to the end of the module.
+func (w *writer) later(define func()) {
+	at := w.at
+	w.deferred = append(w.deferred, func() {
+		w.at = at
+		define()
+	})
+}
+
+// helper names a declaration that is written once for each key, at the end of the module.
+func (w *writer) helper(base, key string, define func(name string)) string {
+	key = base + " " + key
+	name := w.helpers[key]
+	if name == "" {
+		name = w.fresh(base)
+		w.helpers[key] = name
+		w.later(func() { define(name) })
+	}
+	return name
+}
+
+// terminator is a statement's semicolon, which one in the head of a for doesn't have.
+func (w *writer) terminator(statement *node) string {
+	if w.m.src[statement.end-1] == ';' {
+		return ";"
+	}
+	return ""
+}
+
+// attributes writes a node's attributes, each followed by a space.
+func (w *writer) attributes(n *node) {
+	for a := n.first; a.kind == nAttribute; a = a.next {
+		w.print(a, " ")
+	}
+}

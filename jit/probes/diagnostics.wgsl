@@ -1,0 +1,5 @@
+diagnostic(off, derivative_uniformity);
+
+fn quiet() {
+    @diagnostic(off, derivative_uniformity) {}
+}

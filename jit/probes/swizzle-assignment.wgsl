@@ -1,0 +1,1 @@
+fn swap(p: ptr<function, vec2<u32>>) { (*p).yx = *p; }
