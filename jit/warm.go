@@ -69,6 +69,8 @@ func (d *Device) noteCompiled(t *prewgsl.Template, v prewgsl.Variant, s settings
 	if plain, err := t.Variant(entry.Variant); err == nil {
 		implied := plain.Defines()
 		entry.Defines = slices.DeleteFunc(slices.Clone(entry.Defines), func(define string) bool { return slices.Contains(implied, define) })
+	} else {
+		entry.Variant = "" // it was chosen by macros, and lacks an axis
 	}
 	if len(entry.Defines) == 0 {
 		entry.Defines = nil // as it comes back from JSON

@@ -1,0 +1,200 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// Every candidate but WASTE=20000 MODE=0 is far faster than the default. MODE=1 rounds otherwise,
+// 2 is wrong, 3 skips an element, 4 doesn't compile and 5 is excluded.
+const tunable = `
+//#param WASTE 20000 tune 1
+//#param MODE 0 tune 1 2 3 4 5
+//#exclude MODE == 5 || MODE != 0 && WASTE != 1
+@group(0) @binding(0) var<storage, read> x: array<f32>;
+@group(0) @binding(1) var<storage, read_write> y: array<f32>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+	var noise = id.x;
+	for (var i = 0u; i < WASTE##u; i++) { noise = (noise ^ (noise >> 7u)) * 1664525u + 1u; }
+	if noise == 0u && x[0] < -1.0 { return; }
+#if MODE == 1
+	y[id.x] = x[id.x] * 2.00001;
+#elif MODE == 2
+	y[id.x] = x[id.x] * 2.1;
+#elif MODE == 3
+	if id.x != 9u { y[id.x] = x[id.x] * 2.0; }
+#elif MODE == 4
+	nonsense
+#else
+	y[id.x] = x[id.x] * 2.0;
+#endif
+}`
+
+// doubling is a job whose y holds the right answer already, but for its last element.
+func (f fixture) doubling(scale float32) (job TuneJob, y *Buffer, before []float32) {
+	values, doubled := make([]float32, 1024), make([]float32, 1024)
+	for i := range values[1:] {
+		values[i] = scale * float32(i)
+		doubled[i] = 2 * values[i]
+	}
+	values[1023] = scale
+	x, xErr := Upload(f.Device, values)
+	y, yErr := Upload(f.Device, doubled)
+	f.check(errors.Join(xErr, yErr))
+	return TuneJob{Bucket: BucketOf(1024), Launch: func(b *Batch, k *Kernel, _ prewgsl.Variant) {
+		b.Dispatch(k, Threads(1024), Args{"x": x, "y": y})
+	}}, y, doubled
+}
+
+func TestTuneKeepsTheFastestThatIsRight(t *testing.T) {
+	opts := Options{CacheDir: t.TempDir()}
+	f := newFixture(t, opts)
+	template := f.parse(tunable)
+	v := f.variant(template, "")
+	job, y, before := f.doubling(1)
+	verdicts := map[string]error{}
+	job.Progress = func(trial Trial) { verdicts[strings.Join(trial.Params, " ")] = trial.Err }
+	if f.Tuned(template, v, job.Bucket).Key() != v.Key() {
+		t.Fatal("tuned before Tune")
+	}
+
+	result, err := f.Tune(t.Context(), template, v, job)
+	f.check(err)
+	f.check(result.NotSaved)
+	want := map[string]string{
+		"WASTE=20000 MODE=0": "", "WASTE=1 MODE=0": "", "WASTE=1 MODE=1": "",
+		"WASTE=1 MODE=2": "y differs", "WASTE=1 MODE=3": "at byte 36", "WASTE=1 MODE=4": "error:",
+	}
+	for params, reason := range want {
+		if err, tried := verdicts[params]; !tried || (err == nil) != (reason == "") || err != nil && !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v, want %q", params, err, reason)
+		}
+	}
+	if len(result.Trials) != len(want) || result.Best.Params[0] != "WASTE=1" || result.Best.Err != nil {
+		t.Fatalf("got %+v", result)
+	}
+	if after, err := Read[float32](t.Context(), y); err != nil || !slices.Equal(after, before) {
+		t.Errorf("the caller's buffer changed (%v)", err)
+	}
+
+	later := newFixture(t, opts)
+	best, edited := result.Best.Variant.Key(), later.parse(tunable+"// edited")
+	for name, ok := range map[string]bool{
+		"this device":     f.Tuned(template, v, job.Bucket).Key() == best,
+		"a later device":  later.Tuned(later.parse(tunable), prewgsl.Variant{}, BucketOf(513)).Key() == best,
+		"another bucket":  later.Tuned(template, v, BucketOf(1025)).Key() == v.Key(),
+		"edited template": later.Tuned(edited, prewgsl.Variant{}, job.Bucket).Name() == "",
+		"another macro":   later.Tuned(template, f.variant(template, "MODE=0", "OTHER"), job.Bucket).Name() == "",
+	} {
+		if !ok {
+			t.Errorf("Tuned is wrong for %s", name)
+		}
+	}
+	if allocations := testing.AllocsPerRun(100, func() { f.Tuned(template, v, BucketOf(1024)) }); allocations > 0 {
+		t.Errorf("a warm Tuned makes %v allocations", allocations)
+	}
+}
+
+func TestTuneWithoutADisk(t *testing.T) {
+	blocker := filepath.Join(t.TempDir(), "file")
+	f := newFixture(t, Options{CacheDir: filepath.Join(blocker, "cache")})
+	f.check(os.WriteFile(blocker, nil, 0o666))
+	template := f.parse(strings.Replace(tunable, " tune 1 2 3 4 5", "", 1))
+	job, _, _ := f.doubling(1)
+	result, err := f.Tune(t.Context(), template, prewgsl.Variant{}, job)
+	f.check(err)
+	if got := f.Tuned(template, prewgsl.Variant{}, job.Bucket).Name(); result.NotSaved == nil || got != "WASTE=1" {
+		t.Errorf("got %q, and %v", got, result.NotSaved)
+	}
+}
+
+func TestTuneClimbsALargeSpace(t *testing.T) {
+	f := newFixture(t, Options{})
+	// A, B and C only widen the space, and are excluded to keep the test quick.
+	text := "//#param A 0 tune 1 2 3\n//#param B 0 tune 1 2 3\n//#param C 0 tune 1 2 3\n//#exclude A + B + C > 0\n" + tunable
+	job, _, _ := f.doubling(1)
+	job.Same = func(want, got []byte) bool { return slices.Equal(want, got) }
+	result, err := f.Tune(t.Context(), f.parse(text), prewgsl.Variant{}, job)
+	f.check(err)
+	// The modes are open only once WASTE has moved.
+	if got := result.Best.Variant.Name(); got != "WASTE=1" || len(result.Trials) != 6 {
+		t.Errorf("got %q after %d trials", got, len(result.Trials))
+	}
+}
+
+func TestTuneRefusals(t *testing.T) {
+	f := newFixture(t, Options{})
+	job, _, _ := f.doubling(1)
+	zeros, _, _ := f.doubling(0)
+	cancelled, cancel := context.WithCancel(t.Context())
+	interrupted := job
+	interrupted.Progress = func(Trial) { cancel() }
+	for _, test := range []struct {
+		want, text string
+		job        TuneJob
+	}{
+		{"nothing to tune", counterShader, job},
+		{"Launch", tunable, TuneJob{}},
+		{"changes no buffer", tunable, zeros},
+		{"nonsense", strings.Replace(tunable, "MODE == 4", "MODE == 0", 1), job},
+		{"canceled", tunable, interrupted},
+	} {
+		if _, err := f.Tune(cancelled, f.parse(test.text), prewgsl.Variant{}, test.job); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %q", err, test.want)
+		}
+	}
+	if entries, err := f.store.List(); err != nil || len(entries) > 0 {
+		t.Errorf("stored %v, %v", entries, err)
+	}
+}
+
+func TestOutputsCompareByType(t *testing.T) {
+	module, err := wgsl.Parse(`struct Item { value: f32, index: u32 }
+@group(0) @binding(0) var<storage, read_write> items: array<Item>;
+@compute @workgroup_size(1) fn main() { items[0].index = 1; }`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	views := []typedRange{{Range{size: 48}, module.EntryPoints[0].Bindings[0].Type}}
+	nan, inf := float32(math.NaN()), float32(math.Inf(1))
+	want := []float32{1, 1, 0, 1, -1e30, 1, nan, 1, inf, 1, 2, 1}
+	for _, test := range []struct {
+		at    int
+		value float32
+		same  bool
+	}{
+		{0, 1.00001, true}, {0, 1.01, false}, {0, nan, false},
+		{1, 1.0000001, false}, // an integer
+		{2, 1e-6, true}, {2, 0.1, false},
+		{6, -nan, true}, {6, 0, false},
+		{8, 1e38, false}, {8, -inf, false},
+	} {
+		got := slices.Clone(want)
+		got[test.at] = test.value
+		if at := firstDifference(bytesOf(want), bytesOf(got), views, 0); (at < 0) != test.same {
+			t.Errorf("%v for %v: the difference is at %d", test.value, want[test.at], at)
+		}
+	}
+}
+
+func TestBuckets(t *testing.T) {
+	for want, bucket := range map[string]Bucket{
+		"any size":         {},
+		"1x1x1x2x4":        BucketOf(-1, 0, 1, 2, 3),
+		"4096x8192":        BucketOf(4096, 4097),
+		"1x1x1x1x1x1x1024": BucketOf(1, 1, 1, 1, 1, 1, 32, 32),
+	} {
+		if got := bucket.String(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
