@@ -73,7 +73,7 @@ func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
 // A template with no axes has one variant.
 func (t *Template) Variants() iter.Seq[Variant] {
 	return func(yield func(Variant) bool) {
-		all, _ := t.engine().Variants() // only a define can be at fault
+		all, _ := t.engine().Variants("") // only a filter or a define can be at fault
 		for v := range all {
 			if !yield(Variant{v}) {
 				return

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"io"
-	"strings"
-
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
+
+	"github.com/prewgsl/prewgsl/internal/inspect"
 )
 
 func init() { commands = append(commands, newExpandCommand) }
@@ -16,7 +14,7 @@ func newExpandCommand() *cobra.Command {
 		Use:   "expand FILE",
 		Short: "Print one expansion of a template",
 		Example: `  prewgsl expand binary.wgsl --variant 'op=ADD type=F32'
-  prewgsl expand binary.wgsl -I include -D OP_ADD -D WG_SIZE=64 -o add.wgsl`,
+  prewgsl expand binary.wgsl -I include -D OP_ADD -D WG_SIZE=64 --minify -o add.wgsl`,
 		Args: oneFile,
 		RunE: flags.run,
 	}
@@ -26,27 +24,24 @@ func newExpandCommand() *cobra.Command {
 
 type expandFlags struct {
 	templateFlags
+	form   inspect.Form
 	output string
 }
 
 func (f *expandFlags) register(cmd *cobra.Command) {
 	f.templateFlags.register(cmd)
+	registerForm(cmd, &f.form)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to `FILE`, not to standard output")
 }
 
 func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
-	t, v, err := f.load(args[0])
+	v, err := f.pick(args[0])
 	if err != nil {
 		return err
 	}
-	src, err := t.Expand(v)
-	if err != nil {
+	code, warnings, err := inspect.Code(v, f.form)
+	if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
 		return err
 	}
-	printDiagnostics(cmd.ErrOrStderr(), src.Warnings)
-	if f.output != "" {
-		return atomic.WriteFile(f.output, strings.NewReader(src.Text))
-	}
-	_, err = io.WriteString(cmd.OutOrStdout(), src.Text)
-	return err
+	return writeOutput(cmd, f.output, []byte(code), v.Template().Paths())
 }

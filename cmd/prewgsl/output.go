@@ -51,10 +51,15 @@ func printDiagnostics(w io.Writer, diagnostics []prewgsl.Diagnostic) {
 	}
 }
 
-// printJSON writes v as indented JSON.
-func printJSON(w io.Writer, v any) error {
+func newJSONEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// printJSON writes v as indented JSON.
+func printJSON(w io.Writer, v any) error {
+	encoder := newJSONEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(v)
 }

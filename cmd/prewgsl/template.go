@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/gen"
+	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -21,7 +23,7 @@ type templateFlags struct {
 // register adds -I, -D and --variant.
 func (f *templateFlags) register(cmd *cobra.Command) {
 	f.registerMacros(cmd)
-	f.registerVariant(cmd, "the variant, as in 'op=ADD type=F32'")
+	f.registerVariant(cmd, "the variant that `SPEC` names, as in 'op=ADD type=F32'")
 }
 
 // registerMacros adds -I and -D alone.
@@ -33,7 +35,7 @@ func (f *templateFlags) registerMacros(cmd *cobra.Command) {
 }
 
 func (f *templateFlags) registerVariant(cmd *cobra.Command, usage string) {
-	cmd.Flags().StringArrayVar(&f.variant, "variant", nil, "`SPEC` of "+usage)
+	cmd.Flags().StringArrayVar(&f.variant, "variant", nil, usage)
 	_ = cmd.RegisterFlagCompletionFunc("variant", f.completeVariant)
 }
 
@@ -52,6 +54,49 @@ func (f *templateFlags) load(path string) (*prewgsl.Template, prewgsl.Variant, e
 // parse reads the template at path, for inspection.
 func (f *templateFlags) parse(path string) (*engine.Template, error) {
 	return engine.Load(nil, path, f.includeDirs)
+}
+
+// pick is load, for inspection.
+func (f *templateFlags) pick(path string) (engine.Variant, error) {
+	t, err := f.parse(path)
+	if err != nil {
+		return engine.Variant{}, err
+	}
+	return t.Variant(f.spec(), f.defines...)
+}
+
+// registerFilter is register for a command that works on many variants.
+func (f *templateFlags) registerFilter(cmd *cobra.Command) {
+	f.registerMacros(cmd)
+	f.registerVariant(cmd, "only the variants that match `SPEC`, as in 'op=ADD|SUB type=F32'")
+}
+
+// selection returns the variants of the template at path that pass the filter.
+func (f *templateFlags) selection(path string) (inspect.Selection, error) {
+	t, err := f.parse(path)
+	if err != nil {
+		return inspect.Selection{}, err
+	}
+	return inspect.Select(t, f.spec(), f.defines)
+}
+
+func registerForm(cmd *cobra.Command, form *inspect.Form) {
+	cmd.Flags().BoolVar(&form.Prune, "prune", false, "drop what no entry point reaches")
+	cmd.Flags().BoolVar(&form.Minify, "minify", false, "prune, and strip comments and spaces")
+	cmd.Flags().BoolVar(&form.Lower, "lower", false, "rewrite what the built-in runtime lacks, as running on it does")
+}
+
+// writeOutput writes to standard output if path is "" or "-".
+func writeOutput(cmd *cobra.Command, path string, data []byte, inputs []string) error {
+	if path == "" || path == "-" {
+		_, err := cmd.OutOrStdout().Write(data)
+		return err
+	}
+	if err := gen.Spares(inputs, path); err != nil {
+		return err
+	}
+	_, err := gen.File{Path: path, Data: data}.Write()
+	return err
 }
 
 func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

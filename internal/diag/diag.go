@@ -68,7 +68,7 @@ func (d *Diagnostic) Format(colour bool) string {
 	if d.File != "" {
 		b.WriteString(paint("1", d.Position.String()+":") + " ")
 	}
-	b.WriteString(paint(style, string(d.Severity)+":") + " " + printable(d.Message))
+	b.WriteString(paint(style, string(d.Severity)+":") + " " + Printable(d.Message))
 	if d.SourceLine != "" {
 		line, indent := excerpt(d.SourceLine, d.Column)
 		fmt.Fprintf(&b, "\n  %s\n  %s%s", line, indent, paint("1;32", "^"))
@@ -77,10 +77,10 @@ func (d *Diagnostic) Format(colour bool) string {
 		fmt.Fprintf(&b, "\n  included from %s", p)
 	}
 	if d.Variant != "" {
-		fmt.Fprintf(&b, "\n  variant: %s", printable(d.Variant))
+		fmt.Fprintf(&b, "\n  variant: %s", Printable(d.Variant))
 	}
 	for _, note := range d.Notes {
-		fmt.Fprintf(&b, "\n  %s %s", paint("1;36", "note:"), printable(note))
+		fmt.Fprintf(&b, "\n  %s %s", paint("1;36", "note:"), Printable(note))
 	}
 	return b.String()
 }
@@ -111,11 +111,11 @@ func excerpt(line string, column int) (shown, indent string) {
 			blanks.WriteRune(r)
 		}
 	}
-	return printable(text.String()), blanks.String()
+	return Printable(text.String()), blanks.String()
 }
 
-// printable keeps a file's control characters away from the terminal.
-func printable(s string) string {
+// Printable keeps a file's control characters away from the terminal.
+func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\t' && r != '\n' {
 			return unicode.ReplacementChar

@@ -54,6 +54,7 @@ type declarations struct {
 	params   []*Param
 	derives  []rule
 	excludes []rule
+	lines    []string // those that count, as written
 
 	axisIndex  map[string]int
 	paramIndex map[string]int
@@ -196,6 +197,8 @@ func (d *declarer) readFile(f *File) {
 		switch {
 		case syntax == nil:
 			refuse(Place{f, bad}, "expected %s", declarationForms[declarationKeyword(line)])
+		case syntax.Axis != nil && !d.claim(syntax.Axis.Name), syntax.Param != nil && !d.claim(syntax.Param.Name):
+			continue
 		case syntax.Axis != nil:
 			d.addAxis(start, syntax.Axis)
 		case syntax.Param != nil:
@@ -205,6 +208,7 @@ func (d *declarer) readFile(f *File) {
 		default:
 			d.excludes = append(d.excludes, d.newRule(start, *syntax.Exclude, nil))
 		}
+		d.lines = append(d.lines, line)
 	}
 }
 
@@ -227,9 +231,6 @@ func (d *declarer) claim(name wordSyntax) bool {
 }
 
 func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
-	if !d.claim(syntax.Name) {
-		return
-	}
 	axis := &Axis{Name: syntax.Name.Text, Default: -1, Place: at, indexes: map[string]int{}, plain: syntax.Macros == nil}
 	for i, word := range syntax.Values {
 		value := word.Text
@@ -239,7 +240,7 @@ func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
 			}
 			value, axis.Default = strings.TrimSpace(value[1:len(value)-1]), i
 		}
-		if value == "" || strings.ContainsAny(value, " \t(){}=\"") || strings.HasSuffix(value, ",") {
+		if value == "" || strings.ContainsAny(value, " \t(){}=|\"") || strings.HasSuffix(value, ",") {
 			refuse(d.at(word), "%q is not a value: expected %s", diag.Clip(word.Text), declarationForms["variant"])
 		}
 		if _, twice := axis.indexes[value]; twice {
@@ -259,9 +260,6 @@ func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
 func (d *declarer) addParam(at Place, syntax *paramSyntax) {
 	if syntax.Default == "tune" {
 		refuse(at, "expected %s", declarationForms["param"])
-	}
-	if !d.claim(syntax.Name) {
-		return
 	}
 	param := &Param{Name: syntax.Name.Text, Default: syntax.Default, Tune: syntax.Tune, Place: at}
 	param.macro = declaredMacro(at, param.Name+"="+param.Default)

@@ -8,6 +8,11 @@
 // a budget of work.
 package engine
 
+import "errors"
+
+// ErrLimit is the cause of an expansion that ran out of room or work, which takes a while to find out.
+var ErrLimit = errors.New("over a limit")
+
 // The limits of the template language.
 const (
 	MaxFileSize     = 16 << 20

@@ -174,7 +174,7 @@ func (x *expander) nameValue(tok *conditionToken) value {
 }
 
 // callValue evaluates F(a, b). The arguments go in unexpanded, so that a macro among them keeps
-// its meaning in a condition.
+// its meaning in a condition. Those that F pastes are text, and are expanded as text is.
 func (x *expander) callValue(call string) value {
 	name := call[:wordEnd(call, 0)]
 	_, m := x.read(name, hashName(name))
@@ -185,8 +185,11 @@ func (x *expander) callValue(call string) value {
 		return x.builtValue(name, x.expanded(call))
 	}
 	args, _ := x.arguments(nil, m, call, argumentsAt(call, len(name)))
+	x.charge(len(args) * len(m.tokens) * workOperand)
 	for i, arg := range args {
-		args[i] = strings.TrimSpace(arg)
+		if args[i] = strings.TrimSpace(arg); m.pastes(i) {
+			args[i] = x.expanded(arg)
+		}
 	}
 	if x.depth == MaxNesting && slices.Contains(x.stack, name) {
 		x.failCycle(name)
@@ -254,7 +257,7 @@ func (x *expander) binary(symbol byte, left, right value) value {
 
 func (x *expander) comparable(v value) int64 {
 	if v.macro != nil && !v.opaque {
-		x.failf("%s is the name %s, which cannot be compared with a number", v.macro.Name, diag.Clip(v.word))
+		x.failf("%s is the name %s, which cannot be compared with a number", v.macro.Head(), diag.Clip(v.word))
 	}
 	return x.integer(v)
 }

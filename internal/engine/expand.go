@@ -96,9 +96,11 @@ func catch(err **diag.Diagnostic) {
 
 func (x *expander) place() Place { return Place{x.frame.file, x.at} }
 
-func (x *expander) failf(format string, args ...any) {
+func (x *expander) failf(format string, args ...any) { x.failBecause(nil, format, args...) }
+
+func (x *expander) failBecause(cause error, format string, args ...any) {
 	d := x.place().Errorf(format, args...)
-	d.IncludedFrom = x.frame.chain()
+	d.IncludedFrom, d.Cause = x.frame.chain(), cause
 	panic(failure{d})
 }
 
@@ -124,7 +126,7 @@ func (x *expander) charge(work int) {
 }
 
 func (x *expander) failOverworked() {
-	x.failf("the expansion takes more work than the limit allows: look for a huge #for, or macros or includes that multiply")
+	x.failBecause(ErrLimit, "the expansion takes more work than the limit allows: look for a huge #for, or macros or includes that multiply")
 }
 
 // bind gives a macro to the template on the caller's behalf.
@@ -181,9 +183,6 @@ func (x *expander) run(f *File, i, end int) {
 		x.reach(n)
 		switch n.kind {
 		case Text:
-			if x.observer != nil {
-				x.observer.Text(f, Span{int(n.start), int(n.end)})
-			}
 			x.expandText(f.Text[n.start:n.end], f.parse(n).tokens)
 		case If, Ifdef, Ifndef:
 			i = x.conditional(f, i)

@@ -96,6 +96,21 @@ func (m *Macro) renamed(name, value string) *Macro {
 	return c
 }
 
+// pastes reports whether the value has a ## next to the given parameter.
+func (m *Macro) pastes(parameter int) bool {
+	is := func(tok token) bool {
+		i, ok := m.parameters[m.Value[tok.start:tok.end]]
+		return ok && i == parameter
+	}
+	for i := 1; i < len(m.tokens); i++ {
+		left, right := m.tokens[i-1], m.tokens[i]
+		if left.end == right.start && (is(left) || is(right)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Head returns the name, with the parameter list of a function-like macro.
 func (m *Macro) Head() string {
 	if !m.function {

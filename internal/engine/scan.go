@@ -50,11 +50,11 @@ func kindOf(name string) Kind {
 // A node is a run of text or one directive.
 type node struct {
 	kind   Kind
-	nested bool   // inside an #if or a #for
-	messy  bool   // the argument holds comments or continuations
-	at     int32  // the #
-	start  int32  // the text, or the directive's argument without the blanks and comments around it
-	end    int32  //
+	nested bool  // inside an #if or a #for
+	messy  bool  // the argument holds comments or continuations
+	at     int32 // the #
+	start  int32 // the text, or the directive's argument without the blanks and comments around it
+	end    int32
 	after  int32  // the start of the next line
 	next   int32  // the node that ends this branch or loop
 	hash   uint32 // of the argument, if it is one identifier

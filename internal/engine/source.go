@@ -105,6 +105,12 @@ func (m *SourceMap) build() {
 	})
 }
 
+// Code returns the variant's code, or "" if it does not expand.
+func (m *SourceMap) Code() string {
+	m.build()
+	return m.code
+}
+
 func (m *SourceMap) segment(offset int) (segment, bool) {
 	if m.build(); offset < 0 || offset > len(m.code) || len(m.origins) == 0 {
 		return segment{}, false

@@ -41,7 +41,7 @@ func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
 func (t *Template) newVariant(spec string, defines []string) (Variant, error) {
 	v := &variant{choice: choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}}
 	if spec != "" {
-		if err := v.readSpec(strings.Clone(spec)); err != nil {
+		if err := v.readSpec(strings.Clone(spec), v.setAxis); err != nil {
 			return Variant{}, err
 		}
 	}
@@ -83,13 +83,12 @@ func (v *variant) finish() (Variant, error) {
 
 func (a *Axis) list() string { return diag.Clip(strings.Join(a.Values, " ")) }
 
-// Index returns the index of a value, or an error that lists the values.
-func (a *Axis) Index(value string) (int, error) {
+func (a *Axis) index(value string) (int32, error) {
 	i, ok := a.indexes[value]
 	if !ok {
 		return 0, a.Place.Errorf("axis %s has no value %q%s: it takes %s", a.Name, diag.Clip(value), diag.Suggest(value, a.Values), a.list())
 	}
-	return i, nil
+	return int32(i), nil
 }
 
 // nextSetting cuts NAME=VALUE from the start of a spec. A comma may separate settings, as a space does.
@@ -118,7 +117,8 @@ func nextSetting(spec string) (name, value, rest string, err error) {
 	return name, spec[:end], spec[end:], nil
 }
 
-func (c *choice) readSpec(spec string) error {
+// readSpec sets the params that spec names, and hands each axis that it names to setAxis.
+func (c *choice) readSpec(spec string, setAxis func(axis int, value string) error) error {
 	t := c.template
 	for {
 		if spec = strings.TrimLeft(spec, " \t\r\n,"); spec == "" {
@@ -135,13 +135,11 @@ func (c *choice) readSpec(spec string) error {
 		case isAxis && c.values[axis] != unset, isParam && c.given(name) != nil:
 			return t.top.file.whole("the variant gives %s twice", name)
 		case isAxis:
-			var i int
-			i, err = t.axes[axis].Index(value)
-			c.values[axis] = int32(i)
+			err = setAxis(axis, value)
 		case isParam:
 			err = c.addDefines([]string{name + "=" + value})
 		default:
-			err = t.UnknownName(name)
+			err = t.unknownName(name)
 		}
 		if err != nil {
 			return err
@@ -149,8 +147,64 @@ func (c *choice) readSpec(spec string) error {
 	}
 }
 
-// UnknownName returns the error for a name that is neither an axis nor a param.
-func (t *Template) UnknownName(name string) error {
+func (c *choice) setAxis(axis int, value string) (err error) {
+	c.values[axis], err = c.template.axes[axis].index(value)
+	return err
+}
+
+// readFilter returns the values that each axis may take.
+func (c *choice) readFilter(filter string, defines []string) ([][]int32, error) {
+	axes := c.template.axes
+	allowed := make([][]int32, len(axes))
+	err := c.readSpec(filter, func(axis int, values string) error {
+		for value := range strings.SplitSeq(values, "|") {
+			i, err := axes[axis].index(value)
+			if err != nil {
+				return err
+			}
+			allowed[axis] = append(allowed[axis], i)
+		}
+		return nil
+	})
+	if err == nil {
+		err = c.addDefines(defines)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.inferAxes()
+	for i, axis := range axes {
+		switch {
+		case allowed[i] != nil:
+			slices.Sort(allowed[i])
+			allowed[i] = slices.Compact(allowed[i])
+		case c.values[i] != unset:
+			allowed[i] = []int32{c.values[i]}
+		default:
+			for value := range axis.Values {
+				allowed[i] = append(allowed[i], int32(value))
+			}
+		}
+	}
+	return allowed, nil
+}
+
+// Switch returns v with the axes and params that spec names changed.
+func (v Variant) Switch(spec string) (Variant, error) {
+	w := &variant{choice: choice{template: v.template, values: slices.Repeat([]int32{unset}, len(v.values))}}
+	if err := w.readSpec(spec, w.setAxis); err != nil {
+		return Variant{}, err
+	}
+	for i, value := range w.values {
+		if value == unset {
+			w.values[i] = v.values[i]
+		}
+	}
+	w.defines = slices.Concat(v.defines, w.defines)
+	return w.finish()
+}
+
+func (t *Template) unknownName(name string) error {
 	names := t.names()
 	if names == nil {
 		return t.top.file.whole("%s is not an axis or a param: the template declares none, so pass it as a define (-D)", name)

@@ -114,7 +114,7 @@ func (x *expander) beginReplacement(offset, out int) {
 func (x *expander) write(s string) {
 	n := len(x.out)
 	if n+len(s) > MaxOutputSize {
-		x.failf("the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
+		x.failBecause(ErrLimit, "the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
 	}
 	if n > 0 && s != "" && fuses(x.out[n-1], s[0]) && n != x.joint {
 		x.out = append(x.out, ' ')
@@ -161,9 +161,6 @@ func (x *expander) cut(start int) string {
 func (x *expander) replace(c *cursor, s *symbol) {
 	m := s.macro
 	x.charge(workMacro)
-	if x.observer != nil {
-		x.observer.Use(m)
-	}
 	if m.function {
 		x.call(c, s)
 		return

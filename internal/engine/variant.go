@@ -165,21 +165,22 @@ func (v *variant) applyRules() (excluded *rule) {
 	return nil
 }
 
-// Variants yields every combination that is not excluded, the last axis changing fastest, each
-// with the given defines. An error in a declaration surfaces when the variant is expanded.
-func (t *Template) Variants(defines ...string) (iter.Seq[Variant], error) {
+// Variants yields every combination that is not excluded, the last axis changing fastest, each with
+// the given defines. The filter is a spec that may leave axes out, or list values: "type=F32|F16".
+// An error in a declaration surfaces when the variant is expanded.
+func (t *Template) Variants(filter string, defines ...string) (iter.Seq[Variant], error) {
 	base := choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}
-	if err := base.addDefines(defines); err != nil {
+	allowed, err := base.readFilter(filter, defines)
+	if err != nil {
 		return nil, err
 	}
-	base.inferAxes()
 	return func(yield func(Variant) bool) {
-		values := slices.Clone(base.values)
-		for i := range values {
-			values[i] = max(values[i], 0)
-		}
-		for more := true; more; more = base.advance(values) {
-			v := &variant{choice: choice{t, slices.Clone(values), base.defines}}
+		digits := make([]int, len(allowed))
+		for more := true; more; more = advance(digits, allowed) {
+			v := &variant{choice: choice{t, make([]int32, len(digits)), base.defines}}
+			for i, digit := range digits {
+				v.values[i] = allowed[i][digit]
+			}
 			var excluded *rule
 			if excluded, v.err = v.resolve(); excluded == nil && !yield(Variant{v}) {
 				return
@@ -188,16 +189,13 @@ func (t *Template) Variants(defines ...string) (iter.Seq[Variant], error) {
 	}, nil
 }
 
-// advance steps the axes that c leaves unset, and reports whether there was a next combination.
-func (c *choice) advance(values []int32) bool {
-	for i := len(values) - 1; i >= 0; i-- {
-		if c.values[i] != unset {
-			continue
-		}
-		if values[i]++; int(values[i]) < len(c.template.axes[i].Values) {
+// advance steps to the next combination, and reports whether there was one.
+func advance(digits []int, allowed [][]int32) bool {
+	for i := len(digits) - 1; i >= 0; i-- {
+		if digits[i]++; digits[i] < len(allowed[i]) {
 			return true
 		}
-		values[i] = 0
+		digits[i] = 0
 	}
 	return false
 }
@@ -229,11 +227,14 @@ func (v Variant) Name() string {
 	return name.String()
 }
 
-// Label is the name followed by the caller's other macros, for messages.
+// DevicePrefix starts the macros that a device adds to every variant that it compiles.
+const DevicePrefix = "DEVICE_"
+
+// Label is the name followed by the caller's other macros, for messages. It leaves out the device's.
 func (v Variant) Label() string {
 	label := []string{v.Name()}
 	for _, m := range canonical(v.defines) {
-		if _, isParam := v.template.paramIndex[m.Name]; !isParam {
+		if _, isParam := v.template.paramIndex[m.Name]; !isParam && !strings.HasPrefix(m.Name, DevicePrefix) {
 			label = append(label, "-D "+diag.Clip(strings.Join(strings.Fields(m.String()), " ")))
 		}
 	}
@@ -250,6 +251,9 @@ func canonical(macros []*Macro) []*Macro {
 
 // Macros returns the macros that an expansion starts with, sorted by name.
 func (v Variant) Macros() []*Macro { return canonical(v.macros) }
+
+// AllMacros yields those and the ones that they replace, in no useful order, but at no cost.
+func (v Variant) AllMacros() iter.Seq[*Macro] { return slices.Values(v.macros) }
 
 // Defines returns Macros as -D takes them.
 func (v Variant) Defines() []string {
@@ -297,22 +301,4 @@ func (v *variant) computeKey() {
 		data = append(binary.AppendUvarint(data, uint64(len(m.Value))), m.Value...)
 	}
 	v.key = Key(xxh3.Hash128(data))
-}
-
-// FileLog is an Observer that lists the files read, each once, in order.
-type FileLog struct {
-	NopObserver
-	Files []*File
-	seen  map[*File]bool
-}
-
-// Enter records f.
-func (l *FileLog) Enter(f *File) {
-	if l.seen == nil {
-		l.seen = map[*File]bool{}
-	}
-	if !l.seen[f] {
-		l.seen[f] = true
-		l.Files = append(l.Files, f)
-	}
 }

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prewgsl/prewgsl/internal/gen"
+	"github.com/prewgsl/prewgsl/internal/inspect"
+)
+
+func init() { commands = append(commands, newGenCommand) }
+
+type genFlags struct {
+	templateFlags
+	options      gen.Options
+	check, watch bool
+}
+
+func newGenCommand() *cobra.Command {
+	var f genFlags
+	cmd := &cobra.Command{
+		Use:   "gen FILE... --lang go|cpp|js|wgsl -o OUT",
+		Short: "Write every variant as Go, C++, JavaScript or .wgsl files",
+		Long: `Gen is for go generate, Make and CMake. Its output is deterministic, replaced in one step,
+and left untouched when it has not changed.`,
+		Example: `  prewgsl gen binary.wgsl --lang go -o shaders.go
+  prewgsl gen shaders/*.wgsl --lang cpp --unexpanded -o shaders.hpp --depfile shaders.d
+  prewgsl gen shaders/*.wgsl --lang wgsl --minify -o dist/shaders --watch`,
+		Args: someFiles,
+		RunE: f.run,
+	}
+	f.registerFilter(cmd)
+	registerForm(cmd, &f.options.Form)
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Lang, "lang", "", "write `LANG`: go, cpp, js or wgsl")
+	flags.StringVarP(&f.options.Output, "output", "o", "", "write to `OUT`: a file, or for wgsl a folder")
+	flags.StringVar(&f.options.Package, "package", "", "`NAME` of the Go package (default: the one in OUT's folder) or the C++ namespace")
+	flags.BoolVar(&f.options.Unexpanded, "unexpanded", false, "embed the templates themselves, with their includes inlined")
+	flags.StringVar(&f.options.Depfile, "depfile", "", "write the inputs to `FILE`, as a Make rule")
+	flags.BoolVar(&f.check, "check", false, "write nothing, and fail if the output is out of date")
+	flags.BoolVar(&f.watch, "watch", false, "keep running, and generate again when an input changes")
+	_ = cmd.MarkFlagRequired("lang")
+	_ = cmd.MarkFlagRequired("output")
+	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(gen.Languages, cobra.ShellCompDirectiveNoFileComp))
+	cmd.MarkFlagsMutuallyExclusive("check", "watch")
+	return cmd
+}
+
+func (f *genFlags) run(cmd *cobra.Command, args []string) error {
+	o, stderr := f.options, cmd.ErrOrStderr()
+	o.Files, o.IncludeDirs, o.Defines, o.Filter = args, f.includeDirs, f.defines, f.spec()
+	switch {
+	case !slices.Contains(gen.Languages, o.Lang):
+		return usagef("--lang is go, cpp, js or wgsl, not %q", o.Lang)
+	case o.Output == "" || o.Output == "-":
+		return usagef("-o needs the name of a file or a folder")
+	case o.Unexpanded && (o.Form != inspect.Form{} || o.Filter != "" || o.Defines != nil):
+		return usagef("--unexpanded embeds whole templates, so it cannot go with -D, --variant, --prune, --minify or --lower")
+	}
+	if f.watch {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return gen.Watch(ctx, o, func(plan *gen.Plan, err error) {
+			if printDiagnostics(stderr, plan.Warnings); err != nil {
+				printError(stderr, err)
+			} else {
+				fprintf(stderr, "%s is up to date\n", o.Output)
+			}
+		})
+	}
+	count := newProgress(stderr, "variants", 0)
+	o.Step = count.step
+	plan, err := gen.Prepare(o)
+	count.clear()
+	if printDiagnostics(stderr, plan.Warnings); err != nil {
+		return err
+	}
+	if !f.check {
+		_, err = plan.Write()
+		return err
+	}
+	if outdated := plan.Outdated(); outdated != nil {
+		if len(outdated) > 5 {
+			outdated = append(outdated[:5], fmt.Sprintf("and %d more", len(outdated)-5))
+		}
+		return fmt.Errorf("out of date: %s (run the same command without --check)", strings.Join(outdated, ", "))
+	}
+	return nil
+}

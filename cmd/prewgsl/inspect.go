@@ -1,0 +1,171 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/report"
+)
+
+func init() {
+	commands = append(commands, newExplainCommand, newDiffCommand, newReflectCommand, newReportCommand)
+}
+
+// printResult writes something that has both a form for readers and one in JSON.
+func printResult(cmd *cobra.Command, result interface{ Write(io.Writer) error }, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), result)
+	}
+	return result.Write(cmd.OutOrStdout())
+}
+
+func newExplainCommand() *cobra.Command {
+	var flags templateFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "explain FILE",
+		Short: "Show why a variant takes each branch, and where each macro got its value",
+		Long: `Explain follows the expansion of one variant.
+
+For a template with no declarations, it also lists the macros that the template expects from
+its caller, and drafts its declarations.`,
+		Example: `  prewgsl explain binary.wgsl --variant 'op=ADD type=F32'
+  prewgsl explain undeclared.wgsl -D WG_SIZE=64`,
+		Args: oneFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			v, err := flags.pick(args[0])
+			if err != nil {
+				return err
+			}
+			explanation, warnings, expandErr := inspect.Explain(v)
+			if err := printResult(cmd, explanation, asJSON); err != nil {
+				return err
+			}
+			printDiagnostics(cmd.ErrOrStderr(), warnings)
+			return expandErr
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func newDiffCommand() *cobra.Command {
+	var flags templateFlags
+	var form inspect.Form
+	var context uint16
+	cmd := &cobra.Command{
+		Use:   "diff FILE SPEC SPEC",
+		Short: "Show how the code of two variants differs",
+		Long: `Diff prints a unified diff, or nothing if the code is the same.
+
+The second variant keeps the axes and params that its SPEC leaves out. For a template with no
+axes, each SPEC is a list of macros.`,
+		Example: `  prewgsl diff binary.wgsl 'op=ADD type=F32' alias=INPLACE
+  prewgsl diff undeclared.wgsl OP_ADD 'OP_SUB INPLACE' -D WG_SIZE=64`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || len(args)+len(flags.variant) != 3 {
+				return errors.New("expected a template file and two variants, each in quotes if it has spaces")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			t, err := flags.parse(args[0])
+			if err != nil {
+				return err
+			}
+			specs := slices.Concat(flags.variant, args[1:])
+			a, b, err := inspect.Pair(t, specs[0], specs[1], flags.defines)
+			if err != nil {
+				return err
+			}
+			diff, err := inspect.Diff(a, b, form, int(context))
+			if err != nil {
+				return err
+			}
+			if diff == "" {
+				fprintf(cmd.ErrOrStderr(), "the two variants have the same code\n")
+			}
+			return printDiff(cmd.OutOrStdout(), diff)
+		},
+	}
+	flags.registerMacros(cmd)
+	flags.registerVariant(cmd, "a `SPEC`, in place of an argument")
+	registerForm(cmd, &form)
+	cmd.Flags().Uint16VarP(&context, "unified", "U", 3, "show `N` lines around each change")
+	return cmd
+}
+
+func printDiff(w io.Writer, diff string) error {
+	if wantsColour(w) {
+		var painted strings.Builder
+		styles := map[byte]string{'-': "31", '+': "32", '@': "36"}
+		for line := range strings.Lines(diff) {
+			painted.WriteString("\x1b[" + styles[line[0]] + "m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n")
+		}
+		diff = painted.String()
+	}
+	_, err := io.WriteString(w, diff)
+	return err
+}
+
+func newReflectCommand() *cobra.Command {
+	var flags templateFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "reflect FILE",
+		Short:   "Show a variant's entry points, bindings and struct layouts",
+		Example: `  prewgsl reflect binary.wgsl --variant 'op=ADD type=F32' --json`,
+		Args:    oneFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			v, err := flags.pick(args[0])
+			if err != nil {
+				return err
+			}
+			m, warnings, err := inspect.Module(v)
+			if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
+				return err
+			}
+			return printResult(cmd, inspect.Reflect(m), asJSON)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func newReportCommand() *cobra.Command {
+	var flags templateFlags
+	var output string
+	cmd := &cobra.Command{
+		Use:   "report FILE",
+		Short: "Write an offline HTML page for browsing a template's variants",
+		Long: `Report writes one HTML file with the variant matrix, the template with its live lines lit
+beside each expansion, what check finds, and branch coverage.`,
+		Example: `  prewgsl report binary.wgsl -o binary.html`,
+		Args:    oneFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if output == "" && isTerminal(cmd.OutOrStdout()) {
+				return usagef("name the page with -o FILE, or redirect the output")
+			}
+			selection, err := flags.selection(args[0])
+			if err != nil {
+				return err
+			}
+			count := newProgress(cmd.ErrOrStderr(), "variants", 0)
+			page, err := report.Page(selection, count.step)
+			if count.clear(); err != nil {
+				return err
+			}
+			return writeOutput(cmd, output, page, selection.Template.Paths())
+		},
+	}
+	flags.registerFilter(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, not to standard output")
+	return cmd
+}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// VetDeclarations warns of comments in the given files that were probably meant as declarations,
+// and of names in conditions that mean nothing. isMacro says whether anything defines a name.
+func (t *Template) VetDeclarations(files []*File, isMacro func(string) bool) []*diag.Diagnostic {
+	if t.sidecar != nil {
+		files = append([]*File{t.sidecar}, files...)
+	}
+	var warnings []*diag.Diagnostic
+	for _, f := range files {
+		counts := f == t.sidecar || slices.Contains(t.always, f)
+		for i := indexFrom(f.Text, 0, '/'); i < len(f.Text); i = indexFrom(f.Text, i, '/') {
+			end := commentEnd(f.Text, i)
+			if w := vetComment(Place{f, i}, f.Text[i:end], counts); w != nil {
+				warnings = append(warnings, w)
+			}
+			i = max(end, i+1)
+		}
+	}
+	for _, r := range slices.Concat(t.derives, t.excludes) {
+		for _, test := range r.condition.tests(Place{File: r.place.File}) {
+			if w := t.vetTest(test, isMacro); w != nil {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	return warnings
+}
+
+func vetComment(at Place, comment string, fileCounts bool) *diag.Diagnostic {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(comment, "/ \t"), "#")
+	if !ok || !strings.HasPrefix(comment, "//") {
+		return nil
+	}
+	if strings.HasPrefix(comment, declarationPrefix) && isDeclaration(comment) {
+		_, listed := slices.BinarySearchFunc(at.File.remarks, at.Offset, func(s Span, offset int) int { return s.Start - offset })
+		switch {
+		case !listed:
+			return at.Warnf("this declaration is ignored: it must have a line to itself")
+		case !fileCounts:
+			return at.Warnf("this declaration is ignored: its file is included inside an #if or a #for")
+		}
+		return nil
+	}
+	rest = strings.TrimLeft(rest, " \t")
+	word := rest[:wordEnd(rest, 0)]
+	meant := word
+	if declarationForms[word] == "" {
+		meant = diag.Nearest(word, slices.Sorted(maps.Keys(declarationForms)))
+	}
+	if strings.EqualFold(word, "parameter") {
+		meant = "param"
+	}
+	if meant == "" || kindOf(word) != Unknown { // #define is near derive, and #include near exclude
+		return nil
+	}
+	return at.Warnf("this is a plain comment, not a declaration (did you mean //#%s?)", meant)
+}
+
+func (t *Template) vetTest(test Test, isMacro func(string) bool) *diag.Diagnostic {
+	if _, isAxis := t.axisIndex[test.Name]; isAxis && !test.Defined {
+		return nil
+	}
+	if i, ok := t.axisIndex[test.Equals]; ok {
+		axis := t.axes[i]
+		_, isParam := t.paramIndex[test.Name]
+		if _, ok := axis.indexes[test.Name]; ok || isParam || isMacro(test.Name) && !t.isValue[test.Name] {
+			return nil
+		}
+		return test.Place.Warnf("axis %s has no value %s%s", axis.Name, test.Name, diag.Suggest(test.Name, axis.Values))
+	}
+	if isMacro(test.Name) || test.Right || isMacro(test.Equals) {
+		return nil
+	}
+	return test.Place.Warnf("%s is not an axis, a param or a macro%s", test.Name, diag.Suggest(test.Name, t.names()))
+}

@@ -1,0 +1,74 @@
+package gen
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// words splits a name at everything but letters and digits. With ascii, other letters count as breaks.
+func words(name string, ascii bool) []string {
+	return strings.FieldsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) || ascii && r > unicode.MaxASCII
+	})
+}
+
+// camel joins the words of a name: OP_ADD gives OpAdd, and Q4_0 gives Q4_0, so as to differ from Q40.
+func camel(name string, ascii bool) string {
+	var out []rune
+	for _, word := range words(name, ascii) {
+		if word == strings.ToUpper(word) {
+			word = strings.ToLower(word)
+		}
+		runes := []rune(word)
+		if len(out) > 0 && unicode.IsDigit(out[len(out)-1]) && unicode.IsDigit(runes[0]) {
+			out = append(out, '_')
+		}
+		runes[0] = unicode.ToUpper(runes[0])
+		out = append(out, runes...)
+	}
+	return string(out)
+}
+
+// exported returns a name that starts with a capital.
+func exported(name string, ascii bool) string {
+	name = camel(name, ascii)
+	if name == "" || !unicode.IsUpper([]rune(name)[0]) {
+		return "X" + name
+	}
+	return name
+}
+
+func unexported(name string) string {
+	runes := []rune(name)
+	runes[0] = unicode.ToLower(runes[0])
+	return string(runes)
+}
+
+// snake keeps a name's case, and makes it an ASCII identifier.
+func snake(name string) string {
+	name = strings.Join(words(name, true), "_")
+	if name == "" || unicode.IsDigit(rune(name[0])) {
+		return "x" + name
+	}
+	return name
+}
+
+// A scope hands out names that differ.
+type scope map[string]int
+
+func (s scope) claim(name string) string {
+	unique := name
+	for s[unique] > 0 {
+		s[name]++
+		unique = strings.TrimSuffix(name, "_") + "_" + strconv.Itoa(s[name])
+	}
+	s[unique] = 1
+	return unique
+}
+
+// comment makes a user's text safe inside a comment of any of the languages.
+func comment(text string) string {
+	text = strconv.Quote(text)
+	return strings.NewReplacer("*/", "* /", "/*", "/ *", "??", "? ?", `\\`, "/").Replace(text[1 : len(text)-1])
+}

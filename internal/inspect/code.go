@@ -1,0 +1,87 @@
+package inspect
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+)
+
+// Form says what is done to a variant's code after it is expanded.
+type Form struct {
+	Lower  bool // rewrite what the built-in runtime lacks
+	Prune  bool // drop what no entry point reaches
+	Minify bool // prune, and strip comments and spaces
+}
+
+// Code returns a variant's code in the given form. Any but the zero Form needs valid WGSL.
+func Code(v engine.Variant, form Form) (string, []diag.Diagnostic, error) {
+	code, warnings, err := v.Expand(nil)
+	if err != nil || form == (Form{}) {
+		return code, warnings, err
+	}
+	m, err := ParseCode(v, code)
+	if err != nil {
+		return "", warnings, err
+	}
+	code, err = form.Apply(v, m)
+	return code, warnings, err
+}
+
+// Apply rewrites the module that v expands to.
+func (f Form) Apply(v engine.Variant, m *wgsl.Module) (string, error) {
+	if f.Lower {
+		lowered, err := m.Lower(wgsl.Target{Lacks: wgsl.Lowerable})
+		if err != nil {
+			return "", locate(v, err)
+		}
+		if !f.Prune && !f.Minify {
+			return lowered.Text, nil
+		}
+		if m, err = wgsl.Parse(lowered.Text); err != nil {
+			return "", fmt.Errorf("the lowered code does not parse: %w", err)
+		}
+	}
+	if f.Minify {
+		return m.Minify().Text, nil
+	}
+	return m.Prune().Text, nil
+}
+
+// Module expands and parses a variant. An error points into the template.
+func Module(v engine.Variant) (*wgsl.Module, []diag.Diagnostic, error) {
+	code, warnings, err := v.Expand(nil)
+	if err != nil {
+		return nil, warnings, err
+	}
+	m, err := ParseCode(v, code)
+	return m, warnings, err
+}
+
+// ParseCode parses the code of v. An error points into the template.
+func ParseCode(v engine.Variant, code string) (*wgsl.Module, error) {
+	m, err := wgsl.Parse(code)
+	if err != nil {
+		return nil, locate(v, err)
+	}
+	return m, nil
+}
+
+// locate leads an error about the code of v back to the template.
+func locate(v engine.Variant, err error) *diag.Diagnostic {
+	origins := engine.SourceMap{Variant: v}
+	faults, _ := errors.AsType[wgsl.Errors](err)
+	if fault, ok := errors.AsType[*wgsl.Error](err); ok {
+		faults = wgsl.Errors{fault}
+	}
+	if len(faults) == 0 {
+		return origins.Diagnose(-1, err.Error())
+	}
+	d := origins.Diagnose(faults[0].Offset, faults[0].Message)
+	if len(faults) > 1 {
+		d.Notes = append(d.Notes, "prewgsl check lists "+Count(len(faults)-1, "more error"))
+	}
+	return d
+}

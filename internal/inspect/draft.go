@@ -1,0 +1,266 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/engine"
+)
+
+// Input is a macro that a template reads and leaves to its caller.
+type Input struct {
+	Name string `json:"name"`
+	Use  string `json:"use"` // tested, compared or used
+	At   string `json:"at"`
+
+	values   []string // that it is compared with
+	fallback string   // that the template gives it under #ifndef
+	rivals   *rivals
+}
+
+// rivals are flags of which a variant probably sets at most one.
+type rivals struct {
+	flags    []*Input
+	optional bool // there is code for when none is set
+}
+
+type drafter struct {
+	*names
+	inputs []*Input
+	byName map[string]*Input
+}
+
+// draft guesses the declarations of a template from the way that it reads macros.
+func draft(n *names) ([]*Input, []string) {
+	d := drafter{names: n, byName: map[string]*Input{}}
+	for _, f := range n.reach.Files {
+		for node := range f.Directives() {
+			d.readNode(node)
+		}
+	}
+	for _, f := range n.reach.Files {
+		for node := range f.Directives() {
+			if node.IsBranch() && n.outlines[f].Head[node.Index] == node.Index {
+				d.groupChain(node)
+			}
+		}
+	}
+	d.groupByPrefix()
+	return d.inputs, d.declarations()
+}
+
+// input returns the named input, or nil if the template defines the name itself.
+func (d *drafter) input(name, use string, at engine.Place) *Input {
+	if input, known := d.byName[name]; known {
+		return input
+	}
+	var input *Input
+	if fallback, own := d.ownValue(name); !own && !strings.HasPrefix(name, engine.DevicePrefix) {
+		input = &Input{Name: name, Use: use, At: lineOf(at), fallback: fallback}
+		d.inputs = append(d.inputs, input)
+	}
+	d.byName[name] = input
+	return input
+}
+
+// ownValue tells a macro that the template defines for itself from one that it only gives a default.
+func (d *drafter) ownValue(name string) (fallback string, own bool) {
+	for _, define := range d.defines[name] {
+		guard, value := d.guard(define), define.Macro().Value
+		if guard != "#ifndef "+name && guard != "#if !defined("+name+")" || value == "" {
+			return "", true
+		}
+		fallback = value
+	}
+	return fallback, false
+}
+
+func (d *drafter) readNode(node engine.Directive) {
+	for _, test := range node.Tests() {
+		if engine.IsIdentifier(test.Equals) && test.Right {
+			continue
+		}
+		input := d.input(test.Name, "tested", test.Place)
+		switch {
+		case input == nil:
+		case test.Equals != "" && !strings.ContainsAny(test.Equals, "#("):
+			if input.Use = "compared"; !slices.Contains(input.values, test.Equals) {
+				input.values = append(input.values, test.Equals)
+			}
+		case !test.Defined && input.Use == "tested" && (node.Kind() == engine.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
+			input.Use = "used"
+		}
+	}
+	text, m := node.Text(), node.Macro()
+	if node.Kind() != engine.Text && (m == nil || node.Kind() == engine.For) {
+		return
+	}
+	for name, offset := range engine.Identifiers(text) {
+		given := d.reach.given[name] != nil
+		pasted := strings.HasPrefix(text[offset+len(name):], "##") && strings.HasSuffix(name, "_")
+		if !given && (!looksLikeMacro(name) || d.names.declarations()[name] != nil || pasted) || m != nil && m.IsParameter(name) {
+			continue
+		}
+		at := node.Place()
+		if m == nil {
+			at.Offset += offset
+		}
+		if input := d.input(name, "used", at); input != nil && input.Use == "tested" {
+			input.Use = "used"
+		}
+	}
+}
+
+func (d *drafter) flag(name string) *Input {
+	if input := d.byName[name]; input != nil && input.Use == "tested" && input.fallback == "" {
+		return input
+	}
+	return nil
+}
+
+// groupChain makes rivals of the flags that the branches of one #if test, one each.
+func (d *drafter) groupChain(branch engine.Directive) {
+	var flags []*Input
+	optional := false
+	for ; branch.Kind() != engine.Endif; branch = branch.Next() {
+		tests := branch.Tests()
+		switch {
+		case branch.Kind() == engine.Else:
+			optional = !onlyRefuses(branch)
+		case len(tests) == 1 && d.flag(tests[0].Name) != nil && branch.Kind() != engine.Ifndef && !strings.Contains(branch.Text(), "!"):
+			flags = append(flags, d.flag(tests[0].Name))
+		}
+	}
+	if len(flags) > 1 {
+		join(flags, optional)
+	}
+}
+
+func join(flags []*Input, optional bool) {
+	group := &rivals{optional: optional}
+	for _, flag := range flags {
+		members := []*Input{flag}
+		if flag.rivals == group {
+			continue
+		} else if flag.rivals != nil {
+			// A chain that names more of them knows better whether one is required.
+			if members = flag.rivals.flags; len(members) >= len(flags) {
+				group.optional = flag.rivals.optional
+			}
+		}
+		for _, member := range members {
+			member.rivals, group.flags = group, append(group.flags, member)
+		}
+	}
+}
+
+// groupByPrefix makes rivals of TYPE_F32 and TYPE_F16, but not of HAS_BIAS and HAS_MASK.
+func (d *drafter) groupByPrefix() {
+	var prefixes []string
+	families := map[string][]*Input{}
+	for _, input := range d.inputs {
+		prefix := input.Name[:strings.LastIndexByte(input.Name, '_')+1]
+		if d.flag(input.Name) == nil || input.rivals != nil || slices.Contains([]string{"", "HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
+			continue
+		}
+		if families[prefix] == nil {
+			prefixes = append(prefixes, prefix)
+		}
+		families[prefix] = append(families[prefix], input)
+	}
+	for _, prefix := range prefixes {
+		if len(families[prefix]) > 1 {
+			join(families[prefix], false)
+		}
+	}
+}
+
+func (d *drafter) declarations() []string {
+	var axes, params []string
+	combinations, used := 1, map[string]bool{}
+	addAxis := func(name string, values []string, macro string) {
+		for base, n := name, 2; used[name] || macro != "" && d.byName[name] != nil; n++ {
+			name = base + strconv.Itoa(n)
+		}
+		used[name] = true
+		line := fmt.Sprintf("//#variant %s %s", name, strings.Join(values, " "))
+		if macro != "" {
+			line += " -> " + strings.ReplaceAll(macro, "{}", "{"+name+"}")
+		}
+		if combinations*len(values) > engine.MaxVariants {
+			line = "// too many variants with: " + line[len("//"):]
+		} else {
+			combinations *= len(values)
+		}
+		axes = append(axes, line)
+	}
+	for _, input := range d.inputs {
+		switch {
+		case input.Use == "compared" && input.fallback == "":
+			addAxis(input.Name, input.comparedValues(), "")
+		case d.flag(input.Name) == nil:
+			params = append(params, "//#param "+input.Name+" "+d.likelyValue(input))
+		case input.rivals == nil:
+			addAxis(strings.ToLower(input.Name), []string{"(OFF)", "ON"}, input.Name)
+		case input.rivals.flags[0] == input:
+			addAxis(input.rivals.axis())
+		}
+	}
+	return append(axes, params...)
+}
+
+// comparedValues adds one for the other outcome, if there is only one.
+func (input *Input) comparedValues() []string {
+	values := slices.Clone(input.values)
+	switch only := values[0]; {
+	case len(values) > 1:
+	case only == "0":
+		values = append(values, "1")
+	case only == "f16":
+		values = append(values, "f32")
+	case engine.IsIdentifier(only):
+		values = append(values, "(OTHER)")
+	default:
+		values = append(values, "0")
+	}
+	return values
+}
+
+func (r *rivals) axis() (name string, values []string, macro string) {
+	prefix := r.flags[0].Name
+	for _, flag := range r.flags {
+		for prefix != "" && (!strings.HasPrefix(flag.Name, prefix) || flag.Name == prefix || !strings.HasSuffix(prefix, "_")) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	for _, flag := range r.flags {
+		values = append(values, flag.Name[len(prefix):])
+	}
+	if r.optional && !slices.Contains(values, "DEFAULT") {
+		values = slices.Insert(values, 0, "(DEFAULT)")
+	}
+	if name = strings.ToLower(strings.Trim(prefix, "_")); !engine.IsIdentifier(name) {
+		name = "mode"
+	}
+	return name, values, prefix + "{}"
+}
+
+func (d *drafter) likelyValue(input *Input) string {
+	value := input.fallback
+	if m := d.reach.given[input.Name]; m != nil && m.Value != "" {
+		value = m.Value
+	}
+	switch {
+	case strings.ContainsAny(value, " \t\n"):
+		return "(" + value + ")"
+	case value != "":
+		return value
+	case strings.Contains(input.Name, "TYPE") || input.Name == "T":
+		return "f32 // a guess"
+	case strings.Contains(input.Name, "WG") || strings.Contains(input.Name, "WORKGROUP"):
+		return "64 // a guess"
+	}
+	return "1 // a guess"
+}

@@ -1,0 +1,172 @@
+package inspect
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/engine"
+)
+
+// lint returns the warnings that need all the variants, and logs their branches.
+func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
+	warnings := s.Template.VetDeclarations(s.reach.Files, n.isMacro)
+	// A caller who passes macros by hand has only shown one of the lists that it uses.
+	closed := len(s.Template.Axes()) > 0 || !s.hasDefines
+	seesAll := closed && !s.filtered && !s.reach.incomplete && s.space.size >= s.unfilteredSize()
+	open := n.openNames()
+	warned := map[string]bool{}
+	for _, f := range s.reach.Files {
+		// Indexed by the #if of a chain: whether something other than the axes decides it.
+		undecided := map[int]bool{}
+		for d := range f.Directives() {
+			if !d.IsBranch() {
+				continue
+			}
+			head := n.outlines[f].Head[d.Index]
+			taken, tested := s.reach.Taken[d]
+			_, reached := s.reach.Taken[engine.Directive{File: f, Index: head}]
+			for _, test := range d.Tests() {
+				missing := n.neverDefined(test)
+				undecided[head] = undecided[head] || missing
+				if closed && tested && missing && !warned[test.Name] && len(warned) < mostGroups {
+					warned[test.Name] = true
+					warnings = append(warnings, n.warnNeverDefined(test, seesAll && !taken))
+				}
+			}
+			undecided[head] = undecided[head] || mentions(d.Text(), open)
+			if reached {
+				log.note(d, taken || !seesAll || undecided[head] || onlyRefuses(d))
+			}
+		}
+	}
+	return warnings
+}
+
+// unfilteredSize is the number of variants when no define picks a value of an axis.
+func (s *survey) unfilteredSize() int {
+	count := 0
+	if s.hasDefines {
+		all, _ := s.Template.Variants("")
+		for range all {
+			count++
+		}
+	}
+	return count
+}
+
+// neverDefined leaves out a name that is compared by its spelling, as f16 is in T == f16.
+func (n *names) neverDefined(test engine.Test) bool {
+	isSpelling := engine.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
+	return !n.isMacro(test.Name) && !isSpelling
+}
+
+func (n *names) warnNeverDefined(test engine.Test, deadBranch bool) *diag.Diagnostic {
+	w := test.Place.Warnf("%s is tested but never defined%s", test.Name, diag.Suggest(test.Name, n.macroList()))
+	if deadBranch {
+		w.Notes = append(w.Notes, "no variant takes this branch")
+	}
+	return w
+}
+
+func mentions(text string, open map[string]bool) bool {
+	for name := range engine.Identifiers(text) {
+		if open[name] || strings.HasPrefix(name, engine.DevicePrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// openNames returns the macros that can have values which no declared variant shows: params, the
+// caller's and the device's macros, and whatever depends on them.
+func (n *names) openNames() map[string]bool {
+	open := map[string]bool{}
+	for _, param := range n.template.Params() {
+		open[param.Name] = true
+	}
+	for name, m := range n.reach.given {
+		open[name] = open[name] || m.Place.File == nil
+	}
+	for _, derivation := range n.template.Derivations() {
+		if mentions(strings.Join(derivation.Reads, " "), open) {
+			for _, name := range derivation.Defines {
+				open[name] = true
+			}
+		}
+	}
+	// Macros may be defined in any order, and a few rounds settle what people write.
+	for range 4 {
+		for _, f := range n.reach.Files {
+			n.spreadOpen(f, open)
+		}
+	}
+	return open
+}
+
+func (n *names) spreadOpen(f *engine.File, open map[string]bool) {
+	outline := n.outlines[f]
+	openChain := make([]bool, f.Len())
+	for d := range f.Directives() {
+		if d.Kind() == engine.Text {
+			continue
+		}
+		head, parent := outline.Head[d.Index], outline.Parent[d.Index]
+		openChain[head] = openChain[head] || parent >= 0 && openChain[outline.Head[parent]] || mentions(d.Text(), open)
+		if m := d.Macro(); m != nil && openChain[head] {
+			open[m.Name] = true
+		}
+	}
+}
+
+// onlyRefuses reports whether a branch is there to catch a mistake, so that it should be dead.
+func onlyRefuses(branch engine.Directive) bool {
+	for i := branch.Index + 1; i < branch.Next().Index; i++ {
+		switch d := (engine.Directive{File: branch.File, Index: i}); d.Kind() {
+		case engine.Error, engine.Warning:
+			return true
+		case engine.Text:
+			for range engine.Identifiers(d.Text()) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return false
+}
+
+// A branchLog spans templates, since a shared include has branches for each of them.
+type branchLog struct {
+	branches []engine.Directive
+	excused  map[branchID]bool
+}
+
+type branchID struct {
+	path  string
+	index int
+}
+
+func idOf(d engine.Directive) branchID { return branchID{filepath.Clean(d.File.Name), d.Index} }
+
+// note records a branch whose #if some variant reached. It is excused if it is taken, or may be.
+func (l *branchLog) note(d engine.Directive, excused bool) {
+	if l.excused == nil {
+		l.excused = map[branchID]bool{}
+	}
+	before, known := l.excused[idOf(d)]
+	if !known {
+		l.branches = append(l.branches, d)
+	}
+	l.excused[idOf(d)] = before || excused
+}
+
+func (l *branchLog) neverTaken() []*diag.Diagnostic {
+	var warnings []*diag.Diagnostic
+	for _, d := range l.branches {
+		if !l.excused[idOf(d)] && len(warnings) < mostGroups {
+			warnings = append(warnings, d.Place().Warnf("no variant takes this branch"))
+		}
+	}
+	return warnings
+}

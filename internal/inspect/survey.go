@@ -1,0 +1,206 @@
+// Package inspect looks at a template's variants without a GPU: it lists, checks, explains, compares
+// and reflects on them.
+package inspect
+
+import (
+	"errors"
+	"iter"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+)
+
+// Selection is some of a template's variants.
+type Selection struct {
+	Template *engine.Template
+	Variants iter.Seq[engine.Variant]
+
+	filtered   bool // some axis may be narrowed
+	hasDefines bool
+}
+
+// Select returns the variants that pass the filter, each with the given defines.
+func Select(t *engine.Template, filter string, defines []string) (Selection, error) {
+	variants, err := t.Variants(filter, defines...)
+	if err != nil {
+		return Selection{}, err
+	}
+	for range variants {
+		return Selection{t, variants, filter != "", len(defines) > 0}, nil
+	}
+	return Selection{}, &diag.Diagnostic{
+		Position: diag.Position{File: t.Root().Name}, Severity: diag.Error,
+		Message: "no variant is left: the //#exclude lines rule out every one that was asked for",
+	}
+}
+
+// InOrder runs work on every variant, on all cores, and hands the results to use in order.
+func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant) R, use func(engine.Variant, R) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	batch := make([]engine.Variant, 0, 32*workers)
+	results := make([]R, cap(batch))
+	flush := func() error {
+		var next atomic.Int64
+		var wg sync.WaitGroup
+		for range min(workers, len(batch)) {
+			wg.Go(func() {
+				for i := next.Add(1) - 1; i < int64(len(batch)); i = next.Add(1) - 1 {
+					results[i] = work(batch[i])
+				}
+			})
+		}
+		wg.Wait()
+		for i, v := range batch {
+			if err := use(v, results[i]); err != nil {
+				return err
+			}
+		}
+		batch = batch[:0]
+		return nil
+	}
+	// Batches start small, so that a template whose variants all fail slowly is refused early.
+	size := workers
+	for v := range variants {
+		if batch = append(batch, v); len(batch) == size {
+			if err := flush(); err != nil {
+				return err
+			}
+			size = min(2*size, cap(batch))
+		}
+	}
+	return flush()
+}
+
+// Trace is what one expansion reached.
+type Trace struct {
+	engine.FileLog
+	// Taken holds each branch that was tested. In a loop, it is true if it ever held.
+	Taken   map[engine.Directive]bool
+	defined map[string]bool
+}
+
+// Branch implements engine.Observer.
+func (t *Trace) Branch(d engine.Directive, taken bool) {
+	if t.Taken == nil {
+		t.Taken = map[engine.Directive]bool{}
+	}
+	t.Taken[d] = taken || t.Taken[d]
+}
+
+// Define implements engine.Observer.
+func (t *Trace) Define(_ engine.Directive, name string, m *engine.Macro, _ bool) {
+	if t.defined == nil {
+		t.defined = map[string]bool{}
+	}
+	t.defined[name] = m != nil || t.defined[name]
+}
+
+// Outcome is the verdict on one variant.
+type Outcome struct {
+	Trace
+	Expanded    bool
+	Diagnostics []*diag.Diagnostic
+
+	undeclared map[*diag.Diagnostic]string
+}
+
+// Failed reports whether any diagnostic is an error.
+func (o *Outcome) Failed() bool {
+	for _, d := range o.Diagnostics {
+		if d.Severity == diag.Error {
+			return true
+		}
+	}
+	return false
+}
+
+// A judge parses each distinct expansion once.
+type judge struct {
+	verdicts sync.Map // by the hash of the code
+}
+
+type verdict struct {
+	faults, warnings wgsl.Errors
+	pipelines        []Pipeline
+}
+
+// Pipeline is what a driver needs, beside the code, to build a compute entry point.
+type Pipeline struct {
+	Entry     string
+	Overrides []string // those with no default
+}
+
+// mostFaults bounds the work for a variant that is wrong all over.
+const mostFaults = 100
+
+func (j *judge) verdictOn(code string) *verdict {
+	key := xxh3.HashString128(code)
+	if v, ok := j.verdicts.Load(key); ok {
+		return v.(*verdict)
+	}
+	v := new(verdict)
+	if m, err := wgsl.Parse(code); err != nil {
+		v.faults, _ = errors.AsType[wgsl.Errors](err)
+	} else {
+		v.warnings = beyondDefaultLimits(m)
+		var unset []string // names are cloned, so as not to keep the code
+		for _, override := range m.Overrides {
+			if !override.HasDefault {
+				unset = append(unset, strings.Clone(override.Name))
+			}
+		}
+		for _, entry := range m.EntryPoints {
+			if entry.Stage == "compute" {
+				v.pipelines = append(v.pipelines, Pipeline{strings.Clone(entry.Name), unset})
+			}
+		}
+	}
+	j.verdicts.Store(key, v)
+	return v
+}
+
+// examine expands and validates a variant. It also returns the compute entry points if it is valid.
+func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
+	o = new(Outcome)
+	code, warnings, err := v.Expand(&o.Trace)
+	for i := range warnings {
+		o.Diagnostics = append(o.Diagnostics, &warnings[i])
+	}
+	if err != nil {
+		o.Diagnostics = append(o.Diagnostics, asDiagnostic(v, err))
+		return o, nil
+	}
+	o.Expanded = true
+	verdict := j.verdictOn(code)
+	origins := engine.SourceMap{Variant: v}
+	for _, fault := range verdict.faults[:min(len(verdict.faults), mostFaults)] {
+		d := origins.Diagnose(fault.Offset, fault.Message)
+		if o.Diagnostics = append(o.Diagnostics, d); fault.Undeclared != "" {
+			if o.undeclared == nil {
+				o.undeclared = map[*diag.Diagnostic]string{}
+			}
+			o.undeclared[d] = fault.Undeclared
+		}
+	}
+	for _, warning := range verdict.warnings {
+		d := origins.Diagnose(warning.Offset, warning.Message)
+		d.Severity = diag.Warning
+		o.Diagnostics = append(o.Diagnostics, d)
+	}
+	return o, verdict.pipelines
+}
+
+func asDiagnostic(v engine.Variant, err error) *diag.Diagnostic {
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		c := *d
+		return &c
+	}
+	return locate(v, err)
+}

@@ -1,0 +1,215 @@
+// Package report writes one offline HTML page for browsing a template's variants.
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/inspect"
+)
+
+var (
+	//go:embed page.html
+	page string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// Beyond these, a browser would struggle with the page.
+const (
+	maxVariants = 20_000
+	maxLines    = 20_000_000
+)
+
+// data is what page.js reads. Variants share most of their lines, so each line is stored once.
+type data struct {
+	Name     string    `json:"name"`
+	Axes     []axis    `json:"axes"`
+	Files    []file    `json:"files"`
+	Branches []branch  `json:"branches"`
+	Lines    []line    `json:"lines"`
+	Variants []variant `json:"variants"`
+	Findings []finding `json:"findings"`
+}
+
+type axis struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
+}
+
+type file struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+type branch struct {
+	File      int    `json:"file"`
+	Line      int    `json:"line"`
+	First     int    `json:"first"` // the lines of its body
+	Last      int    `json:"last"`
+	Text      string `json:"text"`
+	Condition string `json:"condition"` // of the variants that take it
+
+	takers []int
+}
+
+type line struct {
+	Text string `json:"text"`
+	File int    `json:"file"`
+	Line int    `json:"line"`
+}
+
+type variant struct {
+	Name     string   `json:"name"`
+	Key      string   `json:"key"`
+	Values   []int    `json:"values"`
+	Defines  []string `json:"defines"`
+	Size     int      `json:"size"`
+	Shader   int      `json:"shader"` // the same for variants with the same code
+	Runs     []int    `json:"runs"`   // its lines, as pairs of a first index and a count
+	Files    []int    `json:"files"`
+	Taken    []int    `json:"taken"`
+	Problems []string `json:"problems"`
+	Failed   bool     `json:"failed"`
+}
+
+type finding struct {
+	Severity diag.Severity `json:"severity"`
+	Text     string        `json:"text"`
+	Example  string        `json:"example"`
+}
+
+type builder struct {
+	data
+	space     *inspect.Space
+	files     map[*engine.File]int
+	branches  map[engine.Directive]int
+	lines     map[line]int
+	shaders   map[engine.Key]int
+	lineCount int
+}
+
+// Page returns the report. It calls step after each variant.
+func Page(s inspect.Selection, step func()) ([]byte, error) {
+	count := 0
+	for range s.Variants {
+		if count++; count > maxVariants {
+			return nil, fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
+		}
+	}
+	b := builder{
+		data:  data{Name: s.Template.Root().Name},
+		space: inspect.NewSpace(s.Template),
+		files: map[*engine.File]int{}, branches: map[engine.Directive]int{}, lines: map[line]int{}, shaders: map[engine.Key]int{},
+	}
+	for _, a := range s.Template.Axes() {
+		b.Axes = append(b.Axes, axis{a.Name, a.Values})
+	}
+	b.addFile(s.Template.Root())
+	checker := inspect.Checker{Each: func(v engine.Variant, o *inspect.Outcome) {
+		if step(); b.lineCount <= maxLines {
+			b.addVariant(v, o)
+		}
+	}}
+	if checker.Check(s); b.lineCount > maxLines {
+		return nil, fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
+	}
+	for _, f := range checker.Findings() {
+		b.Findings = append(b.Findings, finding{f.Severity, f.Error(), f.Example})
+	}
+	for i := range b.Branches {
+		if branch := &b.Branches[i]; branch.takers != nil {
+			branch.Condition = b.space.Describe(branch.takers)
+		}
+	}
+	encoded, err := json.Marshal(b.data) // which escapes <, so no text can end the element
+	digest := sha256.Sum256([]byte(script))
+	fill := strings.NewReplacer("{{title}}", html.EscapeString(b.Name), "{{style}}", style, "{{script}}", script,
+		"{{digest}}", base64.StdEncoding.EncodeToString(digest[:]), "{{data}}", string(encoded))
+	return []byte(fill.Replace(page)), err
+}
+
+func lineAt(f *engine.File, offset int) int {
+	number, _ := engine.Place{File: f, Offset: offset}.Line()
+	return number
+}
+
+func (b *builder) addFile(f *engine.File) int {
+	index, known := b.files[f]
+	if known {
+		return index
+	}
+	index = len(b.Files)
+	b.files[f], b.Files = index, append(b.Files, file{f.Name, f.Text})
+	for d := range f.Directives() {
+		if d.IsBranch() || d.Kind() == engine.For {
+			b.branches[d] = len(b.Branches)
+			b.Branches = append(b.Branches, branch{
+				File: index, Line: lineAt(f, d.Span().Start), Text: d.String(),
+				First: lineAt(f, d.Span().End), Last: lineAt(f, d.Next().Span().Start) - 1,
+			})
+		}
+	}
+	return index
+}
+
+func (b *builder) addVariant(v engine.Variant, o *inspect.Outcome) {
+	number := b.space.Add(v)
+	entry := variant{Name: v.Name(), Key: v.Key().String(), Defines: v.Defines(), Shader: -1, Failed: o.Failed()}
+	for i := range b.Axes {
+		entry.Values = append(entry.Values, v.Value(i))
+	}
+	for _, f := range o.Files {
+		entry.Files = append(entry.Files, b.addFile(f))
+	}
+	for d, taken := range o.Taken {
+		if i := b.branches[d]; taken {
+			entry.Taken, b.Branches[i].takers = append(entry.Taken, i), append(b.Branches[i].takers, number)
+		}
+	}
+	slices.Sort(entry.Taken)
+	for _, d := range o.Diagnostics[:min(len(o.Diagnostics), 10)] {
+		entry.Problems = append(entry.Problems, fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message))
+	}
+	if o.Expanded {
+		b.addCode(&entry, &engine.SourceMap{Variant: v})
+	}
+	b.Variants = append(b.Variants, entry)
+}
+
+func (b *builder) addCode(entry *variant, origins *engine.SourceMap) {
+	code := origins.Code()
+	hash := engine.CodeHash(code)
+	if _, known := b.shaders[hash]; !known {
+		b.shaders[hash] = len(b.shaders)
+	}
+	entry.Size, entry.Shader = len(code), b.shaders[hash]
+	offset := 0
+	for text := range strings.Lines(code) {
+		origin := origins.Place(offset)
+		l := line{strings.TrimSuffix(text, "\n"), b.files[origin.File], lineAt(origin.File, origin.Offset)}
+		index, known := b.lines[l]
+		if !known {
+			l.Text = strings.Clone(l.Text) // so as not to keep the code
+			index = len(b.Lines)
+			b.lines[l], b.Lines = index, append(b.Lines, l)
+		}
+		if n := len(entry.Runs); n > 0 && entry.Runs[n-2]+entry.Runs[n-1] == index {
+			entry.Runs[n-1]++
+		} else {
+			entry.Runs = append(entry.Runs, index, 1)
+		}
+		offset += len(text)
+		b.lineCount++
+	}
+}
