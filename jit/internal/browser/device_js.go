@@ -39,8 +39,8 @@ type device struct {
 
 type resource struct {
 	js.Value
-	isBuffer bool
-	layouts  []any // of a pipeline's groups
+	size    int   // of a buffer
+	layouts []any // of a pipeline's groups
 }
 
 func newDevice(gpu js.Value, info driver.Info) *device {
@@ -138,7 +138,7 @@ func (d *device) NewBuffer(size int64) (driver.Handle, error) {
 
 func (d *device) newBuffer(size int64) (buffer driver.Handle, err error) {
 	v, err := d.try(func() {
-		buffer = d.add(resource{Value: d.createBuffer(size, copySource|copyTarget|uniform|storage), isBuffer: true})
+		buffer = d.add(resource{Value: d.createBuffer(size, copySource|copyTarget|uniform|storage), size: int(size)})
 	})
 	if err == nil {
 		err = d.judge(context.Background(), v)
@@ -172,8 +172,9 @@ func (d *device) NewBindGroup(pipeline driver.Handle, group int, entries []drive
 func (d *device) Release(handle driver.Handle) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r := d.objects[handle]; r.isBuffer {
+	if r := d.objects[handle]; r.size > 0 {
 		r.Call("destroy")
+		d.backlog += r.size // its memory comes back only once the queue has moved on
 	}
 	delete(d.objects, handle)
 }
@@ -185,5 +186,5 @@ func (d *device) Lose() { d.gpu.Call("destroy") }
 func (d *device) Close() {
 	d.Lose()
 	<-d.loss.done // its callback must not outlive the program
-	d.objects = nil
+	d.objects, d.scratch = nil, js.Undefined()
 }

@@ -26,6 +26,7 @@ func (d *device) enqueue(cost int, calls func()) error {
 	err := d.do(func() {
 		calls()
 		if d.backlog += callCost + cost; d.backlog > maxBacklog {
+			d.newEncoder().submit() // Dawn frees memory only after a later submission
 			previous, d.fence, d.backlog = d.fence, watch(d.queue.Call("onSubmittedWorkDone")), 0
 		}
 	})
@@ -178,7 +179,7 @@ func (d *device) timestamps(ctx context.Context, commands []driver.Command) ([]b
 	if err := d.do(func() {
 		queries = d.gpu.Call("createQuerySet", object{"type": "timestamp", "count": count})
 		buffer := d.createBuffer(int64(count*timestampBytes), queryResolve|copySource)
-		resolved = d.add(resource{Value: buffer, isBuffer: true})
+		resolved = d.add(resource{Value: buffer, size: count * timestampBytes})
 		e := d.newEncoder()
 		for i := range commands {
 			e.encodeTimed(&commands[i], queries, 2*i)
