@@ -19,6 +19,7 @@ import (
 // Struct fields match by name, ignoring case and underscores, or by a `wgsl:"name"` tag. Fields
 // named _ are skipped. Scalars are uint32, int32, float32, a [Var] of one of those, or a uint16
 // that holds an f16. Vectors, matrices (by column) and arrays are Go arrays or slices.
+// A vec3 in an array or a matrix may have a fourth element as padding.
 //
 // Names that the shader doesn't use are ignored, so one Args can serve every variant.
 type Args map[string]any

@@ -53,6 +53,9 @@ func (d *Device) newBuffer(size int64) (*Buffer, error) {
 
 func (d *Device) newMemory(size int64) (*memory, error) {
 	handle, err := d.driver.NewBuffer(roundUp(max(size, 1), widestElement))
+	if errors.Is(err, ErrOutOfMemory) && size > 2<<30 {
+		err = fmt.Errorf("%w, or its driver allows no single buffer this large", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("making a buffer of %d bytes: %w", size, err)
 	}

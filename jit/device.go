@@ -17,6 +17,8 @@ var (
 	ErrReleased    = errors.New("used after its release")
 	ErrLost        = driver.ErrLost
 	ErrOutOfMemory = driver.ErrOutOfMemory
+	// ErrOverLimit is behind the error of a valid shader that only this device is too small for.
+	ErrOverLimit = errors.New("over the device's limits")
 )
 
 // Options choose a device. The zero value takes the best driver and adapter.

@@ -194,3 +194,28 @@ func TestUnknownDriver(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOnlyLimitsAreOverLimit(t *testing.T) {
+	f := newFixture(t, Options{Limits: Limits{WorkgroupThreads: 32, WorkgroupMemory: 64}})
+	for text, want := range map[string]bool{
+		"@compute @workgroup_size(64) fn main() {}":                                        true,
+		"var<workgroup> w: array<u32, 99>; @compute @workgroup_size(1) fn f() { w[0]++; }": true,
+		"@compute @workgroup_size(1) fn main() { nonsense; }":                              false,
+		"override n: u32; @compute @workgroup_size(n) fn main() {}":                        false,
+	} {
+		if _, err := f.Compile(t.Context(), f.parse(text), prewgsl.Variant{}); err == nil || errors.Is(err, ErrOverLimit) != want {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
+func TestPaddedVec3Parameters(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(`@group(0) @binding(0) var<storage, read_write> data: u32;
+@group(0) @binding(1) var<uniform> m: mat2x3f;
+@compute @workgroup_size(1) fn main() { data = u32(m[0].z * m[1].x); }`)
+	data, b := f.buffer(4), f.Batch()
+	b.Dispatch(k, Groups(1), Args{"data": data, "m": [2][4]float32{{1, 2, 3, 99}, {5, 6, 7, 99}}})
+	f.check(b.Submit())
+	f.expectWord(data, 15)
+}

@@ -169,14 +169,18 @@ func (p *packer) addCopy(from, to, size int) {
 
 func (p *packer) addList(host reflect.Type, shader *wgsl.Type, from, to int, path string) error {
 	stride, goSize := roundUp(shader.Elem.Size(), shader.Elem.Align()), int(host.Elem().Size())
+	element := host.Elem()
+	if shader.Elem.Kind == wgsl.Vector && shader.Elem.Count == 3 && element.Kind() == reflect.Array && element.Len() == 4 {
+		element = reflect.ArrayOf(3, element.Elem()) // the fourth stands for WGSL's padding
+	}
 	if host.Kind() == reflect.Slice {
 		step := packStep{from: from, to: to, size: stride, count: shader.Count, goSize: goSize, path: path}
-		err := step.element.add(host.Elem(), shader.Elem, 0, 0, "an element of "+path)
+		err := step.element.add(element, shader.Elem, 0, 0, "an element of "+path)
 		*p = append(*p, step)
 		return err
 	}
 	for i := range shader.Count {
-		if err := p.add(host.Elem(), shader.Elem, from+i*goSize, to+i*stride, "an element of "+path); err != nil {
+		if err := p.add(element, shader.Elem, from+i*goSize, to+i*stride, "an element of "+path); err != nil {
 			return err
 		}
 	}

@@ -40,7 +40,7 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	if err := d.limits.checkWorkgroup(entry); err != nil {
-		return nil, faultAt(entry.Offset, "%v", err)
+		return nil, err
 	}
 	p := &pipeline{id: d.lastID.Add(1), entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}}
 	if err := p.layOut(entry.Bindings, &d.limits); err != nil {
@@ -75,6 +75,10 @@ func faultAt(offset int, format string, args ...any) error {
 	return wgsl.Errors{{Offset: offset, Message: fmt.Sprintf(format, args...)}}
 }
 
+func overLimitAt(offset int, format string, args ...any) error {
+	return errors.Join(faultAt(offset, format, args...), ErrOverLimit)
+}
+
 // diagnose points the faults of a shader at the template that it came from.
 func diagnose(src *prewgsl.Source, err error) error {
 	faults, ok := errors.AsType[wgsl.Errors](err)
@@ -83,7 +87,11 @@ func diagnose(src *prewgsl.Source, err error) error {
 	}
 	diagnostics := make([]error, len(faults))
 	for i, fault := range faults {
-		diagnostics[i] = src.Diagnose(fault.Offset, fault.Message)
+		diagnostic := src.Diagnose(fault.Offset, fault.Message)
+		if errors.Is(err, ErrOverLimit) {
+			diagnostic.Cause = ErrOverLimit
+		}
+		diagnostics[i] = diagnostic
 	}
 	return errors.Join(diagnostics...)
 }
@@ -115,18 +123,18 @@ func (l *Limits) checkWorkgroup(entry *wgsl.EntryPoint) error {
 	threads := 1
 	for axis, size := range entry.WorkgroupSize {
 		if size < 1 {
-			return errors.New("the workgroup size depends on an override that has no value")
+			return faultAt(entry.Offset, "the workgroup size depends on an override that has no value")
 		}
 		if size > l.WorkgroupSize[axis] {
-			return fmt.Errorf("a workgroup size of %v is over the device's limit of %v", entry.WorkgroupSize, l.WorkgroupSize)
+			return overLimitAt(entry.Offset, "a workgroup size of %v is over the device's limit of %v", entry.WorkgroupSize, l.WorkgroupSize)
 		}
 		threads *= size
 	}
 	if threads > l.WorkgroupThreads {
-		return fmt.Errorf("%d threads in a workgroup are over the device's limit of %d", threads, l.WorkgroupThreads)
+		return overLimitAt(entry.Offset, "%d threads in a workgroup are over the device's limit of %d", threads, l.WorkgroupThreads)
 	}
 	if entry.WorkgroupMemory > l.WorkgroupMemory {
-		return fmt.Errorf("%d bytes of workgroup memory are over the device's limit of %d", entry.WorkgroupMemory, l.WorkgroupMemory)
+		return overLimitAt(entry.Offset, "%d bytes of workgroup memory are over the device's limit of %d", entry.WorkgroupMemory, l.WorkgroupMemory)
 	}
 	return nil
 }
@@ -147,11 +155,11 @@ func (p *pipeline) layOut(bindings []*wgsl.Binding, limits *Limits) error {
 		p.groupCount = max(p.groupCount, s.Group+1)
 		switch {
 		case p.groupCount > limits.BindGroups:
-			return faultAt(s.Offset, "%s is in group %d, and the device has %d groups", s.Name, s.Group, limits.BindGroups)
+			return overLimitAt(s.Offset, "%s is in group %d, and the device has %d groups", s.Name, s.Group, limits.BindGroups)
 		case uniforms > limits.UniformBuffers:
-			return faultAt(s.Offset, "%s is over the device's limit of %d uniform buffers", s.Name, limits.UniformBuffers)
+			return overLimitAt(s.Offset, "%s is over the device's limit of %d uniform buffers", s.Name, limits.UniformBuffers)
 		case len(p.slots)-uniforms > limits.StorageBuffers:
-			return faultAt(s.Offset, "%s is over the device's limit of %d storage buffers", s.Name, limits.StorageBuffers)
+			return overLimitAt(s.Offset, "%s is over the device's limit of %d storage buffers", s.Name, limits.StorageBuffers)
 		}
 	}
 	return nil

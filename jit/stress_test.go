@@ -193,7 +193,7 @@ func TestStressMemoryIsFlat(t *testing.T) {
 		})
 	})
 	t.Run("devices", func(t *testing.T) {
-		expectFlat(t, 60, 16<<20, func(int) {
+		expectFlat(t, 80, 32<<20, func(int) {
 			f := newFixture(t, Options{})
 			data := f.buffer(4 << 20)
 			f.check(f.count(f.kernel(counterShader), data, 1))

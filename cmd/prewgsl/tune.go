@@ -1,0 +1,196 @@
+package main
+
+import (
+	"encoding/binary"
+	"io"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/x448/float16"
+
+	"github.com/prewgsl/prewgsl/internal/hostdata"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+func init() { commands = append(commands, newTuneCommand) }
+
+type tuneFlags struct {
+	template  templateFlags
+	device    deviceFlags
+	launch    launchFlags
+	tolerance float64
+	json      bool
+}
+
+func newTuneCommand() *cobra.Command {
+	var f tuneFlags
+	cmd := &cobra.Command{
+		Use:   "tune FILE",
+		Short: "Find and store the fastest parameters of a kernel on this device",
+		Long: `tune times the candidates that a template lists, as in "//#param WG_SIZE 256 tune 64 128",
+throws out those whose output differs from the default's, and stores the fastest for this adapter
+and this amount of work. The launch is described as for "run", except that a buffer of floats
+that is given no values gets random ones.
+
+` + bufferHelp,
+		Example: `  prewgsl tune axpy.wgsl --threads 1000000 --buffer 'x=f32[1000000]' --buffer 'y=f32[1000000]' \
+      --param n=1000000 --param a=0.5`,
+		Args: oneFile,
+		RunE: f.run,
+	}
+	f.template.register(cmd)
+	f.device.register(cmd)
+	f.launch.register(cmd)
+	cmd.Flags().Float64Var(&f.tolerance, "tolerance", 0, "how far a float may be off, as a `SHARE` (default 1e-4, and 4e-3 for f16)")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	return cmd
+}
+
+// bucket is the class of sizes that a tuning of this launch is stored for.
+func (f *launchFlags) bucket() jit.Bucket {
+	if len(f.groups) > 0 {
+		return jit.BucketOf(f.groups...)
+	}
+	return jit.BucketOf(f.threads)
+}
+
+func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
+	ctx := cmd.Context()
+	if !(f.tolerance >= 0) {
+		return usagef("--tolerance can't be %v", f.tolerance)
+	}
+	l, err := f.launch.read(cmd)
+	if err != nil {
+		return err
+	}
+	t, v, err := f.template.load(files[0])
+	if err != nil {
+		return err
+	}
+	dev, err := f.device.open()
+	if err != nil {
+		return err
+	}
+	defer closeDevice(dev)
+	if _, err := dev.Compile(ctx, t, v, l.options...); err != nil {
+		return err
+	}
+	args, err := f.launch.bind(ctx, dev, t, v, l)
+	if err != nil {
+		return err
+	}
+	if err := randomizeFloats(l.arrays, args); err != nil {
+		return err
+	}
+
+	progress := newProgress(cmd.ErrOrStderr(), "candidates tried", 0)
+	result, err := dev.Tune(ctx, t, v, jit.TuneJob{
+		Bucket:    f.launch.bucket(),
+		Launch:    func(b *jit.Batch, k *jit.Kernel, _ prewgsl.Variant) { b.Dispatch(k, l.grid, args) },
+		Options:   l.options,
+		Tolerance: f.tolerance,
+		Progress:  func(jit.Trial) { progress.step() },
+	})
+	progress.clear()
+	if err != nil {
+		return err
+	}
+	warnIfUnsaved(cmd, result)
+	if f.json {
+		return printJSON(cmd.OutOrStdout(), reportTuning(t.Name(), result))
+	}
+	return printTrials(cmd.OutOrStdout(), result)
+}
+
+// randomizeFloats fills the float buffers that have no values, since on zeros a wrong candidate
+// would pass. Integers may be indices or counts, so they stay zero.
+func randomizeFloats(arrays []*hostdata.Array, args jit.Args) error {
+	random := rand.New(rand.NewPCG(1, 1))
+	encoders := map[string]func([]byte, float32) []byte{
+		"f32": func(b []byte, x float32) []byte { return binary.LittleEndian.AppendUint32(b, math.Float32bits(x)) },
+		"bf16": func(b []byte, x float32) []byte {
+			return binary.LittleEndian.AppendUint16(b, uint16(math.Float32bits(x)>>16))
+		},
+		"f16": func(b []byte, x float32) []byte {
+			return binary.LittleEndian.AppendUint16(b, float16.Fromfloat32(x).Bits())
+		},
+	}
+	for _, a := range arrays {
+		encode := encoders[a.Type.String()]
+		if encode == nil || a.Data != nil {
+			continue
+		}
+		size := a.Size()
+		data := make([]byte, 0, size)
+		for len(data) < size {
+			data = encode(data, 1-random.Float32())
+		}
+		if err := jit.Write(args[a.Name].(*jit.Buffer), data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func warnIfUnsaved(cmd *cobra.Command, result *jit.Tuning) {
+	if result.NotSaved != nil {
+		fprintf(cmd.ErrOrStderr(), "prewgsl: warning: the result was not stored: %v\n", result.NotSaved)
+	}
+}
+
+type trialReport struct {
+	Params  []string `json:"params"`
+	Seconds float64  `json:"seconds,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+type tuningReport struct {
+	Name    string        `json:"name"`
+	Default trialReport   `json:"default"`
+	Best    trialReport   `json:"best"`
+	Trials  []trialReport `json:"trials"`
+}
+
+func reportTrial(trial jit.Trial) trialReport {
+	if trial.Err != nil {
+		reason, _, _ := strings.Cut(trial.Err.Error(), "\n")
+		return trialReport{Params: trial.Params, Error: reason}
+	}
+	return trialReport{Params: trial.Params, Seconds: trial.Time.Seconds()}
+}
+
+func reportTuning(name string, result *jit.Tuning) tuningReport {
+	report := tuningReport{Name: name, Default: reportTrial(result.Default), Best: reportTrial(result.Best)}
+	for _, trial := range result.Trials {
+		report.Trials = append(report.Trials, reportTrial(trial))
+	}
+	return report
+}
+
+func printTrials(w io.Writer, result *jit.Tuning) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, trial := range result.Trials {
+		fprintf(table, "%s\t", strings.Join(trial.Params, "\t"))
+		if report := reportTrial(trial); report.Error != "" {
+			fprintf(table, "thrown out: %s\n", report.Error)
+		} else {
+			fprintf(table, "%.2f µs\n", report.Seconds*1e6)
+		}
+	}
+	printWinner(table, "best", result)
+	return table.Flush()
+}
+
+func printWinner(w io.Writer, label string, result *jit.Tuning) {
+	best := result.Best
+	fprintf(w, "%s: %s, %.2f µs, ", label, strings.Join(best.Params, " "), best.Time.Seconds()*1e6)
+	if best.Variant.Key() == result.Default.Variant.Key() {
+		fprintf(w, "which is the default\n")
+	} else {
+		fprintf(w, "%.2f times as fast as the default\n", float64(result.Default.Time)/float64(best.Time))
+	}
+}
