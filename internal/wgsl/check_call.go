@@ -14,12 +14,13 @@ func (c *checker) call(n *node) *Type {
 		n.phase = max(n.phase, arg.phase)
 		c.args = append(c.args, arg)
 	}
-	t := c.callWith(n, c.args[base:])
+	n.typ = c.callWith(n, c.args[base:])
 	c.args = c.args[:base]
 	if n.val != nil {
 		c.note(Constants)
 	}
-	return t
+	c.note(rareOverload(n))
+	return n.typ
 }
 
 func (c *checker) callWith(n *node, args []*node) *Type {
@@ -79,11 +80,24 @@ func (c *checker) callFunction(n *node, f *symbol, args []*node) *Type {
 		if p := f.parameters[i]; !c.convert(arg, p.typ) {
 			c.errorf(arg, "the argument %s of %s must be %s, not %s", p.name.text, name, p.typ, arg.typ)
 		}
+		if isPartialPointer(arg) {
+			c.note(PointerParameters)
+		}
 	}
 	if f.hasEffect {
 		c.noteEffect()
 	}
 	return f.typ
+}
+
+func isPartialPointer(n *node) bool {
+	if n.typ.Kind != Pointer {
+		return false
+	}
+	for n.kind == nParen || n.kind == nUnary {
+		n = n.first
+	}
+	return n.kind != nIdent || n.sym != nil && n.sym.isPartial
 }
 
 func hasUnknown(args []*node) bool {

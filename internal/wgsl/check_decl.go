@@ -161,6 +161,7 @@ func (c *checker) valueDeclaration(s *symbol) {
 	case varSymbol:
 		c.variable(s, name)
 	default:
+		s.isPartial = isPartialPointer(initializer)
 		if isShared(t) {
 			c.note(pointerLets)
 		}
@@ -201,6 +202,9 @@ func (c *checker) variable(s *symbol, name *node) {
 			}
 		}
 		s.space, s.access = c.memoryView(word, accessWord)
+		if isLocal {
+			c.note(RareSyntax)
+		}
 	case isLocal:
 		s.space, s.access = functionSpace, readWrite
 	case s.typ.isHandle() || s.typ.isUnknown():

@@ -184,6 +184,9 @@ func (c *checker) unary(n *node) *Type {
 		}
 		return unknownType
 	}
+	if n.op == tMinus && n.start > 0 && c.m.src[n.start-1] == '-' {
+		c.note(RareSyntax)
+	}
 	c.value(x)
 	t := c.apply(n, operators[n.op], []*node{x})
 	if x.val != nil && !t.isUnknown() {
@@ -285,7 +288,7 @@ func (c *checker) container(n *node) *Type {
 	t := c.operand(base)
 	n.phase, n.space, n.access = base.phase, base.space, base.access
 	if t.Kind == Pointer {
-		c.note(PointerAccess)
+		c.note(RareSyntax)
 		n.space, n.access = t.space, t.access
 	}
 	return pointee(t)

@@ -179,6 +179,9 @@ func (c *checker) loop(n *node) behaviours {
 		b = c.block(first.next) | breaks
 	default:
 		c.statement(first)
+		if first.kind == nIncrement {
+			c.note(RareSyntax)
+		}
 		if condition := first.next; condition.kind != nEmpty {
 			c.expect(condition, boolType, "the condition of a for")
 			b = breaks

@@ -18,14 +18,21 @@ const (
 	Diagnostics
 	// DeadCode is statements after a return, break or continue, or a result that no last return gives.
 	DeadCode
-	// PointerParameters is parameters that point into storage, uniform or workgroup memory.
+	// PointerParameters is parameters that point into storage, uniform or workgroup memory, or at
+	// a part of a variable.
 	PointerParameters
-	// PointerAccess is p.x and p[i] on a pointer.
-	PointerAccess
+	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, and a local that hides another.
+	RareSyntax
 	SwizzleAssignment
 	// PackedIntegers is dot4I8Packed, unpack4xU8 and their kin.
 	PackedIntegers
 	QuantizeToF16
+	// AtomicUniformLoad is workgroupUniformLoad of an atomic.
+	AtomicUniformLoad
+	// F16Overloads is bitcast, frexp and saturate on f16, and conversion between f16 and bool.
+	F16Overloads
+	// SubgroupOverloads is subgroupElect, and an i32 as the id of an invocation.
+	SubgroupOverloads
 	// LinearIndexing is global_invocation_index and workgroup_index.
 	LinearIndexing
 	// ShortCircuit is && or || with an effect on the right.
@@ -51,9 +58,10 @@ const (
 )
 
 var featureNames = []string{
-	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters", "pointer-access",
-	"swizzle-assignment", "packed-integers", "quantize-to-f16", "linear-indexing", "short-circuit", "compound-order",
-	"uniform-layout", "f16", "zeroed-memory", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
+	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
+	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout",
+	"f16", "zeroed-memory", "subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

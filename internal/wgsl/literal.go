@@ -13,6 +13,8 @@ func appendLiteral(out []byte, v *value, typeName func(*Type) string) []byte {
 	switch {
 	case t.isScalar():
 		return appendScalar(out, v, typeName(t))
+	case t.size > maxOutput || len(out) > maxOutput:
+		panic(errorAt(0, "a constant %s is larger than %d MiB", t, maxOutput>>20))
 	case t.isBuiltinStruct():
 		return appendSplit(out, v, typeName)
 	case t.has(holdsAbstract):
@@ -24,9 +26,6 @@ func appendLiteral(out []byte, v *value, typeName func(*Type) string) []byte {
 	out = append(out, '(')
 	if v.parts != nil || t.Kind == Vector {
 		for i := range t.parts() {
-			if len(out) > maxOutput {
-				panic(errorAt(0, "a constant is too large to write out"))
-			}
 			if i > 0 {
 				out = append(out, ", "...)
 			}

@@ -58,7 +58,8 @@ var rounds = [][]pass{
 		{Requirements | Diagnostics | Float16 | SubgroupsDirective | SubgroupMatrices, dropDirectives},
 		{ValueIndexing, indexThroughMemory},
 		{Constants, foldConstants},
-		{PointerAccess, dereferencePointers},
+		{RareSyntax, simplifySyntax},
+		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{PackedIntegers | QuantizeToF16, callPolyfills},
 	},
 }

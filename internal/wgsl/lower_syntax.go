@@ -55,10 +55,18 @@ func endsInReturn(block *node) bool {
 	return false
 }
 
-// dereferencePointers turns p.x into (*p).x.
-func dereferencePointers(w *writer, _ Target) rule {
+// simplifySyntax spells out what naga can't parse. The writer itself renames locals and spaces a--b.
+func simplifySyntax(w *writer, _ Target) rule {
 	return func(n *node) bool {
 		switch {
+		case n.kind == nValue && n.sym.space == functionSpace && n.first.kind == nWord:
+			w.print("var ", n.child(nName))
+			if initializer := n.child(nName).next; initializer != nil {
+				w.print(" = ", initializer)
+			}
+			w.write(w.terminator(n))
+		case n.kind == nIncrement && w.terminator(n) == "" && w.m.src[n.end] != ')':
+			w.print(n.first, " ", n.op.String(), "= ", w.literal(&value{typ: n.first.typ, i: 1}))
 		case n.kind == nMember && n.first.typ.Kind == Pointer:
 			w.print("(*", n.first, ").", n.name.text)
 		case n.kind == nIndex && n.first.typ.Kind == Pointer:

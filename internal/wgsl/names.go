@@ -83,13 +83,15 @@ type symbol struct {
 	kind   symbolKind
 	space  addressSpace
 	access accessMode
-	// shadows says that its name also means something predeclared or, for a local, something global.
+	// shadows says that its name means something else outside its scope.
 	shadows bool
-	offset  int32 // of its name
-	name    *name
-	decl    *node
-	typ     *Type // a function's is its result, or nil
-	val     *value
+	// isPartial says that a let points at a part of a variable.
+	isPartial bool
+	offset    int32 // of its name
+	name      *name
+	decl      *node
+	typ       *Type // a function's is its result, or nil
+	val       *value
 
 	owner  *symbol // the function around a local
 	hidden *symbol // the local of the same name in an outer scope
@@ -148,8 +150,12 @@ func (c *checker) declareGlobal(kind symbolKind, decl *node) {
 
 func (c *checker) declareLocal(s *symbol) {
 	s.owner, s.scope, s.hidden = c.current, c.scope, s.name.local
-	if s.hidden != nil && s.hidden.owner == s.owner && s.hidden.scope == s.scope {
-		c.redeclared(s, s.hidden)
+	if s.hidden != nil && s.hidden.owner == s.owner {
+		if s.hidden.scope == s.scope {
+			c.redeclared(s, s.hidden)
+		}
+		s.shadows = true
+		c.note(RareSyntax)
 	}
 	s.name.local = s
 	c.locals = append(c.locals, s)

@@ -47,6 +47,34 @@ fn pack_4_f16(x: vec4<f32>) -> vec2<u32> {
     return vec2<u32>(pack_2_f16(x.xy), pack_2_f16(x.zw));
 }
 
+// These four give the bits of a real f16. A NaN may lose its payload on the way.
+fn unpack2x16(word: u32) -> vec2<f32> {
+    return unpack2x16float(word);
+}
+
+fn unpack4x16(words: vec2<u32>) -> vec4<f32> {
+    return vec4<f32>(unpack2x16float(words.x), unpack2x16float(words.y));
+}
+
+fn pack2x16(x: vec2<f32>) -> u32 {
+    return pack2x16float(x);
+}
+
+fn pack4x16(x: vec4<f32>) -> vec2<u32> {
+    return vec2<u32>(pack2x16float(x.xy), pack2x16float(x.zw));
+}
+
+// In barrier_between(barrier(), x), x is evaluated between two barriers.
+fn barrier() -> bool {
+    workgroupBarrier();
+    return true;
+}
+
+fn barrier_between(passed: bool, x: u32) -> u32 {
+    workgroupBarrier();
+    return x;
+}
+
 fn unpack4xU8(word: u32) -> vec4<u32> {
     return (vec4<u32>(word) >> vec4<u32>(0u, 8u, 16u, 24u)) & vec4<u32>(0xffu);
 }

@@ -104,14 +104,17 @@ func separated(items []any) []any {
 func (w *writer) node(n *node) {
 	outer := w.at
 	w.at = n.start
-	if len(w.rules) > 0 && n.isExpression() && isWordByte[w.out[len(w.out)-1]] {
-		w.write(" ") // a word may take the place of the ( in return(x)
+	if len(w.rules) > 0 && n.isExpression() && needsSpace(w.out[len(w.out)-1], w.m.src[n.start]) {
+		w.write(" ")
 	}
 	if !w.rewrite(n) {
 		w.children(n)
 	}
 	w.at = outer
 }
+
+// needsSpace is for a--b, and for return(x), where a rule may put a word in place of the bracket.
+func needsSpace(last, next byte) bool { return isWordByte[last] || last == '-' && next == '-' }
 
 func (w *writer) rewrite(n *node) bool {
 	if len(w.replaced) > 0 && w.replaced[n] != "" {

@@ -1,5 +1,6 @@
 const SIDE = 2;
-const HALF = max(0.5, 0.25);
+const HALF = mix(0.25, vec2(0.75).y, 0.5);
+const ONE = bitcast<f32>(0x3f800000u);
 const_assert SIDE > 1;
 
 var<private> cells: array<u32, SIDE * (SIDE + 1)>;

@@ -1,0 +1,3 @@
+var<workgroup> count: atomic<u32>;
+
+fn current() -> u32 { return workgroupUniformLoad(&count); }

@@ -1,0 +1,6 @@
+fn sum(p: ptr<function, vec2<i32>>) -> i32 {
+    var<function> total = p.x--p[1];
+    for (total++; total < 4; total++) {}
+    for (var i = 0; i < 4; i++) { let i = total; }
+    return total;
+}

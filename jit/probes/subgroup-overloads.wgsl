@@ -1,0 +1,3 @@
+enable subgroups;
+
+fn first(x: u32) -> bool { return subgroupShuffle(x, 0i) == x && subgroupElect(); }
