@@ -43,5 +43,5 @@ func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
 	if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
 		return err
 	}
-	return writeOutput(cmd, f.output, []byte(code), v.Template().Paths())
+	return writeOutput(cmd, f.output, code, v.Template().Paths())
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -87,15 +88,15 @@ func registerForm(cmd *cobra.Command, form *inspect.Form) {
 }
 
 // writeOutput writes to standard output if path is "" or "-".
-func writeOutput(cmd *cobra.Command, path string, data []byte, inputs []string) error {
+func writeOutput(cmd *cobra.Command, path string, text string, inputs []string) error {
 	if path == "" || path == "-" {
-		_, err := cmd.OutOrStdout().Write(data)
+		_, err := io.WriteString(cmd.OutOrStdout(), text)
 		return err
 	}
 	if err := gen.Spares(inputs, path); err != nil {
 		return err
 	}
-	_, err := gen.File{Path: path, Data: data}.Write()
+	_, err := gen.File{Path: path, Data: []byte(text)}.Write()
 	return err
 }
 

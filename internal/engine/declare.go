@@ -131,7 +131,7 @@ func lexDeclaration(line string, base int) tokenList {
 			i = add(tokenWord, i, trimmedEnd(line, i+len(text)))
 		}
 	}
-	for i < len(line) {
+	for i < len(line) && len(tokens) <= maxConditionTokens {
 		if strings.HasPrefix(line[i:], "->") {
 			i = add(tokenPunctuation, i, i+2)
 			continue
@@ -290,9 +290,13 @@ func (d *declarer) newPatterns(at Place, words []wordSyntax) []pattern {
 	patterns := make([]pattern, len(words))
 	for i, word := range words {
 		p := pattern{place: at, text: word.Text}
-		for _, after := range strings.Split(word.Text, "{")[1:] {
-			if name, _, closed := strings.Cut(after, "}"); closed && IsIdentifier(name) && !slices.Contains(p.names, name) {
+		for open := indexFrom(p.text, 0, '{'); open < len(p.text); open = indexFrom(p.text, open+1, '{') {
+			end := identifierEnd(p.text, open+1)
+			if name := p.text[open+1 : end]; name != "" && strings.HasPrefix(p.text[end:], "}") && !slices.Contains(p.names, name) {
 				p.names = append(p.names, name)
+			}
+			if len(p.names) > MaxNesting {
+				refuse(at, "the macro names more than the limit of %d axes and params", MaxNesting)
 			}
 		}
 		if p.names == nil {

@@ -33,7 +33,9 @@ func (f *File) parse(n *node) *parsed {
 	if p == nil {
 		p = new(parsed)
 		p.fault = p.read(f, n)
-		n.parsed.Store(p)
+		if !n.transient {
+			n.parsed.Store(p)
+		}
 	}
 	return p
 }
@@ -42,7 +44,7 @@ func (p *parsed) read(f *File, n *node) *fault {
 	arg := f.argument(n)
 	switch n.kind {
 	case Text:
-		p.tokens = lex(make([]token, 0, len(arg)/8), arg)
+		p.tokens = lex(make([]token, 0, min(len(arg)/8, 32<<10)), arg)
 	case If, Elif:
 		p.condition = lexCondition(arg, 0)
 	case Ifdef, Ifndef, Undef:

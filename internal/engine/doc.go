@@ -22,12 +22,15 @@ const (
 	MaxVariants     = 1_000_000
 )
 
+// maxPending bounds the text that macro calls and pastes hold at one time, and so their memory.
+const maxPending = 8 << 20
+
 // The work that one expansion may do, and what each step costs. A unit is about a nanosecond.
 const (
 	maxWork      = 1_000_000_000
 	workToken    = 3
 	workNode     = 25
-	workMacro    = 40
+	workMacro    = 60
 	workCall     = 300
 	workScanByte = 8
 	workOperand  = 20

@@ -28,7 +28,7 @@ const freeConditionTokens = 10_000
 
 // tree parses c. The charge is the same whether or not a cache holds the answer.
 func (x *expander) tree(c *condition) (*expression, *fault) {
-	x.charge(len(c.tokens) * workOperand)
+	x.charge(len(c.tokens)*workOperand + c.end)
 	if x.conditionTokens += len(c.tokens); x.conditionTokens > freeConditionTokens && c.fault == nil && !x.shapes[c.shape] {
 		if x.shapes == nil {
 			x.shapes = map[string]bool{}
@@ -122,6 +122,7 @@ func (x *expander) operand(tok *conditionToken) value {
 
 // read looks a macro up on behalf of a condition.
 func (x *expander) read(name string, hash uint32) (*symbol, *Macro) {
+	x.charge(len(name) / 4)
 	var m *Macro
 	s := x.find(name, hash)
 	if s != nil {

@@ -28,6 +28,7 @@ type expansion struct {
 	nesting  int // of branches and loops
 	joint    int // the length of the output at which a write may fuse with it
 	work     int
+	pending  int // bytes being rescanned
 	keywords int // how many enable, requires and diagnostic were seen
 
 	hasFunctions    bool
@@ -164,7 +165,10 @@ func (x *expander) runFile() {
 // reach makes n the node at hand.
 func (x *expander) reach(n *node) {
 	x.at, x.base = int(n.at), int(n.start)
-	x.charge(workNode)
+	size := int(n.end - n.start)
+	if x.charge(workNode + size/4); n.transient {
+		x.charge(workCall/2 + size*workScanByte)
+	}
 }
 
 func (x *expander) parsed(f *File, n *node) *parsed {
@@ -215,7 +219,8 @@ func message(f *File, n *node) string {
 	if n.start == n.end {
 		return n.kind.String()
 	}
-	return strings.Join(strings.Fields(f.argument(n)), " ")
+	text := f.argument(n)
+	return strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 4096)], "")), " ")
 }
 
 // runNested runs the body of a branch or a loop.
@@ -358,6 +363,7 @@ func (x *expander) assign(d Directive, name string, hash uint32, m *Macro) {
 }
 
 func (x *expander) pragma(f *File, n *node) {
+	x.charge(workCall)
 	if arg := f.argument(n); arg != "once" {
 		x.failf("unknown #pragma %s: the only one is #pragma once", diag.Clip(arg))
 	}

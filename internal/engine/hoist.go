@@ -37,7 +37,7 @@ func (x *expander) hoist() {
 	if inPlace == x.keywords {
 		return
 	}
-	late := lateDirectives(code, top)
+	late := x.lateDirectives(code, top)
 	if len(late) == 0 {
 		return
 	}
@@ -73,12 +73,13 @@ func (x *expander) hoist() {
 }
 
 // lateDirectives finds the directives that stand between declarations, from offset i.
-func lateDirectives(code string, i int) []Span {
+func (x *expander) lateDirectives(code string, i int) []Span {
 	var late []Span
 	depth, between := 0, true
 	for i = skipTrivia(code, i); i < len(code); i = skipTrivia(code, i) {
 		if between {
 			if end := wgslDirectiveEnd(code, i); end > i {
+				x.charge(20 * workCall)
 				late, i = append(late, Span{i, end}), end
 				continue
 			}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"hash/maphash"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -55,8 +56,22 @@ func isBlank(c byte) bool { return classes[c] == classBlank }
 func isDigit(c byte) bool { return classes[c] == classDigit }
 func inWord(c byte) bool  { return classes[c] >= classWide }
 
+// mostTokens returns a close bound on the tokens in a long text, whose list is too large to grow by steps.
+func mostTokens(s string) int {
+	n := 0
+	for i := 0; i < len(s); i++ {
+		if end := wordEnd(s, i); end > i {
+			n, i = n+1, end-1
+		}
+	}
+	return n + strings.Count(s, "##")
+}
+
 // lex appends the tokens of s.
 func lex(tokens []token, s string) []token {
+	if len(s) > 256<<10 {
+		tokens = slices.Grow(tokens, mostTokens(s))
+	}
 	first := len(tokens)               // earlier tokens belong to another text
 	commentsStart, commentsEnd := 0, 0 // the latest run of comments and blanks
 	codeEnd := func(i int) int {

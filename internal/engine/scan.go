@@ -49,16 +49,17 @@ func kindOf(name string) Kind {
 
 // A node is a run of text or one directive.
 type node struct {
-	kind   Kind
-	nested bool  // inside an #if or a #for
-	messy  bool  // the argument holds comments or continuations
-	at     int32 // the #
-	start  int32 // the text, or the directive's argument without the blanks and comments around it
-	end    int32
-	after  int32  // the start of the next line
-	next   int32  // the node that ends this branch or loop
-	hash   uint32 // of the argument, if it is one identifier
-	parsed atomic.Pointer[parsed]
+	kind      Kind
+	nested    bool  // inside an #if or a #for
+	messy     bool  // the argument holds comments or continuations
+	transient bool  // it is parsed afresh each time, to bound the memory of a huge file
+	at        int32 // the #
+	start     int32 // the text, or the directive's argument without the blanks and comments around it
+	end       int32
+	after     int32  // the start of the next line
+	next      int32  // the node that ends this branch or loop
+	hash      uint32 // of the argument, if it is one identifier
+	parsed    atomic.Pointer[parsed]
 }
 
 type scanner struct {
@@ -145,8 +146,26 @@ func (s *scanner) remark(from int, line Span) {
 
 func (s *scanner) endText(end int) {
 	if start := int32(s.textStart); end > s.textStart {
-		s.nodes = append(s.nodes, node{kind: Text, at: start, start: start, end: int32(end)})
+		n := s.add(Text, start)
+		n.start, n.end = start, int32(end)
 	}
+}
+
+const (
+	maxNodes        = 1_500_000
+	mostParsedNodes = 1 << 16
+)
+
+func (s *scanner) add(kind Kind, at int32) *node {
+	count := len(s.nodes)
+	if count == cap(s.nodes) { // expect the rest of the file to be like its start
+		expected := min(int(int64(count)*int64(len(s.Text))/int64(at+1)), maxNodes)
+		s.nodes = append(make([]node, 0, max(expected, count)+count/4+64), s.nodes...)
+	}
+	s.nodes = s.nodes[:count+1]
+	n := &s.nodes[count]
+	n.kind, n.at, n.nested, n.transient = kind, at, len(s.open) > 0, count >= mostParsedNodes
+	return n
 }
 
 func (s *scanner) finish() *diag.Diagnostic {
@@ -226,12 +245,13 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 	if start == 0 {
 		start, end = i, i
 	}
-	s.nodes = append(s.nodes, node{
-		kind: kind, nested: len(s.open) > 0, messy: messy,
-		at: int32(at), start: int32(start), end: int32(end), after: int32(s.textStart),
-	})
+	if len(s.nodes) >= maxNodes {
+		return Place{s.File, at}.Errorf("the file has too many directives: they are more work than the limit allows")
+	}
+	n := s.add(kind, int32(at))
+	n.start, n.end, n.after, n.messy = int32(start), int32(end), int32(s.textStart), messy
 	if arg := text[start:end]; (kind == Ifdef || kind == Ifndef) && IsIdentifier(arg) {
-		s.nodes[len(s.nodes)-1].hash = hashName(arg)
+		n.hash = hashName(arg)
 	}
 	s.hasOnce = s.hasOnce || kind == Pragma
 	return s.link(kind, Place{s.File, at})

@@ -113,13 +113,21 @@ func (x *expander) beginReplacement(offset, out int) {
 // write appends s, after a space if it would otherwise fuse with what is there: x-N with N=-1.
 func (x *expander) write(s string) {
 	n := len(x.out)
-	if n+len(s) > MaxOutputSize {
-		x.failBecause(ErrLimit, "the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
+	if n+len(s) >= cap(x.out) {
+		x.grow(n + len(s))
 	}
 	if n > 0 && s != "" && fuses(x.out[n-1], s[0]) && n != x.joint {
 		x.out = append(x.out, ' ')
 	}
 	x.out = append(x.out, s...)
+}
+
+// grow takes large steps, since each one leaves a dead copy behind.
+func (x *expander) grow(size int) {
+	if size > MaxOutputSize {
+		x.failBecause(ErrLimit, "the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
+	}
+	x.out = append(make([]byte, 0, min(4*size+4096, MaxOutputSize+1)), x.out...)
 }
 
 // fuses leaves other pairs alone, since templates rely on them: x OP= y, and N.0.
@@ -160,7 +168,7 @@ func (x *expander) cut(start int) string {
 // replace writes the value of a macro whose name the cursor has just passed.
 func (x *expander) replace(c *cursor, s *symbol) {
 	m := s.macro
-	x.charge(workMacro)
+	x.charge(workMacro + len(m.Name)/4)
 	if m.function {
 		x.call(c, s)
 		return
@@ -206,10 +214,19 @@ func (x *expander) failCycle(name string) {
 // rescan expands text that was put together during the expansion.
 func (x *expander) rescan(text string) {
 	x.charge(len(text) * workScanByte)
+	x.requireRoom(len(text))
+	x.pending += len(text)
 	mark := len(x.scratch)
 	x.scratch = lex(x.scratch, text)
 	x.expandText(text, x.scratch[mark:])
 	x.scratch = x.scratch[:mark]
+	x.pending -= len(text)
+}
+
+func (x *expander) requireRoom(size int) {
+	if x.pending+size > maxPending {
+		x.failBecause(ErrLimit, "macro calls and pastes are building more text than the limit of %d MiB", maxPending>>20)
+	}
 }
 
 // expanded returns text with its macros replaced, and leaves the output as it was.
@@ -267,7 +284,7 @@ func (x *expander) arguments(room []string, m *Macro, text string, open int) ([]
 
 // fill returns m's value with the named identifiers replaced by args.
 func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
-	x.charge(len(m.tokens) * workOperand)
+	x.charge(len(m.tokens)*workOperand + len(m.Value))
 	start, joint, done := len(x.out), x.joint, 0
 	x.joint = start
 	pasting := false // a ## is waiting for its right side
@@ -277,6 +294,7 @@ func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
 			x.write("##")
 		}
 		x.write(s)
+		x.requireRoom(len(x.out) - start)
 		hasLeft, pasting = s != "" || pasting && hasLeft, false
 	}
 	for _, tok := range m.tokens {

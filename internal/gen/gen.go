@@ -2,14 +2,9 @@
 package gen
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/engine"
@@ -34,7 +29,7 @@ type Options struct {
 	Form       inspect.Form
 	Unexpanded bool // embed each template with its includes inlined, not its variants
 
-	Step func() // if set, it is called after each variant
+	Step func() // if set, it is called after each variant, from any goroutine
 }
 
 // Plan is what a run would leave on disk.
@@ -159,123 +154,6 @@ func sortedInputs(files []string) (paths, names []string, err error) {
 		paths, names[i] = append(paths, byAbsolute[absolute]), absolute[shared:]
 	}
 	return paths, names, nil
-}
-
-// expansion is a variant's code, and what parsing it showed.
-type expansion struct {
-	*compiled
-	warnings []diag.Diagnostic
-	err      error
-}
-
-type compiled struct {
-	once    sync.Once
-	code    string
-	structs []layout
-	invalid error
-}
-
-// maxEmbedded bounds the code that one template may put in an output.
-const maxEmbedded = 256 << 20
-
-func (p *Plan) fill(s *shader, o Options) error {
-	if o.Unexpanded {
-		text, warnings, err := s.template.Inline()
-		if s.inlined, p.Warnings = text, append(p.Warnings, warnings...); err != nil || o.Lang != "go" {
-			return err
-		}
-	}
-	selection, err := inspect.Select(s.template, o.Filter, o.Defines)
-	if err != nil {
-		return err
-	}
-	var byCode sync.Map
-	sources, warned, size := map[string]int{}, map[diag.Position]bool{}, 0
-	var invalid []error
-	err = inspect.InOrder(selection.Variants, func(v engine.Variant) expansion { return expand(v, o, &byCode) },
-		func(v engine.Variant, e expansion) error {
-			if o.Step != nil {
-				o.Step()
-			}
-			if o.Unexpanded { // only its structs are wanted, and a variant may lack macros that come at run time
-				if number := s.space.Add(v); e.compiled != nil {
-					s.layouts.add(number, e.structs)
-				}
-				return limitOnly(e.err)
-			}
-			if e.err != nil {
-				return e.err
-			}
-			for _, w := range e.warnings {
-				if !warned[w.Position] {
-					warned[w.Position], p.Warnings = true, append(p.Warnings, w)
-				}
-			}
-			if e.invalid != nil {
-				invalid = append(invalid, e.invalid)
-			}
-			source, known := sources[e.code]
-			if !known {
-				source, s.sources = len(s.sources), append(s.sources, e.code)
-				sources[e.code] = source
-			}
-			if !known || o.Lang == "wgsl" {
-				size += len(e.code)
-			}
-			if size > maxEmbedded {
-				return fmt.Errorf("the variants of %s come to more than the limit of %d MiB: choose some with --variant, or use --unexpanded", s.file, maxEmbedded>>20)
-			}
-			s.variants = append(s.variants, variant{v, source})
-			s.layouts.add(s.space.Add(v), e.structs)
-			return nil
-		})
-	if len(invalid) > 0 {
-		p.warnInvalid(s, invalid)
-	}
-	return err
-}
-
-func limitOnly(err error) error {
-	if errors.Is(err, engine.ErrLimit) {
-		return err
-	}
-	return nil
-}
-
-func (p *Plan) warnInvalid(s *shader, invalid []error) {
-	if d, ok := errors.AsType[*diag.Diagnostic](invalid[0]); ok {
-		warning := *d
-		warning.Severity = diag.Warning
-		warning.Notes = []string{fmt.Sprintf("%d of %d variants are not valid WGSL: prewgsl check says more", len(invalid), len(s.variants))}
-		p.Warnings = append(p.Warnings, warning)
-	}
-}
-
-// expand parses and rewrites each distinct code once.
-func expand(v engine.Variant, o Options, byCode *sync.Map) expansion {
-	code, warnings, err := v.Expand(nil)
-	if err != nil {
-		return expansion{err: err}
-	}
-	v.Key() // while the work is parallel
-	shared, _ := byCode.LoadOrStore(xxh3.HashString128(code), new(compiled))
-	c := shared.(*compiled)
-	c.once.Do(func() {
-		m, err := inspect.ParseCode(v, code)
-		if err == nil && o.Form != (inspect.Form{}) {
-			code, err = o.Form.Apply(v, m)
-		}
-		if err == nil && o.Lang == "go" {
-			c.structs = layoutsOf(m)
-		}
-		if c.invalid = err; !o.Unexpanded {
-			c.code = code
-		}
-	})
-	if c.invalid != nil && o.Form != (inspect.Form{}) {
-		return expansion{err: c.invalid}
-	}
-	return expansion{compiled: c, warnings: warnings}
 }
 
 // slots returns, for every combination of the axes in order, the index of its variant or -1.

@@ -96,7 +96,7 @@ func (p *Plan) Write() (changed bool, err error) {
 	last := len(p.Files) - 1
 	wrote := make([]bool, len(p.Files))
 	var group errgroup.Group
-	group.SetLimit(16) // each waits for the disk
+	group.SetLimit(3) // each waits for the disk
 	for i, f := range p.Files[:last] {
 		group.Go(func() (err error) {
 			wrote[i], err = f.Write()

@@ -41,6 +41,16 @@ func Select(t *engine.Template, filter string, defines []string) (Selection, err
 	}
 }
 
+// Exceeds reports whether there are more than limit variants.
+func (s Selection) Exceeds(limit int) bool {
+	for range s.Variants {
+		if limit--; limit < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // InOrder runs work on every variant, on all cores, and hands the results to use in order.
 func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant) R, use func(engine.Variant, R) error) error {
 	workers := runtime.GOMAXPROCS(0)
@@ -121,10 +131,13 @@ func (o *Outcome) Failed() bool {
 	return false
 }
 
-// A judge parses each distinct expansion once.
+// A judge remembers its verdicts by the hash of the code, since variants often share theirs.
 type judge struct {
-	verdicts sync.Map // by the hash of the code
+	verdicts sync.Map
+	count    atomic.Int64
 }
+
+const mostVerdicts = 50_000
 
 type verdict struct {
 	faults, warnings wgsl.Errors
@@ -162,7 +175,9 @@ func (j *judge) verdictOn(code string) *verdict {
 			}
 		}
 	}
-	j.verdicts.Store(key, v)
+	if j.count.Add(1) <= mostVerdicts {
+		j.verdicts.Store(key, v)
+	}
 	return v
 }
 

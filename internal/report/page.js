@@ -56,7 +56,7 @@ function matrixAxes() {
     }
     return taken;
   };
-  const columns = take(Math.min(16, 2 * Math.sqrt(data.variants.length)));
+  const columns = take(Math.min(24, 2 * Math.sqrt(data.variants.length)));
   return { columns, rows: take(64) };
 }
 

@@ -100,12 +100,9 @@ type builder struct {
 }
 
 // Page returns the report. It calls step after each variant.
-func Page(s inspect.Selection, step func()) ([]byte, error) {
-	count := 0
-	for range s.Variants {
-		if count++; count > maxVariants {
-			return nil, fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
-		}
+func Page(s inspect.Selection, step func()) (string, error) {
+	if s.Exceeds(maxVariants) {
+		return "", fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
 	}
 	b := builder{
 		data:  data{Name: s.Template.Root().Name},
@@ -122,7 +119,7 @@ func Page(s inspect.Selection, step func()) ([]byte, error) {
 		}
 	}}
 	if checker.Check(s); b.lineCount > maxLines {
-		return nil, fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
+		return "", fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
 	}
 	for _, f := range checker.Findings() {
 		b.Findings = append(b.Findings, finding{f.Severity, f.Error(), f.Example})
@@ -136,7 +133,7 @@ func Page(s inspect.Selection, step func()) ([]byte, error) {
 	digest := sha256.Sum256([]byte(script))
 	fill := strings.NewReplacer("{{title}}", html.EscapeString(b.Name), "{{style}}", style, "{{script}}", script,
 		"{{digest}}", base64.StdEncoding.EncodeToString(digest[:]), "{{data}}", string(encoded))
-	return []byte(fill.Replace(page)), err
+	return fill.Replace(page), err
 }
 
 func lineAt(f *engine.File, offset int) int {
