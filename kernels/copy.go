@@ -98,7 +98,7 @@ type copyClass struct {
 }
 
 var copyFamily = newFamily("copy.wgsl", func(c copyClass) (string, []string) {
-	from, defines := "NONE", []string(nil)
+	from, defines := "NONE", c.defines(0)
 	if c.from != 0 {
 		from, defines = c.from.macro(), c.defines(1)
 	}

@@ -26,8 +26,9 @@ var bindingNames = [maxOperands]string{"dst", "in0", "in1", "in2", "in3", "in4",
 
 // extras are the parameters that an operation has besides its layouts.
 type extras struct {
-	fill    uint32
-	scalars [][4]*jit.Var[float32]
+	fill   uint32
+	floats [][4]*jit.Var[float32]
+	ints   [][4]*jit.Var[int32]
 }
 
 // mapElements records dst = f(inputs), where kernelFor compiles f for a class of layouts.
@@ -53,7 +54,7 @@ func mapElements(b *jit.Batch, dst *Tensor, inputs []Tensor, more extras, kernel
 func newElementwise(b *jit.Batch, inputs int, more extras) *elementwise {
 	e := elementwisePool.Get().(*elementwise)
 	e.batch, e.limits, e.modes = b, b.Device().Limits(), e.modes[:inputs]
-	e.plan.params.Fill, e.plan.params.Scalars = more.fill, more.scalars
+	e.plan.params.Fill, e.plan.params.Floats, e.plan.params.Ints = more.fill, more.floats, more.ints
 	return e
 }
 
@@ -65,7 +66,8 @@ func (e *elementwise) bindTo(dst *Tensor, inputs []Tensor) {
 }
 
 func (e *elementwise) finish() {
-	e.batch, e.buffers, e.plan.params.Scalars = nil, [maxOperands]*jit.Buffer{}, nil
+	e.batch, e.buffers = nil, [maxOperands]*jit.Buffer{}
+	e.plan.params.Floats, e.plan.params.Ints = nil, nil
 	clear(e.args)
 	elementwisePool.Put(e)
 }

@@ -1,9 +1,7 @@
 package kernels
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/prewgsl/prewgsl/jit"
 )
@@ -14,16 +12,6 @@ import (
 const (
 	chunkBytes = 16
 	maxLanes   = 8
-	maxRowAxes = 4
-)
-
-var (
-	// An input that is contiguous for this many bytes reads at full speed in any order.
-	longPieceBytes = 1024
-	// Rows grow no further once they have this many bytes, so other axes can follow the input.
-	longRowBytes = 1024
-	maxBandRows  = 64
-	patchBits    = 2
 )
 
 type walk uint8
@@ -52,13 +40,18 @@ func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SPLAT", 
 // layoutClass is all that a kernel's code depends on in the layouts of its operands.
 type layoutClass struct {
 	walk     walk
+	steps    uint8 // chunks a thread
+	tiled    bool
 	loads    [maxInputs]load
 	aliasing [maxInputs]aliasing
 }
 
 // defines returns the macros that operands.wgsl needs for the first n inputs.
 func (c *layoutClass) defines(n int) []string {
-	var defines []string
+	defines := []string{fmt.Sprintf("STEPS=%d", c.steps)}
+	if c.tiled {
+		defines = append(defines, "TILED")
+	}
 	for i := range n {
 		defines = append(defines, fmt.Sprintf("IN%d_LOAD=%s", i, c.loads[i]), fmt.Sprintf("IN%d_ACCESS=%s", i, c.aliasing[i].access()))
 	}
@@ -67,12 +60,15 @@ func (c *layoutClass) defines(n int) []string {
 
 // layoutParams is Params in shaders/include/layout.wgsl.
 type layoutParams struct {
-	Count, Rank, RunSize, RowSize      uint32
-	Rows, RowChunks, BandRows, RowRank uint32
-	PatchBits, Fill                    uint32
-	RowAxes                            [maxRowAxes][4]uint32
-	Table                              [][4]uint32
-	Scalars                            [][4]*jit.Var[float32]
+	Count, Rank, RunSize, RowSize       uint32
+	Rows, RowThreads, BandRows, RowRank uint32
+	Fill                                uint32
+	RowThreadsInverse                   float32
+	AxisInverses, RowAxisInverses       [4]float32
+	RowAxes                             [maxRowAxes][4]uint32
+	Table                               [][4]uint32
+	Floats                              [][4]*jit.Var[float32]
+	Ints                                [][4]*jit.Var[int32]
 }
 
 // plan is one launch.
@@ -156,15 +152,20 @@ func (s *space) chooseLoad(operand int, w walk) load {
 	return loadVector
 }
 
-// plan fills in p for a space that fits in one launch.
-func (s *space) plan(p *plan, modes []aliasing, limits *jit.Limits) {
-	p.class = layoutClass{walk: s.chooseWalk()}
+func (s *space) classFor(w walk, modes []aliasing) layoutClass {
+	class := layoutClass{walk: w, steps: 1}
 	for i, mode := range modes {
-		p.class.aliasing[i], p.class.loads[i] = mode, loadSelf
+		class.aliasing[i], class.loads[i] = mode, loadSelf
 		if mode != same {
-			p.class.loads[i] = s.chooseLoad(1+i, p.class.walk)
+			class.loads[i] = s.chooseLoad(1+i, w)
 		}
 	}
+	return class
+}
+
+// plan fills in p for a space that fits in one launch.
+func (s *space) plan(p *plan, modes []aliasing, limits *jit.Limits) {
+	p.class = s.classFor(s.chooseWalk(), modes)
 	s.describe(&p.params, limits)
 	switch p.class.walk {
 	case walkSingle:
@@ -193,97 +194,10 @@ func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 		}
 	}
 	params.Table = table
-}
-
-// preferredAxis returns the axis that an input wants threads to go down next, when going in the
-// destination's order would read it in short scattered pieces. Otherwise it returns 0.
-func (s *space) preferredAxis(operand int) int {
-	piece, next := s.width[operand], 0
-	for piece < longPieceBytes {
-		fastest := -1
-		for i := next; i < s.rank; i++ {
-			if stride := s.axes[i].stride[operand]; stride > 0 && (fastest < 0 || stride < s.axes[fastest].stride[operand]) {
-				fastest = i
-			}
-		}
-		if fastest < 0 {
-			return 0
-		}
-		for i := next; i < fastest; i++ {
-			if s.axes[i].stride[operand] > 0 {
-				return fastest
-			}
-		}
-		piece, next = piece*s.axes[fastest].size, fastest+1
-	}
-	return 0
-}
-
-// leadingInput returns the largest input that has a preferred axis, or 0.
-func (s *space) leadingInput() (leader int) {
-	var largest int64
-	for operand := 1; operand < s.operands; operand++ {
-		if _, size := s.extent(operand); size > largest && s.preferredAxis(operand) > 0 {
-			leader, largest = operand, size
-		}
-	}
-	return leader
-}
-
-func (s *space) planRows(p *plan) {
-	run := s.runRank()
-	rowRank, leader := run, s.leadingInput()
-	if leader > 0 {
-		most := min(run, s.preferredAxis(leader))
-		for rowRank = 1; rowRank < most && s.countBelow(rowRank)*s.width[0] < longRowBytes; {
-			rowRank++
-		}
-		// Rows too short for a patch are so close together that the cache serves the input anyway.
-		if s.countBelow(rowRank) < s.lanes()<<patchBits {
-			rowRank, leader = run, 0
-		}
-	}
-	rowSize := s.countBelow(rowRank)
-	rows, rowChunks := s.count()/rowSize, divideUp(rowSize, s.lanes())
-	if !s.runsAligned() {
-		rowChunks = divideUp(rowSize+s.lanes()-1, s.lanes())
-	}
-
-	params := &p.params
-	params.RowRank, params.RowAxes[0] = 1, [4]uint32{uint32(rows), uint32(rowSize)}
-	bands, bandRows := rows, 1
-	if leader > 0 {
-		s.orderRows(params, rowRank, leader)
-		bands = divideUp(rows, maxBandRows)
-		bandRows = divideUp(rows, bands)
-	}
-	params.RunSize, params.RowSize = uint32(s.countBelow(run)), uint32(rowSize)
-	params.Rows, params.RowChunks, params.BandRows = uint32(rows), uint32(rowChunks), uint32(bandRows)
-	params.PatchBits = uint32(patchBits)
-	p.threads = (divideUp(bands*rowChunks, 1<<patchBits) << patchBits) * bandRows
-}
-
-// orderRows numbers the rows in the order in which an input has them, if the shader has room.
-func (s *space) orderRows(params *layoutParams, rowRank, leader int) {
-	if s.rank-rowRank > maxRowAxes {
-		return
-	}
-	var room [maxRowAxes]int
-	order := room[:0]
-	for i := rowRank; i < s.rank; i++ {
-		order = append(order, i)
-	}
-	// As unsigned numbers less one, strides of zero come last.
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(uint(s.axes[a].stride[leader]-1), uint(s.axes[b].stride[leader]-1))
-	})
-	params.RowRank = 0
-	for n, i := range order {
-		if n > 0 && order[n-1] == i-1 {
-			params.RowAxes[params.RowRank-1][0] *= uint32(s.axes[i].size)
-			continue
-		}
-		params.RowAxes[params.RowRank] = [4]uint32{uint32(s.axes[i].size), uint32(s.countBelow(i))}
-		params.RowRank++
+	for i := range min(s.rank, len(params.AxisInverses)) {
+		params.AxisInverses[i] = inverse(s.axes[i].size)
 	}
 }
+
+// inverse is 1/n less more than the three roundings in the shader's divide can add.
+func inverse(n int) float32 { return float32((1 - 0x1p-21) / float64(n)) }

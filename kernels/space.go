@@ -141,6 +141,9 @@ const (
 	maxBindingSize = 1 << 31
 )
 
+// maxLaunchLines keeps quotients small enough for divide in shaders/include/layout.wgsl.
+const maxLaunchLines = 1 << 20
+
 // oversized returns the axis to cut so that the space comes nearer to fitting in one launch,
 // or -1 if it fits. Axes below keep are left whole.
 func (s *space) oversized(limits *jit.Limits, keep int) (cut int, err error) {
@@ -163,7 +166,8 @@ func (s *space) oversized(limits *jit.Limits, keep int) (cut int, err error) {
 	}
 	// A workgroup has at least this many threads, and a thread takes at least one element.
 	const leastGroup = 64
-	if s.rank > keep && s.count() > min(maxLaunchCount, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4) {
+	most := min(maxLaunchCount, maxLaunchLines*s.axes[0].size, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4)
+	if s.rank > keep && s.count() > most {
 		return s.rank - 1, nil
 	}
 	return -1, nil

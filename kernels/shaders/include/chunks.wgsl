@@ -78,6 +78,12 @@ fn load##K(chunk: Chunk) -> Quads##K {
 
 alias Results = array<QUAD_OF(DST_TYPE), QUADS>;
 
+#if QUADS == 2
+fn words_of(results: Results) -> vec4<u32> { return vec4(results[0], results[1]); }
+#elif LANES == 4
+fn words_of(results: Results) -> vec4<u32> { return results[0]; }
+#endif
+
 fn lane_mask(chunk: Chunk, lanes: vec4<u32>, bits: u32) -> vec4<u32> {
     // Lanes before the first wrap around to large numbers.
     return select(vec4(0u), vec4(bits), lanes - vec4(chunk.first) < vec4(chunk.end - chunk.first));
@@ -88,11 +94,7 @@ fn store(chunk: Chunk, results: Results) {
     store_element(chunk.place.dst, results[0].x);
 #else
     let at = chunk.place.dst / LANES##u;
-#if QUADS == 2
-    var words = vec4(results[0], results[1]);
-#else
-    var words = results[0];
-#endif
+    var words = words_of(results);
     if (chunk.end - chunk.first < LANES##u) {
 #if QUADS == 2
         let mask = lane_mask(chunk, vec4(0u, 2u, 4u, 6u), 0xffffu) | lane_mask(chunk, vec4(1u, 3u, 5u, 7u), 0xffff0000u);

@@ -7,6 +7,9 @@
 //   RAGGED  a chunk may run into the next line.
 //   SHORT   lines are shorter than a chunk, so each lane is located by itself.
 //   SINGLE  one element a thread, for a destination with gaps inside its chunks.
+//
+// In a transpose, finding a chunk costs as much as moving it, so a thread may take STEPS chunks
+// of one row. TILED sends the stores through workgroup memory: see tile.wgsl.
 #include "prewgsl/grid.wgsl"
 #include "packing.wgsl"
 
@@ -26,44 +29,63 @@
 #define CROSSING NEVER
 #endif
 
+#ifndef STEPS
+#define STEPS 1
+#endif
+
 #include "chunks.wgsl"
 
-// A thread with nothing to do gets a chunk that ends at lane 0.
+// A chunk that ends at lane 0 is no work.
+alias Chunks = array<Chunk, STEPS>;
+
 #if WALK == SINGLE
-fn find_chunk(thread: u32) -> Chunk {
-    return Chunk(0u, u32(thread < params.count), locate(thread));
+fn find_chunks(thread: u32) -> Chunks {
+    return Chunks(Chunk(0u, u32(thread < params.count), locate(thread)));
 }
 #elif WALK == FLAT
-fn find_chunk(thread: u32) -> Chunk {
+fn find_chunks(thread: u32) -> Chunks {
     let lead = DST_OFFSET % LANES##u;
     let start = thread * LANES##u;
     let limit = lead + params.count;
     let end = min(limit - min(start, limit), LANES##u);
-    return Chunk(lead - min(start, lead), end, moved(origin(), 0u, start - lead));
+    return Chunks(Chunk(lead - min(start, lead), end, moved(origin(), 0u, start - lead)));
 }
 #else
+const PATCH_CHUNKS = 4u;
+// How far apart a thread's chunks are.
+#ifdef TILED
+const STEP_CHUNKS = 1u;
+#else
+const STEP_CHUNKS = PATCH_CHUNKS;
+#endif
+
 // A run is a stretch in which the destination is contiguous, and is cut into rows. A chunk
 // belongs to the row in which it starts.
 //
 // When an input is transposed, rows are numbered in that input's order and grouped into bands.
 // Neighbouring threads then cover a patch a few chunks wide and several rows tall, so that their
 // loads fill whole cache sectors down the patch while their stores fill them across it.
-// Returns the thread's row, and its chunk in that row.
+// Returns the thread's row, and its first chunk in that row.
 fn row_and_column(thread: u32) -> vec2<u32> {
+#ifdef TILED
+    var column = thread / TILE_ROWS;
+    var row = thread % TILE_ROWS;
+#else
     var column = thread;
     var row = 0u;
     if (params.band_rows > 1u) {
-        let strip = thread >> params.patch_bits;
+        let strip = thread / PATCH_CHUNKS;
         let patches = strip / params.band_rows;
         row = strip - patches * params.band_rows;
-        column = (patches << params.patch_bits) + thread - (strip << params.patch_bits);
+        column = patches * PATCH_CHUNKS + thread % PATCH_CHUNKS;
     }
+#endif
     if (params.rows > 1u) {
-        let band = column / params.row_chunks;
-        row += band * params.band_rows;
-        column -= band * params.row_chunks;
+        let parts = divide(column, params.row_threads, params.row_threads_inverse);
+        row += parts.x * params.band_rows;
+        column = parts.y;
     }
-    return vec2(row, column);
+    return vec2(row, column / STEP_CHUNKS * STEP_CHUNKS * STEPS##u + column % STEP_CHUNKS);
 }
 
 fn index_of_row(row: u32) -> u32 {
@@ -72,19 +94,18 @@ fn index_of_row(row: u32) -> u32 {
 #for AXIS in 0..MAX_ROW_AXES
     if (params.row_rank > AXIS##u) {
         let axis = params.row_axes[AXIS];
-        var at = rest;
+        var parts = vec2(0u, rest);
         if (params.row_rank > AXIS##u + 1u) {
-            rest = at / axis.x;
-            at -= rest * axis.x;
+            parts = divide(rest, axis.x, params.row_axis_inverses[AXIS]);
         }
-        index += at * axis.y;
+        index += parts.y * axis.y;
+        rest = parts.x;
     }
 #endfor
     return index;
 }
 
-fn find_chunk(thread: u32) -> Chunk {
-    var chunk: Chunk;
+fn find_chunks(thread: u32) -> Chunks {
     let spot = row_and_column(thread);
     let row_index = index_of_row(spot.x);
     var run_index = 0u;
@@ -94,49 +115,85 @@ fn find_chunk(thread: u32) -> Chunk {
         run_start = locate(run_index).dst;
     }
     let row_start = run_start + row_index - run_index;
+    let row_end = select(0u, row_start + params.row_size, spot.x < params.rows);
     // A run's first row also takes the chunk that the run starts in.
     let rounding = select(LANES##u - 1u, 0u, row_index == run_index);
     let start = ((row_start + rounding) / LANES##u + spot.y) * LANES##u;
-    if (spot.x >= params.rows || start >= row_start + params.row_size) {
-        return chunk;
-    }
-    chunk.first = run_start - min(start, run_start);
-    chunk.end = min(run_start + params.run_size - start, LANES##u);
+    let first = run_start - min(start, run_start);
 
-    let index = run_index + start + chunk.first - run_start;
-    let number = index / AXIS_SIZE(0u);
-    let along_line = index - number * AXIS_SIZE(0u) - chunk.first;
-    let line = locate_line(number);
-    chunk.place = moved(line.start, 0u, along_line);
-    chunk.place.dst = start;
+    let index = run_index + start + first - run_start;
+    let at = line_of(index);
+    let along_line = at.y - first;
+    let line = locate_line(at.x);
+    let turn = AXIS_SIZE(0u) - along_line;
+
+    var chunks: Chunks;
+#for STEP in 0..STEPS
+    {
+        let ahead = STEP##u * STEP_CHUNKS * LANES##u;
+        let turned = moved(line.next, 0u, ahead - turn);
+        var chunk: Chunk;
+        chunk.end = select(0u, min(run_start + params.run_size - (start + ahead), LANES##u), start + ahead < row_end);
+        chunk.place = moved(line.start, 0u, along_line + ahead);
+#if STEP == 0
+        chunk.first = first;
+#else
+        if (ahead >= turn) {
+            chunk.place = turned;
+        }
+#endif
+        chunk.place.dst = start + ahead;
 #if WALK == RAGGED
-    chunk.turn = AXIS_SIZE(0u) - along_line;
-    chunk.turned = moved(line.next, 0u, 0u - chunk.turn);
+        chunk.turn = turn - ahead;
+        chunk.turned = turned;
 #elif WALK == SHORT
 #for LANE in 0..LANES
-    chunk.lane##LANE = locate(index - chunk.first + LANE##u);
+        chunk.lane##LANE = locate(index - first + LANE##u);
 #endfor
 #endif
-    return chunk;
+        chunks[STEP] = chunk;
+    }
+#endfor
+    return chunks;
 }
+#endif
+
+#ifdef TILED
+#include "tile.wgsl"
 #endif
 
 @compute @workgroup_size(WG_SIZE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    let chunk = find_chunk(grid_thread(id, groups, WG_SIZE##u));
-    if (chunk.end == 0u) {
+    let thread = grid_thread(id, groups, WG_SIZE##u);
+    let chunks = find_chunks(thread);
+#ifndef TILED
+    if (chunks[0].end == 0u) {
         return;
     }
+#endif
+    // Every load comes before the first store, so that they are in flight together.
+#for STEP in 0..STEPS
 #for K in 0..INPUTS
-    let quads##K = load##K(chunk);
+    let quads##K##_##STEP = load##K(chunks[STEP]);
 #endfor
-    store(chunk, Results(
+#endfor
+#for STEP in 0..STEPS
+    let results##STEP = Results(
 #for Q in 0..QUADS
         apply(
 #for K in 0..INPUTS
-            quads##K[Q],
+            quads##K##_##STEP[Q],
 #endfor
         ),
 #endfor
-    ));
+    );
+#ifdef TILED
+    put_in_tile(thread % WG_SIZE##u, STEP##u, chunks[STEP], results##STEP);
+#else
+    store(chunks[STEP], results##STEP);
+#endif
+#endfor
+#ifdef TILED
+    store_tile(thread % WG_SIZE##u);
+#endif
 }

@@ -18,16 +18,19 @@ struct Params {
     run_size: u32,
     row_size: u32,
     rows: u32,
-    row_chunks: u32,
+    row_threads: u32,
     band_rows: u32,
     row_rank: u32,
-    patch_bits: u32,
     fill: u32,
+    row_threads_inverse: f32,
+    axis_inverses: vec4<f32>,
+    row_axis_inverses: vec4<f32>,
     // Each has a size, then a stride in the flat index.
     row_axes: array<vec4<u32>, MAX_ROW_AXES>,
     // The first row has the offsets, and the others an axis each.
     table: array<vec4<u32>, TABLE_LENGTH>,
-    scalars: array<vec4<f32>, SCALAR_QUADS>,
+    floats: array<vec4<f32>, SCALAR_QUADS>,
+    ints: array<vec4<i32>, SCALAR_QUADS>,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -38,6 +41,14 @@ struct Params {
 #define DST_STRIDE(AXIS) CELL((AXIS) + 1u, 1u)
 #define IN_OFFSET(K) CELL(0u, K##u + 2u)
 #define IN_STRIDE(K, AXIS) CELL((AXIS) + 1u, K##u + 2u)
+
+// Returns the quotient and the remainder in under half the instructions of a u32 division. The
+// host rounds the inverse down and keeps quotients below 2^20, so the guess is at most 1 short.
+fn divide(n: u32, by: u32, inverse: f32) -> vec2<u32> {
+    let guess = u32(f32(n) * inverse);
+    let left = n - guess * by;
+    return select(vec2(guess, left), vec2(guess + 1u, left - by), left >= by);
+}
 
 // The address of one element in each operand.
 struct Place {
@@ -80,29 +91,34 @@ fn locate_line(number: u32) -> Line {
     // The first axes are unrolled, since constant rows of the table cost no load.
 #for AXIS in 1..4
     if (params.rank > AXIS##u) {
-        line = along(line, AXIS##u, &rest, &carry);
+        var parts = vec2(0u, rest);
+        if (params.rank > AXIS##u + 1u) {
+            parts = divide(rest, AXIS_SIZE(AXIS##u), params.axis_inverses[AXIS]);
+        }
+        line = along(line, AXIS##u, parts.y, &carry);
+        rest = parts.x;
     }
 #endfor
     for (var axis = 4u; axis < params.rank; axis++) {
-        line = along(line, axis, &rest, &carry);
+        line = along(line, axis, rest % AXIS_SIZE(axis), &carry);
+        rest /= AXIS_SIZE(axis);
     }
     return line;
 }
 
-fn along(line: Line, axis: u32, rest: ptr<function, u32>, carry: ptr<function, u32>) -> Line {
-    let size = AXIS_SIZE(axis);
-    var at = *rest;
-    if (axis + 1u < params.rank) {
-        *rest = at / size;
-        at -= *rest * size;
-    }
-    let wraps = at + *carry == size;
+fn along(line: Line, axis: u32, at: u32, carry: ptr<function, u32>) -> Line {
+    let wraps = at + *carry == AXIS_SIZE(axis);
     let next_at = select(at + *carry, 0u, wraps);
     *carry = u32(wraps);
     return Line(moved(line.start, axis, at), moved(line.next, axis, next_at));
 }
 
+// Returns the number of an index's line, and how far along that line it is.
+fn line_of(index: u32) -> vec2<u32> {
+    return divide(index, AXIS_SIZE(0u), params.axis_inverses[0]);
+}
+
 fn locate(index: u32) -> Place {
-    let number = index / AXIS_SIZE(0u);
-    return moved(locate_line(number).start, 0u, index - number * AXIS_SIZE(0u));
+    let at = line_of(index);
+    return moved(locate_line(at.x).start, 0u, at.y);
 }
