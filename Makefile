@@ -30,7 +30,7 @@ lint: ## Lint the native and the browser builds, and check every variant of our 
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
-	grep -rl --include='*.wgsl' '^//#variant' kernels | xargs go run ./cmd/prewgsl check -I kernels
+	grep -rl --include='*.wgsl' '^//#variant' kernels | xargs go run ./cmd/prewgsl check --strict
 
 cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 go build ./...

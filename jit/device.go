@@ -177,6 +177,28 @@ func (d *Device) locked(f func() error) error {
 	return f()
 }
 
+// lockUnless takes mu, unless ctx ends first. A submit holds mu for as long as the GPU is behind.
+func (d *Device) lockUnless(ctx context.Context) error {
+	if d.mu.TryLock() {
+		return nil
+	}
+	taken := make(chan struct{})
+	go func() {
+		d.mu.Lock()
+		select {
+		case taken <- struct{}{}:
+		case <-ctx.Done():
+			d.mu.Unlock()
+		}
+	}()
+	select {
+	case <-taken:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // collect frees something that became unreachable. It returns at once, since the runtime's
 // cleanups share a goroutine and mu may be held for as long as the GPU is behind.
 func (d *Device) collect(free func()) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
@@ -25,6 +26,7 @@ type faults struct {
 	byMessage map[string]*fault // guarded by Device.mu
 	armed     []*fault          // guarded by Device.mu
 	taking    sync.Mutex
+	inUse     atomic.Bool // any fault was ever bound
 }
 
 func (b *Batch) bindFault(arg Fault) (bound, error) {
@@ -48,6 +50,7 @@ func (b *Batch) bindFault(arg Fault) (bound, error) {
 			d.faults.byMessage = map[string]*fault{}
 		}
 		d.faults.byMessage[arg.Err.Error()] = f
+		d.faults.inUse.Store(true)
 		return nil
 	})
 	if err != nil {
@@ -71,9 +74,14 @@ func (fs *faults) arm(used []*fault) {
 
 // takeFaults returns and clears the faults that submitted work has raised.
 func (d *Device) takeFaults(ctx context.Context) error {
+	if !d.faults.inUse.Load() {
+		return nil
+	}
 	d.faults.taking.Lock()
 	defer d.faults.taking.Unlock()
-	d.mu.Lock()
+	if err := d.lockUnless(ctx); err != nil {
+		return err
+	}
 	armed := d.faults.armed
 	d.faults.armed = nil
 	for _, f := range armed {

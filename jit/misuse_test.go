@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 	"github.com/prewgsl/prewgsl/prewgsl"
@@ -163,6 +164,18 @@ func TestCancelledContext(t *testing.T) {
 	_, compileErr := f.Compile(ctx, f.parse(counterShader+"//"), prewgsl.Variant{})
 	expectErrors(t, "cancelled", context.Canceled, map[string]error{"Read": readErr, "Compile": compileErr, "Wait": f.Wait(ctx)})
 	f.expectWord(data, 5)
+}
+
+func TestCancelBehindABlockedSubmit(t *testing.T) {
+	f := newFixture(t, Options{})
+	data := f.buffer(4)
+	f.mu.Lock() // as a submit does while the GPU is far behind
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := Read[uint32](ctx, data)
+	f.mu.Unlock()
+	expectErrors(t, "blocked", context.DeadlineExceeded, map[string]error{"Read": err})
+	f.expectWord(data, 0)
 }
 
 // Each of these would overflow the stack of a runtime's compiler, or stop it reading early.

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"sync"
 	"unsafe"
 
@@ -103,14 +104,10 @@ func (r Range) read(ctx context.Context, data []byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := d.hold(m); err != nil {
+	if err := d.hold(ctx, r.buffer); err != nil {
 		return err
 	}
-	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.drop(m)
-	}()
+	defer d.letGo(ctx, m)
 
 	if len(data) > 0 {
 		words := data
@@ -129,15 +126,27 @@ func (r Range) read(ctx context.Context, data []byte) error {
 	return d.takeFaults(ctx)
 }
 
-// hold keeps m alive through a wait that must not block other goroutines.
-func (d *Device) hold(m *memory) error {
-	d.mu.Lock()
+// hold keeps b's memory alive through a wait that must not block other goroutines.
+func (d *Device) hold(ctx context.Context, b *Buffer) error {
+	if err := d.lockUnless(ctx); err != nil {
+		return err
+	}
 	defer d.mu.Unlock()
-	if m.released {
+	if b.memory.released {
 		return errBufferReleased
 	}
-	m.holders++
+	b.memory.holders++
+	runtime.KeepAlive(b) // its cleanup counts as a release
 	return nil
+}
+
+func (d *Device) letGo(ctx context.Context, m *memory) {
+	if d.lockUnless(ctx) != nil {
+		d.collect(func() { d.drop(m) })
+		return
+	}
+	defer d.mu.Unlock()
+	d.drop(m)
 }
 
 func (r Range) write(data []byte) error {
@@ -159,6 +168,7 @@ func (r Range) write(data []byte) error {
 		return edges.err
 	}
 
+	defer runtime.KeepAlive(r.buffer) // its cleanup counts as a release
 	return d.locked(func() error {
 		if m.released {
 			return errBufferReleased

@@ -34,7 +34,8 @@ tests_browser() {
 failures_only() { grep -v ': OK$' || true; }
 selftest_builtin() { go run ./cmd/prewgsl selftest | failures_only; }
 selftest_native() { selftest_builtin; }
-selftest_browser() { in_chromium run ./cmd/prewgsl selftest | failures_only; }
+# The large cases take minutes in WebAssembly on a software adapter.
+selftest_browser() { in_chromium run ./cmd/prewgsl selftest --quick | failures_only; }
 
 stress_builtin() { go test -tags stress -run Stress ./...; }
 stress_native() { go test -tags stress -run Stress ./jit ./kernels; }
