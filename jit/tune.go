@@ -179,7 +179,7 @@ func (s *search) try(ctx context.Context, params []string) error {
 	first := len(s.Trials) == 0
 	v, err := s.base.With(params...)
 	if err != nil && !first {
-		return nil //nolint:nilerr // an //#exclude line rules it out, so it is no candidate
+		return nil // an //#exclude line rules it out, so it is no candidate
 	}
 	trial := Trial{Params: params, Variant: v, Err: err}
 	if err == nil {

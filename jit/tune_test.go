@@ -122,7 +122,7 @@ func TestTuneClimbsALargeSpace(t *testing.T) {
 	// A, B and C only widen the space, and are excluded to keep the test quick.
 	text := "//#param A 0 tune 1 2 3\n//#param B 0 tune 1 2 3\n//#param C 0 tune 1 2 3\n//#exclude A + B + C > 0\n" + tunable
 	job, _, _ := f.doubling(1)
-	job.Same = func(want, got []byte) bool { return slices.Equal(want, got) }
+	job.Same = slices.Equal[[]byte]
 	result, err := f.Tune(t.Context(), f.parse(text), prewgsl.Variant{}, job)
 	f.check(err)
 	// The modes are open only once WASTE has moved.

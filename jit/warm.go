@@ -164,6 +164,7 @@ func warmKey(name string) string { return "warm " + name }
 func (d *Device) compileAhead(ctx context.Context, entries []warmEntry, templates []*prewgsl.Template, stale func(warmEntry)) func() error {
 	done := make(chan struct{})
 	errs := make([]error, len(entries))
+	var interruption error
 	go func() {
 		defer close(done)
 		var workers errgroup.Group
@@ -180,11 +181,11 @@ func (d *Device) compileAhead(ctx context.Context, entries []warmEntry, template
 				return nil
 			})
 		}
-		errs = append(errs, workers.Wait())
+		interruption = workers.Wait()
 	}()
 	return func() error {
 		<-done
-		return errors.Join(errs...)
+		return errors.Join(errors.Join(errs...), interruption)
 	}
 }
 
