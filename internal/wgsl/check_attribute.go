@@ -2,6 +2,7 @@ package wgsl
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
@@ -51,8 +52,10 @@ func placeOf(n *node) place {
 }
 
 // attributes checks which attributes a node has, and leaves their arguments to whoever needs them.
-func (c *checker) attributes(n *node) {
-	for a := n.first; a != nil && a.kind == nAttribute; a = a.next {
+func (c *checker) attributes(n *node) { c.attributeList(n, n.first) }
+
+func (c *checker) attributeList(n, first *node) {
+	for a := first; a != nil && a.kind == nAttribute; a = a.next {
 		name := a.name.text
 		rule, isKnown := attributeRules[name]
 		switch count := a.first.count(); {
@@ -81,5 +84,9 @@ func (c *checker) attributeNumber(a *node, least int64) int {
 	if a.first.kind != nLiteral {
 		c.note(Constants)
 	}
-	return c.integerArgument(a.first, "@"+a.name.text, least, constPhase)
+	number := c.integerArgument(a.first, "@"+a.name.text, least, constPhase)
+	if number > math.MaxInt32 {
+		c.concretize(a.first)
+	}
+	return number
 }

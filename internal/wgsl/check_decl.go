@@ -193,11 +193,11 @@ func (c *checker) override(s *symbol, initializer *node) {
 
 func (c *checker) variable(s *symbol, name *node) {
 	isLocal, initializer := s.global == nil, name.next
-	switch word := s.decl.child(nWord); {
-	case word != nil:
+	switch word := s.decl.first.afterAttributes(); {
+	case word != name:
 		var accessWord *node
-		if word.next.kind == nWord {
-			if accessWord = word.next; accessWord.next.kind == nWord {
+		if word.next != name {
+			if accessWord = word.next; accessWord.next != name {
 				c.errorf(accessWord.next, "a var takes only an address space and an access mode")
 			}
 		}
@@ -253,8 +253,8 @@ func (c *checker) resource(s *symbol) {
 			Space: s.space.String(), Writable: (s.access|s.typ.access)&writable != 0, Type: s.typ,
 		}
 	}
-	if s.space == storageSpace && s.access == readWrite {
-		c.limitStages(s.decl, "the read_write var "+s.name.text, computeStage|fragmentStage)
+	if s.binding != nil && s.binding.Writable {
+		c.limitStages(s.decl, "the writable var "+s.name.text, computeStage|fragmentStage)
 	}
 	if s.space == uniformSpace && s.typ.has(unpadded) {
 		c.note(UniformLayout)

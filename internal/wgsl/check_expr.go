@@ -39,8 +39,12 @@ func (c *checker) expression(n *node) {
 // operand checks an expression that may be a reference but not a type.
 func (c *checker) operand(n *node) *Type {
 	c.expression(n)
-	if n.isType && !n.typ.isUnknown() {
+	switch {
+	case !n.isType:
+	case !n.typ.isUnknown():
 		n.typ = c.errorf(n, "%s is a type, not a value", c.m.excerpt(n))
+	case n.kind == nIdent && n.sym == nil && n.name.predeclared != nil && n.name.predeclared.isUnmodelled:
+		c.undeclared(n)
 	}
 	return n.typ
 }

@@ -78,7 +78,6 @@ func (c *checker) statement(n *node) behaviours {
 		c.assignment(n)
 	case nPhony:
 		c.value(n.first)
-		c.concretize(n.first)
 	case nCallOnly:
 		c.callOnly(n.first)
 	case nAssert:
@@ -106,6 +105,7 @@ func (c *checker) switchStatement(n *node) behaviours {
 	selector := n.first.afterAttributes()
 	values, defaults := []*node{selector}, 0
 	c.value(selector)
+	c.attributeList(n, selector.next)
 	outer := c.flow
 	c.flow.canBreak = true
 	var b behaviours

@@ -234,9 +234,14 @@ func (c *checker) needPhase(n *node, what string, latest phase) bool {
 
 // enumerant is the index of the word that n is, or 0 after an error.
 func (c *checker) enumerant(n *node, what string, words []string) int {
-	if n.name != nil && n.first == nil {
-		n.kind = nWord
-		if i := slices.Index(words, c.m.text(n)); i > 0 {
+	word := n.withoutParens()
+	if word.kind == nIdent && c.lookUp(word.name) != nil {
+		c.errorf(n, "%s must be %s here, but a %s has that name", word.name.text, what, c.lookUp(word.name).kind)
+		return 0
+	}
+	if word.name != nil && word.first == nil {
+		word.kind = nWord
+		if i := slices.Index(words, c.m.text(word)); i > 0 {
 			return i
 		}
 	}

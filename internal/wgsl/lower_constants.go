@@ -34,7 +34,7 @@ func foldConstants(w *writer, _ Target) rule {
 		case n.isConstant():
 			scratch = appendLiteral(scratch[:0], n.val, w.typeName)
 			w.write(string(scratch))
-		case n.kind == nAssert, n.kind == nValue && n.op == tConst && n.sym.val != nil:
+		case n.kind == nAssert, n.kind == nPhony && n.first.isConstant(), n.kind == nValue && n.op == tConst && n.sym.val != nil:
 		case n.kind == nName && n.first == nil && n.sym != nil && n.sym.space == privateSpace && !n.sym.typ.isBuiltinStruct():
 			w.print(w.name(n.sym), ": ", n.sym.typ)
 		case n.kind == nIdent && n.isType && n.sym == nil && n.first == nil && !n.typ.isUnknown():

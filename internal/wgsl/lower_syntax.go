@@ -59,7 +59,7 @@ func endsInReturn(block *node) bool {
 func simplifySyntax(w *writer, _ Target) rule {
 	return func(n *node) bool {
 		switch {
-		case n.kind == nValue && n.sym.space == functionSpace && n.first.kind == nWord:
+		case n.kind == nValue && n.sym.space == functionSpace && n.first.kind != nName:
 			w.print("var ", n.child(nName))
 			if initializer := n.child(nName).next; initializer != nil {
 				w.print(" = ", initializer)

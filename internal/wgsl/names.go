@@ -40,7 +40,7 @@ static_assert static_cast std subroutine super target template this thread_local
 typename typeof union unless unorm unsafe unsized use using varying virtual volatile wgsl where with writeonly yield`
 
 // unmodelledWords are types and functions of recent or experimental language features.
-const unmodelledWords = `buffer bufferView bufferArrayView bufferLength binding_array texel_buffer print
+const unmodelledWords = `buffer bufferView bufferArrayView bufferLength binding_array texel_buffer
 atomicStoreMin atomicStoreMax texture_multisampled_2d_array texture_depth_multisampled_2d_array`
 
 // predeclaredNames is built on first use, so that a program that only expands templates never pays for it.
@@ -175,17 +175,19 @@ func (c *checker) closeScope() {
 	c.scope--
 }
 
-// resolve finds the declaration that an identifier refers to, and checks it if this is its first use.
-func (c *checker) resolve(n *node) *symbol {
-	if s := n.name.local; s != nil && s.owner == c.current {
-		n.sym = s
+func (c *checker) lookUp(n *name) *symbol {
+	if s := n.local; s != nil && s.owner == c.current {
 		return s
 	}
-	s := n.name.global
-	if s == nil {
-		return nil
+	return n.global
+}
+
+// resolve finds the declaration that an identifier refers to, and checks it if this is its first use.
+func (c *checker) resolve(n *node) *symbol {
+	s := c.lookUp(n.name)
+	if n.sym = s; s == nil || s.global == nil {
+		return s
 	}
-	n.sym = s
 	switch s.state {
 	case unchecked:
 		c.declaration(s)
@@ -210,12 +212,12 @@ func (c *checker) undeclared(n *node) {
 	}
 	var known []string
 	for _, other := range c.m.names {
-		if other.global != nil || other.local != nil && other.local.owner == c.current {
+		if c.lookUp(other) != nil {
 			known = append(known, other.text)
 		}
 	}
 	for word, meaning := range predeclaredNames() {
-		if meaning.keyword == tEnd && !meaning.isReserved {
+		if meaning.keyword == tEnd && !meaning.isReserved && !meaning.isUnmodelled {
 			known = append(known, word)
 		}
 	}

@@ -136,7 +136,7 @@ func (p *parser) identifier(kind nodeKind) builder {
 
 // word parses a name with a meaning of its own, and an optional second part as in chromium.rule.
 func (p *parser) word() *node {
-	if p.tok.name == nil {
+	if p.tok.kind != tIdent {
 		panic(p.unexpected("a name"))
 	}
 	b := p.leaf(nWord)
@@ -190,7 +190,10 @@ func (p *parser) attributes(owner *builder) {
 	for p.tok.kind == tAt {
 		b := p.open(nAttribute)
 		p.advance()
-		b.name = p.word().name
+		if b.name = p.tok.name; b.name == nil {
+			panic(p.unexpected("the name of an attribute"))
+		}
+		p.advance()
 		if p.accept(tLParen) {
 			switch b.name.text {
 			case "builtin", "interpolate", "diagnostic":
@@ -273,12 +276,7 @@ func (p *parser) valueDeclaration(b *builder) {
 	b.kind, b.op = nValue, p.tok.kind
 	p.advance()
 	if b.op == tVar && p.accept(tTemplateOpen) {
-		b.add(p.word())
-		if p.accept(tComma) {
-			p.list(b, tTemplateClose, (*parser).word)
-		} else {
-			p.expect(tTemplateClose)
-		}
+		p.templateArguments(b)
 	}
 	name := p.identifier(nName)
 	if p.accept(tColon) {

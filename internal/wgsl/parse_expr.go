@@ -149,11 +149,15 @@ func (p *parser) templatedName() (*node, int) {
 	if !p.accept(tTemplateOpen) {
 		return b.node, 1
 	}
+	height := p.templateArguments(&b)
+	return p.close(b), p.above(height)
+}
+
+func (p *parser) templateArguments(b *builder) (tallest int) {
 	if p.tok.kind == tTemplateClose {
 		panic(p.unexpected("a template argument"))
 	}
-	height := p.arguments(&b, tTemplateClose)
-	return p.close(b), p.above(height)
+	return p.arguments(b, tTemplateClose)
 }
 
 func (p *parser) arguments(b *builder, closing tokenKind) (tallest int) {
