@@ -108,7 +108,7 @@ func setAside(b *jit.Batch, t Tensor, like *layout) Tensor {
 func scratchTensor(b *jit.Batch, typ Type, shape []int) Tensor {
 	l, err := denseLayout(typ, slices.Clone(shape))
 	b.Fail(err)
-	return Tensor{buffer: b.Scratch(int64(typ.Bytes(l.count()))), layout: l}
+	return Tensor{buffer: b.Scratch(typ.bufferBytes(l.count())), layout: l}
 }
 
 func recycle(b *jit.Batch, scratch []*jit.Buffer) {

@@ -84,12 +84,14 @@ func refuseDup(dst Type, sources [2]Type) string {
 
 func refuseCopy(dst Type, sources [2]Type) string {
 	switch src := sources[0]; {
+	case convertsBlocks(dst, src):
+		return ""
 	case src == dst:
 		return refuseFill(dst, sources)
 	case src.float() && dst.float(), src == F32 && dst == I32, src == I32 && dst == F32:
 		return ""
 	}
-	return "it casts between the float types, and between f32 and i32"
+	return "it casts between the float types, between those and the quantized types, and between f32 and i32"
 }
 
 type copyClass struct {
@@ -106,6 +108,10 @@ var copyFamily = newFamily("copy.wgsl", func(c copyClass) (string, []string) {
 })
 
 func copyElements(b *jit.Batch, dst, src Tensor) {
+	if convertsBlocks(dst.typ, src.typ) {
+		copyBlocks(b, dst, src)
+		return
+	}
 	if !dst.sameShape(&src.layout) {
 		if view, ok := dst.reshaped(&src.layout); ok {
 			dst = view
@@ -122,11 +128,7 @@ func copyElements(b *jit.Batch, dst, src Tensor) {
 	class := copyClass{from: src.typ, to: dst.typ}
 	if src.typ == dst.typ {
 		// Moving bits is the same for all types of one size, so they share pipelines.
-		class.from = I32
-		if src.typ.Bytes(1) == 2 {
-			class.from = I16
-		}
-		class.to = class.from
+		class.from, class.to = src.typ.bits(), src.typ.bits()
 	}
 	mapElements(b, &dst, []Tensor{src}, extras{}, func(c layoutClass) *jit.Kernel {
 		class.layoutClass = c

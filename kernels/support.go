@@ -41,6 +41,10 @@ var typeRules = map[Op]typeRule{
 	OpCont: {1, refuseDup},
 	OpCopy: {1, refuseCopy},
 	OpFill: {0, refuseFill},
+
+	OpMulMat:  {2, refuseMulMat},
+	OpGetRows: {2, refuseRows},
+	OpSetRows: {2, refuseRows},
 }
 
 // Supports returns nil if op takes these types, given in the order of its arguments. Otherwise

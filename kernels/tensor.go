@@ -19,7 +19,9 @@ const maxCount = 1 << 48
 type Tensor struct {
 	buffer *jit.Buffer
 	layout
-	err error
+	// whole is the length that New gave the buffer, which a quantized type's padding hides.
+	whole int
+	err   error
 }
 
 // layout is all that a planner knows of a tensor. Offset and strides count elements.
@@ -37,11 +39,11 @@ func New(d *jit.Device, typ Type, shape ...int) (Tensor, error) {
 	if err != nil {
 		return Tensor{}, err
 	}
-	buffer, err := d.NewBuffer(int64(typ.Bytes(l.count())))
+	buffer, err := d.NewBuffer(typ.bufferBytes(l.count()))
 	if err != nil {
 		return Tensor{}, err
 	}
-	return Tensor{buffer: buffer, layout: l}, nil
+	return Tensor{buffer: buffer, layout: l, whole: l.count()}, nil
 }
 
 // View returns a dense tensor that starts offset bytes into a buffer.
@@ -87,6 +89,9 @@ func failed(format string, args ...any) Tensor { return Tensor{err: fmt.Errorf(f
 func (t Tensor) inBounds() Tensor {
 	if err := t.Err(); err != nil {
 		return Tensor{err: err}
+	}
+	if t.typ.quantized() && t.count() > 0 && t.offset+t.span() > t.whole {
+		return failed("%s reaches element %d of a buffer of %d", t, t.offset+t.span(), t.whole)
 	}
 	if offset, size := t.extent(); offset+size > t.buffer.Size() {
 		return failed("%s reaches byte %d of a buffer of %d", t, offset+size, t.buffer.Size())
@@ -154,11 +159,16 @@ func (l *layout) extent() (offset, size int64) {
 	if l.count() == 0 {
 		return 0, 0
 	}
+	return l.typ.byteRange(l.offset, l.span())
+}
+
+// span returns the number of elements from the first to the last.
+func (l *layout) span() int {
 	span := 1
 	for axis, n := range l.shape[:l.rank] {
 		span += (n - 1) * l.strides[axis]
 	}
-	return int64(l.typ.Bytes(l.offset)), int64(l.typ.Bytes(span))
+	return span
 }
 
 // axesByStride returns the axes, fastest first.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
+	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit"
 )
@@ -13,7 +15,7 @@ import (
 //   - float32 for any float or quantized tensor, converted;
 //   - uint16 for the bits of f16 and bf16;
 //   - int16, int32 and int64 for their own types;
-//   - byte for the little-endian bytes of any tensor.
+//   - byte for the little-endian bytes of any tensor, with a quantized one in ggml's block layout.
 type Element interface {
 	~float32 | ~uint16 | ~int16 | ~int32 | ~int64 | ~byte
 }
@@ -40,6 +42,9 @@ func Write[T Element](t Tensor, values []T) error {
 	if len(values) != length {
 		return fmt.Errorf("%s takes %d values of %T, not %d", t, length, T(0), len(values))
 	}
+	if t.typ.quantized() {
+		return writeQuantized(t, values)
+	}
 	if hostType == t.typ && t.dense() {
 		return jit.Write(t.buffer.Range(t.extent()), values)
 	}
@@ -57,7 +62,7 @@ func Read[T Element](ctx context.Context, t Tensor) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	if hostType != t.typ || !t.dense() {
+	if hostType != t.typ || !t.dense() || t.typ.quantized() && t.offset%groupLength != 0 {
 		staged, err := New(t.buffer.Device(), hostType, t.Shape()...)
 		if err != nil {
 			return nil, err
@@ -68,7 +73,51 @@ func Read[T Element](ctx context.Context, t Tensor) ([]T, error) {
 		}
 		t = staged
 	}
-	return jit.Read[T](ctx, t.buffer.Range(t.extent()))
+	values, err := jit.Read[T](ctx, t.buffer.Range(t.extent()))
+	if err != nil || !t.typ.quantized() {
+		return values, err
+	}
+	plain := make([]T, t.typ.Bytes(t.count()))
+	eachBlockPart(t.typ, sliceAs[byte](plain), sliceAs[byte](values), func(plain, grouped []byte) { copy(plain, grouped) })
+	return plain, nil
+}
+
+// writeQuantized takes floats, or bytes in ggml's layout.
+func writeQuantized[T Element](t Tensor, values []T) (err error) {
+	plain := sliceAs[byte](values)
+	if reflect.TypeFor[T]().Kind() == reflect.Float32 {
+		if plain, err = Quantize(t.typ, sliceAs[float32](values)); err != nil {
+			return err
+		}
+	}
+	offset, size := t.extent()
+	ownsItsGroups := t.offset%groupLength == 0 && t.count()%groupLength == 0 || t.offset == 0 && t.count() == t.whole
+	if !t.dense() || !ownsItsGroups {
+		staged, err := Upload(t.buffer.Device(), t.typ, plain, t.Shape()...)
+		if err != nil {
+			return err
+		}
+		defer staged.discard()
+		return copyNow(t, staged)
+	}
+	// Regrouping a part at a time spares a second copy of a large tensor.
+	const partLength = groupLength << 14
+	grouped := make([]byte, min(size, t.typ.bufferBytes(partLength)))
+	for part := range slices.Chunk(plain, t.typ.Bytes(partLength)) {
+		eachBlockPart(t.typ, part, grouped, func(plain, grouped []byte) { copy(grouped, plain) })
+		length := min(size, int64(len(grouped)))
+		if err := jit.Write(t.buffer.Range(offset, length), grouped[:length]); err != nil {
+			return err
+		}
+		offset, size = offset+length, size-length
+	}
+	return nil
+}
+
+// sliceAs views the memory of a slice as elements that are no wider.
+func sliceAs[To, From Element](values []From) []To {
+	length := len(values) * int(unsafe.Sizeof(From(0))/unsafe.Sizeof(To(0)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), length)
 }
 
 // hostForm returns the element type that a []T has for t, and the slice's length.

@@ -71,5 +71,13 @@ func (t Type) float() bool     { return t == F32 || t == F16 || t == BF16 }
 // plain types are those that element-wise kernels can load and store.
 func (t Type) plain() bool { return t.float() || t == I32 || t == I16 }
 
+// bits is the integer type as wide as a plain type. Moving its values keeps every bit.
+func (t Type) bits() Type {
+	if t.Bytes(1) == 2 {
+		return I16
+	}
+	return I32
+}
+
 // macro is the type's name in templates.
 func (t Type) macro() string { return strings.ToUpper(t.String()) }

@@ -1,0 +1,158 @@
+package selftest
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/x448/float16"
+
+	"github.com/prewgsl/prewgsl/kernels"
+)
+
+const (
+	q8 = kernels.Q8_0
+	q4 = kernels.Q4_0
+
+	blockLength = 32
+	// guardLength elements lie on both sides of a quantized tensor. It is an odd number of blocks,
+	// so that the tensor shares a word of scales with its guard.
+	guardLength = 3 * blockLength
+)
+
+func quantized(typ kernels.Type) bool { return typ == q8 || typ == q4 }
+
+// stored is a tensor of any type with the host's copy of its buffer, in ggml's layout if quantized.
+type stored struct {
+	kernels.Tensor
+	memory []byte
+}
+
+func (r *rig) plain(t kernels.Tensor) stored { return stored{t, r.mirrors[t.Buffer()]} }
+
+// viewed returns another view of the same memory.
+func (s stored) viewed(view kernels.Tensor) stored { return stored{view, s.memory} }
+
+// anyInput returns a tensor of values from about -1 to 1.
+func (r *rig) anyInput(typ kernels.Type, n ne) stored {
+	if !quantized(typ) {
+		return r.plain(r.input(typ, n, -1, 1))
+	}
+	length := n.count() + 2*guardLength
+	memory := make([]byte, typ.Bytes(length))
+	_, _ = rand.NewChaCha8([32]byte{byte(r.random.Uint32())}).Read(memory) // never fails
+	steps := map[kernels.Type]float32{q8: 64, q4: 4}[typ]
+	for block := range slices.Chunk(memory, typ.Bytes(blockLength)) {
+		le.PutUint16(block, float16.Fromfloat32((r.random.Float32()-0.5)/steps).Bits())
+	}
+	whole, err := kernels.Upload(r.dev, typ, memory, length)
+	r.batch.Fail(err)
+	r.afterwards = append(r.afterwards, func() error {
+		got, err := kernels.Read[byte](r.ctx, whole)
+		if err == nil && !bytes.Equal(got, memory) {
+			err = firstDifference(got, memory)
+		}
+		return errors.Join(err, whole.Release())
+	})
+	return stored{whole.Slice(0, guardLength, length-guardLength).Reshape(n.shape()...), memory}
+}
+
+// rowAt returns the address of the row that has these indices on the axes before the last.
+// Indices of axes that the tensor lacks come first, and are ignored.
+func rowAt(t kernels.Tensor, strides, index []int) int {
+	at, leading := t.Offset(), len(strides)-1
+	for axis := range leading {
+		at += strides[axis] * index[len(index)-leading+axis]
+	}
+	return at
+}
+
+// readRow decodes the elements that are step apart from an address.
+func (s stored) readRow(row []float64, at, step int) {
+	typ := s.Type()
+	if !quantized(typ) {
+		width := typ.Bytes(1)
+		for i := range row {
+			row[i] = decode(typ, s.memory[(at+i*step)*width:])
+		}
+		return
+	}
+	for first := 0; first < len(row); first += blockLength {
+		block := s.memory[typ.Bytes(at+first):]
+		scale := decode(f16, block)
+		for i := range blockLength {
+			if typ == q8 {
+				row[first+i] = scale * float64(int8(block[2+i]))
+			} else {
+				row[first+i] = scale * (float64(block[2+i%16]>>(i/16*4)&15) - 8)
+			}
+		}
+	}
+}
+
+// writeRow is the reverse of readRow.
+func (s stored) writeRow(row []float64, at, step int) {
+	typ := s.Type()
+	if quantized(typ) {
+		for first := 0; first < len(row); first += blockLength {
+			encodeBlock(typ, s.memory[typ.Bytes(at+first):][:typ.Bytes(blockLength)], row[first:][:blockLength])
+		}
+		return
+	}
+	width := typ.Bytes(1)
+	for i, value := range row {
+		encode(typ, s.memory[(at+i*step)*width:], value)
+	}
+}
+
+func encodeBlock(typ kernels.Type, block []byte, values []float64) {
+	extreme := 0.0
+	for _, value := range values {
+		if math.Abs(value) > math.Abs(extreme) {
+			extreme = value
+		}
+	}
+	scale := float32(extreme) / -8
+	if typ == q8 {
+		scale = float32(math.Abs(extreme)) / 127
+	}
+	clear(block)
+	encode(f16, block, float64(scale))
+	for i, value := range values {
+		var steps float32
+		if scale != 0 {
+			steps = float32(value) / scale
+		}
+		if typ == q8 {
+			block[2+i] = byte(int8(math.Round(float64(steps))))
+		} else {
+			block[2+i%16] |= byte(min(15, int(steps+8.5))) << (i / 16 * 4)
+		}
+	}
+}
+
+// eachIndex calls visit with every index of a shape, in row-major order.
+func eachIndex(shape []int, visit func(index []int)) {
+	if slices.Contains(shape, 0) {
+		return
+	}
+	index := make([]int, len(shape))
+	for axis := 0; axis >= 0; {
+		visit(index)
+		for axis = len(shape) - 1; axis >= 0; axis-- {
+			if index[axis]++; index[axis] < shape[axis] {
+				break
+			}
+			index[axis] = 0
+		}
+	}
+}
+
+// spreadIndex sets the last indices of own, for a shape that spreads over whole by division.
+func spreadIndex(own, shape, index, whole []int) {
+	for back := 1; back <= len(shape); back++ {
+		own[len(shape)-back] = index[len(index)-back] / (whole[len(whole)-back] / shape[len(shape)-back])
+	}
+}

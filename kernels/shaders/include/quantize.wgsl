@@ -1,0 +1,82 @@
+// move_piece for rows.wgsl, where the destination is quantized and a piece is a block.
+#define DST_CHUNKS BLOCK_CHUNKS(DST_TYPE)
+
+struct Block {
+    scale: u32, // an f16, in the low bits
+    words: array<u32, 8>,
+}
+
+#if IS_QUANTIZED(IN0_TYPE)
+fn make_block(row: u32, k: u32) -> Block {
+    let number = (row + k) / 32u;
+    var block: Block;
+    block.scale = fetch_scale(number) >> (number % 2u * 16u);
+#for WORD in 0..4 * DST_CHUNKS
+    block.words[WORD] = in0[first_chunk(number) + WORD##u / 4u][WORD##u % 4u];
+#endfor
+    return block;
+}
+#else
+fn join_bytes(bytes: vec4<u32>) -> u32 {
+    return dot(bytes & vec4(0xffu), vec4(1u, 0x100u, 0x10000u, 0x1000000u));
+}
+
+// WGSL's division may be a few last places off, which would tip values that lie near a half.
+// This corrects it with the exact remainder of the mantissas, so blocks equal those of the CPU.
+// It gives zero where an operand or the result is too small to be a normal number.
+fn divide(a: vec4<f32>, b: f32) -> vec4<f32> {
+    let a_bits = bitcast<vec4<u32>>(a);
+    let b_bits = vec4(bitcast<u32>(b));
+    let top = (a_bits & vec4(0x7fffffu)) | vec4(0x800000u);
+    let bottom = (b_bits & vec4(0x7fffffu)) | vec4(0x800000u);
+    let shift = select(vec4(23u), vec4(24u), top < bottom);
+    let low_guess = vec4<u32>(vec4<f32>(top) / vec4<f32>(bottom) * vec4<f32>(vec4(1u) << shift)) - vec4(8u);
+    let mantissa = low_guess + (2u * ((top << shift) - low_guess * bottom) + bottom) / (2u * bottom);
+
+    let a_exponent = (a_bits >> vec4(23u)) & vec4(0xffu);
+    let b_exponent = (b_bits >> vec4(23u)) & vec4(0xffu);
+    let exponent = vec4<i32>(a_exponent + vec4(149u)) - vec4<i32>(b_exponent + shift);
+    let bits = ((a_bits ^ b_bits) & vec4(0x80000000u)) | ((vec4<u32>(exponent) << vec4(23u)) + mantissa);
+    let is_normal = min(vec4<i32>(min(a_exponent, b_exponent)), exponent) > vec4(0);
+    return select(vec4(0.0), bitcast<vec4<f32>>(bits), is_normal);
+}
+
+fn make_block(row: u32, k: u32) -> Block {
+    // The first value of the largest magnitude.
+    var extreme = 0.0;
+#for Q in 0..8
+    let quad##Q = load0(row, k + 4u * Q##u, AXIS_SIZE(0));
+#for LANE in 0..4
+    extreme = select(extreme, quad##Q[LANE], abs(quad##Q[LANE]) > abs(extreme));
+#endfor
+#endfor
+
+    var block: Block;
+#if DST_TYPE == Q8_0
+    let scale = divide(vec4(abs(extreme)), 127.0).x;
+#for Q in 0..8
+    let steps##Q = divide(quad##Q, scale);
+    // Halves round away from zero.
+    block.words[Q] = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps##Q * 2.0) - vec4<i32>(steps##Q)));
+#endfor
+#else
+    let scale = extreme * -0.125;
+#for Q in 0..8
+    let nibbles##Q = join_bytes(min(vec4<u32>(divide(quad##Q, scale) + vec4(8.5)), vec4(15u)));
+    block.words[Q##u % 4u] |= nibbles##Q << (Q##u / 4u * 4u);
+#endfor
+#endif
+    block.scale = encode_F16(vec4(scale)).x;
+    return block;
+}
+#endif
+
+fn move_piece(place: vec3<u32>, k: u32) {
+    let block = make_block(place.y, k);
+    let number = (place.x + k) / 32u;
+    store_half((params.lead.x + scale_chunk(number, DST_CHUNKS##u)) * 4u + scale_word(number), number % 2u, block.scale);
+    let first = (params.lead.x + value_chunk(number, DST_CHUNKS##u)) * 4u;
+#for WORD in 0..4 * DST_CHUNKS
+    atomicStore(&dst[first + WORD##u], block.words[WORD]);
+#endfor
+}
