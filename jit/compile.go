@@ -223,8 +223,7 @@ func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 	}
 	if s.evictable {
 		if k.pipeline, err = build(); err == nil {
-			handle := k.pipeline.handle
-			runtime.AddCleanup(k.pipeline, d.collect, func() { d.driver.Release(handle) })
+			runtime.AddCleanup(k.pipeline, d.collect, d.releaser(k.pipeline))
 		}
 	} else {
 		k.pipeline, err = d.compiler.pipelines.Do(ctx, codeKey{xxh3.HashString128(src.Text), s.digest()}, build)

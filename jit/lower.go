@@ -22,7 +22,7 @@ var whoHas = map[wgsl.Features]string{
 }
 
 // lower rewrites a module into the WGSL that the driver takes. The device is held open.
-func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.EntryPoint) (*wgsl.Lowered, error) {
+func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.EntryPoint, p *pipeline) (*wgsl.Lowered, error) {
 	lacks, err := d.lacking(ctx, module.Features())
 	if err == nil && lacks != 0 {
 		lacks, err = d.lacking(ctx, module.Features()|wgsl.Introduced)
@@ -30,7 +30,10 @@ func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.Ent
 	if err != nil {
 		return nil, err
 	}
-	lowered, err := module.Lower(wgsl.Target{Entry: entry.Name, Lacks: lacks, WorkgroupMemory: d.limits.WorkgroupMemory})
+	lowered, err := module.Lower(wgsl.Target{
+		Entry: entry.Name, Lacks: lacks, WorkgroupMemory: d.limits.WorkgroupMemory,
+		TableGroup: p.groupCount, TableBytes: d.roomForTables(p),
+	})
 	if faults, ok := errors.AsType[wgsl.Errors](err); ok && faults[0].Lacks != 0 {
 		return nil, faultAt(faults[0].Offset, "%s, which the %s driver lacks on %s: %s",
 			faults[0].Message, d.info.Driver, d.info.Adapter, whoHas[faults[0].Lacks])
@@ -65,6 +68,12 @@ func (d *Device) probe(ctx context.Context, feature wgsl.Features) (lacks wgsl.F
 			return feature, nil
 		}
 		return 0, nil
+	case wgsl.LargeTables:
+		// A GPU's compiler knows what to do with a constant table, if the runtime lets it through.
+		if lacks, err := d.probe(ctx, wgsl.ValueIndexing); lacks == 0 && !d.info.Software {
+			return 0, err
+		}
+		return feature, nil
 	case wgsl.ShortCircuit, wgsl.CompoundOrder:
 		return d.probed.get(wgsl.ShortCircuit, func() (wgsl.Features, error) { return d.probeOrder(ctx) })
 	case wgsl.Subgroups:

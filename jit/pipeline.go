@@ -17,6 +17,7 @@ type pipeline struct {
 	entry      entryPoint
 	slots      []slot // by group, then index
 	groupCount int
+	tables     tables
 }
 
 // entryPoint is what launches need of a wgsl.EntryPoint, which would keep the syntax tree alive.
@@ -51,13 +52,11 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	defer d.leave()
-	lowered, err := d.lower(ctx, module, entry)
+	lowered, err := d.lower(ctx, module, entry, p)
 	if err != nil {
 		return nil, err
 	}
-	p.handle, err = d.driver.NewPipeline(ctx, driver.PipelineDesc{
-		Label: label, Source: lowered.Text, Entry: lowered.Entry, Groups: p.groups(),
-	})
+	err = d.create(ctx, p, label, lowered)
 	if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
 		offset := entry.Offset
 		if rejected.Offset >= 0 {

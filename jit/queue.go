@@ -110,6 +110,9 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 		}
 		command.Groups[group] = handle
 	}
+	if p.tables.group != 0 {
+		command.Groups[p.groupCount] = p.tables.group
+	}
 	return command, nil
 }
 

@@ -316,6 +316,9 @@ func (c *checker) index(n *node) *Type {
 		if t.Kind != Vector {
 			c.note(ValueIndexing)
 		}
+		if isLargeTable(n) {
+			c.note(LargeTables)
+		}
 	}
 	if index.val == nil {
 		return t.Elem

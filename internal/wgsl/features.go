@@ -44,6 +44,8 @@ const (
 	Float16
 	// ZeroedMemory is workgroup variables, which must start as zeros.
 	ZeroedMemory
+	// LargeTables is a run-time index into a large constant.
+	LargeTables
 	// SubgroupsDirective is the line "enable subgroups;", which wgpu rejects though it has subgroups.
 	SubgroupsDirective
 	Subgroups
@@ -61,7 +63,8 @@ var featureNames = []string{
 	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
 	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout",
-	"f16", "zeroed-memory", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"f16", "zeroed-memory", "large-tables",
+	"subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

@@ -14,6 +14,8 @@ type Target struct {
 	Lacks Features
 	// WorkgroupMemory is the device's limit in bytes. Zero stands for WebGPU's default.
 	WorkgroupMemory int
+	// TableGroup is a bind group that the shader leaves free, and TableBytes the most that it can hold.
+	TableGroup, TableBytes int
 }
 
 // Introduced are the features that lowering may add to a shader while it removes others.
@@ -24,6 +26,8 @@ type Lowered struct {
 	Text string
 	// Entry is the name in Text of the target's entry point.
 	Entry string
+	// Tables, unless it is nil, must be bound as read-only storage at index 0 of the target's TableGroup.
+	Tables []byte
 
 	maps []sourceMap // one for each rewrite, in order
 }
@@ -56,6 +60,7 @@ var rounds = [][]pass{
 	{
 		{DeadCode, dropDeadCode},
 		{Requirements | Diagnostics | Float16 | SubgroupsDirective | SubgroupMatrices, dropDirectives},
+		{LargeTables, moveTablesToBuffer},
 		{ValueIndexing, indexThroughMemory},
 		{Constants, foldConstants},
 		{RareSyntax, simplifySyntax},
@@ -96,7 +101,7 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 		isLast := i == len(rounds)-1
 		if w := m.startRound(round, kept, target, isLast); w != nil {
 			w.module()
-			result.Text, result.maps = string(w.out), append(result.maps, w.marks)
+			result.Text, result.Tables, result.maps = string(w.out), w.tables, append(result.maps, w.marks)
 			if result.Entry != "" {
 				result.Entry = w.name(m.names[result.Entry].global)
 			}

@@ -26,6 +26,7 @@ type writer struct {
 	helpers  map[string]string
 	deferred []func()
 	replaced map[*node]string
+	tables   []byte // the contents of the buffer that the output reads constants from
 }
 
 // A mark says that the output from one offset on came from the source, for length bytes verbatim.
