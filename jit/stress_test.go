@@ -209,17 +209,14 @@ func TestStressOutOfMemory(t *testing.T) {
 	f.check(f.count(k, data, 1))
 	f.expectWord(data, 1)
 
-	// A software adapter takes the process's memory, and a GPU has less than its own limit.
-	size, restore := f.Limits().BufferSize, func() {}
-	if f.Info().Software {
-		virtual, _ := processMemory(t)
-		prlimit(t, fmt.Sprintf("--as=%d:", virtual+size/2))
-		restore = func() { prlimit(t, "--as=unlimited:") }
-	} else if size < 256<<30 {
-		t.Skip("the largest buffer may fit this GPU")
+	if !f.Info().Software {
+		t.Skip("filling a GPU would spill into the machine's memory")
 	}
+	size := f.Limits().BufferSize
+	virtual, _ := processMemory(t)
+	prlimit(t, fmt.Sprintf("--as=%d:", virtual+size/2))
 	_, err := f.NewBuffer(size)
-	restore()
+	prlimit(t, "--as=unlimited:")
 	if !errors.Is(err, ErrOutOfMemory) {
 		t.Errorf("got %v", err)
 	}

@@ -69,6 +69,14 @@ func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
 	return l, err
 }
 
+// bucket is the class of sizes that a tuning of this launch is stored for.
+func (f *launchFlags) bucket() jit.Bucket {
+	if len(f.groups) > 0 {
+		return jit.BucketOf(f.groups...)
+	}
+	return jit.BucketOf(f.threads)
+}
+
 // bind uploads the buffers, and packs the parameters of a variant that has compiled.
 func (f *launchFlags) bind(ctx context.Context, dev *jit.Device, t *prewgsl.Template, v prewgsl.Variant, l *launch) (jit.Args, error) {
 	src, err := dev.Expand(ctx, t, v)

@@ -16,7 +16,7 @@ type runFlags struct {
 	device      deviceFlags
 	launch      launchFlags
 	print, save []string
-	time        bool
+	time, tuned bool
 }
 
 func newRunCommand() *cobra.Command {
@@ -40,6 +40,7 @@ of the shader's variables, and --param fills the fields of its uniforms.
 	cmd.Flags().StringArrayVar(&f.print, "print", nil, "print the buffer `NAME` afterwards, on one line")
 	cmd.Flags().StringArrayVar(&f.save, "save", nil, "save a buffer afterwards, as `NAME=FILE.npy`")
 	cmd.Flags().BoolVar(&f.time, "time", false, "then time the kernel over many runs")
+	cmd.Flags().BoolVar(&f.tuned, "tuned", false, "use the parameters that \"tune\" stored for this launch, if any")
 	return cmd
 }
 
@@ -106,6 +107,9 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	defer closeDevice(dev)
+	if f.tuned {
+		v = dev.Tuned(t, v, f.launch.bucket())
+	}
 	k, err := dev.Compile(ctx, t, v, l.options...)
 	if err != nil {
 		return err

@@ -50,14 +50,6 @@ that is given no values gets random ones.
 	return cmd
 }
 
-// bucket is the class of sizes that a tuning of this launch is stored for.
-func (f *launchFlags) bucket() jit.Bucket {
-	if len(f.groups) > 0 {
-		return jit.BucketOf(f.groups...)
-	}
-	return jit.BucketOf(f.threads)
-}
-
 func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
 	ctx := cmd.Context()
 	if !(f.tolerance >= 0) {

@@ -19,6 +19,7 @@ const slowDefault = `//#param ROUNDS 20000 tune 1
 	var noise = id.x;
 	for (var i = 0; i < ROUNDS; i++) { noise = (noise ^ (noise >> 7)) * 1664525 + 1; }
 	if noise != 0 || x[id.x] >= 0 { x[id.x] *= SCALE; }
+	if x[id.x] < 0 { x[id.x] = ROUNDS; }
 }`
 
 func TestTuneThenListAndClear(t *testing.T) {
@@ -39,6 +40,12 @@ func TestTuneThenListAndClear(t *testing.T) {
 	}
 	if !slices.Equal(report.Best.Params, []string{"ROUNDS=1", "SCALE=2"}) || len(report.Trials) != 4 {
 		t.Errorf("got %+v", report)
+	}
+
+	for flag, want := range map[string]string{"--tuned": "1 ", "--tuned=false": "20000 "} {
+		if got := succeed("run", "k.wgsl", "--threads", "1000", "--buffer", "x=f32:-1"+strings.Repeat(",0", 1023), "--print", "x", flag); !strings.HasPrefix(got, want) {
+			t.Errorf("run %s printed %q", flag, got)
+		}
 	}
 
 	requireAll(t, succeed("cache"), "tuning", "k.wgsl at 1024", "ROUNDS=1", "1 entry")

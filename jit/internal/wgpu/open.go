@@ -19,8 +19,12 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
-// maxBufferSize is beyond any GPU's memory, and far from overflowing the runtime's arithmetic.
-const maxBufferSize = 1 << 40
+// Values of WGPUBackendType.
+const (
+	d3d12  = 4
+	metal  = 5
+	vulkan = 6
+)
 
 // Runtime is one copy of wgpu-native.
 type Runtime struct {
@@ -72,6 +76,14 @@ type adapter struct {
 }
 
 func (a *adapter) label() string { return C.GoString(&a.info.name[0]) }
+
+// maxBufferSize stands in for what the runtime reports as unlimited.
+func (a *adapter) maxBufferSize() C.uint64_t {
+	if a.info.backend == vulkan {
+		return 4094 << 20 // NVIDIA allocates no more at once, and says it is out of memory
+	}
+	return 1 << 40
+}
 
 // quietMesa stops two lines that Mesa prints on stderr in every process: that lavapipe is for
 // testing, and, from its device-selection layer, that there is no Wayland session.
@@ -179,7 +191,7 @@ func (d *Device) open(r *Runtime, part string) error {
 			codes = append(codes, f.code)
 		}
 	}
-	result := C.shim_open(d.c, chosen.object, unsafe.SliceData(codes), C.size_t(len(codes)), maxBufferSize)
+	result := C.shim_open(d.c, chosen.object, unsafe.SliceData(codes), C.size_t(len(codes)), chosen.maxBufferSize())
 	if err := d.errorOf(result); err != nil {
 		return fmt.Errorf("open %s: %w", chosen.label(), err)
 	}
@@ -202,10 +214,10 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 	d.info = driver.Info{
 		Driver:   r.Driver,
 		Adapter:  a.label(),
-		Backend:  map[C.uint32_t]string{4: "d3d12", 5: "metal", 6: "vulkan"}[a.info.backend],
+		Backend:  map[C.uint32_t]string{d3d12: "d3d12", metal: "metal", vulkan: "vulkan"}[a.info.backend],
 		Version:  r.Version + ", " + strings.TrimSpace(C.GoString(&a.info.driver[0])),
 		Software: a.info.kind == C.SOFTWARE,
-		Limits:   d.limits(),
+		Limits:   d.limits(a.maxBufferSize()),
 	}
 	has := func(code C.uint32_t) bool { return bool(C.shim_has_feature(d.c, C.fnDeviceHasFeature, device, code)) }
 	for _, f := range r.features() {
@@ -216,7 +228,7 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query") && (!r.V27 || has(timestampsInEncoders))
 }
 
-func (d *Device) limits() driver.Limits {
+func (d *Device) limits(maxBufferSize C.uint64_t) driver.Limits {
 	var compute C.ComputeLimits
 	l := C.shim_limits(d.c, &compute)
 	// Several are 2^31-1 as reported.
