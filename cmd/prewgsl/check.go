@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -78,6 +79,11 @@ func (f *checkFlags) compile(ctx context.Context, dev *jit.Device, v engine.Vari
 		options = append(options, jit.Override(name, 1)) // a pipeline needs some value
 	}
 	_, err = dev.Compile(ctx, t, same, options...)
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && errors.Is(err, jit.ErrOverLimit) {
+		warning := *d // another adapter may run it
+		warning.Severity = diag.Warning
+		return &warning
+	}
 	return err
 }
 
@@ -94,7 +100,7 @@ func (f *checkFlags) print(cmd *cobra.Command, checker *inspect.Checker) error {
 	} else {
 		printFindings(cmd.ErrOrStderr(), findings)
 		fprintf(cmd.OutOrStdout(), "checked %s: %s, %s\n",
-			inspect.Count(checker.Variants, "variant"), inspect.Count(tally[diag.Error], "error"), inspect.Count(tally[diag.Warning], "warning"))
+			diag.Count(checker.Variants, "variant"), diag.Count(tally[diag.Error], "error"), diag.Count(tally[diag.Warning], "warning"))
 	}
 	if tally[diag.Error] > 0 || f.strict && tally[diag.Warning] > 0 {
 		return errReported

@@ -1,6 +1,7 @@
 package diag
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -17,7 +18,11 @@ func Nearest(name string, candidates []string) string {
 		if c == name || len(c) > longest {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(c)); d < bestDistance {
+		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(c))
+		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(c)))) {
+			d = 1 // two letters swapped are one slip
+		}
+		if d < bestDistance {
 			best, bestDistance = c, d
 		}
 	}

@@ -210,7 +210,7 @@ func (x *expander) run(f *File, i, end int) {
 		default:
 			arg := f.Text[n.start:n.end]
 			name := arg[:max(wordEnd(arg, 0), 1)]
-			x.failf("unknown directive #%s%s", diag.Clip(name), diag.Suggest(name, directiveNames[If:]))
+			x.failf("unknown directive #%s%s", diag.Clip(name), diag.Suggest(name, directiveNames[If:Unknown]))
 		}
 	}
 }

@@ -72,6 +72,9 @@ func (in *inliner) file(from *frame, certain bool) {
 	if text := in.out.String(); text != "" && !strings.HasSuffix(text, "\n") {
 		in.out.WriteByte('\n')
 	}
+	if strings.HasSuffix(f.Text[:trimmedEnd(f.Text, len(f.Text))], `\`) {
+		in.out.WriteByte('\n') // or its last directive would continue into the next file
+	}
 	if f.hasOnce {
 		in.out.WriteString("#endif\n")
 		in.settled[id] = in.settled[id] && certain

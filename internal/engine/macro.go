@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 )
@@ -31,6 +32,12 @@ func (m *Macro) parseDefine(define string) error {
 	end, err := m.readHead(head)
 	if err == nil && (end < len(head) || strings.IndexByte(m.Name, '#') >= 0) {
 		err = faultf(0, "expected NAME or NAME=VALUE")
+	}
+	if err == nil && strings.Contains(value, "/*") && !strings.HasSuffix(blankComments(value+"\n;"), ";") {
+		err = faultf(0, "its comment is never closed")
+	}
+	if err == nil && (!utf8.ValidString(value) || strings.IndexByte(value, 0) >= 0) {
+		err = faultf(0, "its value is not UTF-8 text")
 	}
 	if err != nil {
 		return fmt.Errorf("cannot define %q: %s", diag.Clip(define), err.message)

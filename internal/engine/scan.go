@@ -33,7 +33,7 @@ const (
 var directiveNames = [...]string{
 	If: "if", Ifdef: "ifdef", Ifndef: "ifndef", Elif: "elif", Else: "else", Endif: "endif",
 	For: "for", Endfor: "endfor", Define: "define", Undef: "undef", Include: "include",
-	Error: "error", Warning: "warning", Pragma: "pragma",
+	Error: "error", Warning: "warning", Pragma: "pragma", Unknown: "",
 }
 
 func (k Kind) String() string { return "#" + directiveNames[k] }

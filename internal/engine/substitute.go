@@ -277,7 +277,7 @@ func (x *expander) arguments(room []string, m *Macro, text string, open int) ([]
 		if len(args) > want && strings.Contains(text[open:end], "<") {
 			hint = " (only parentheses protect a comma: give a type such as array<f32, 4> an alias)"
 		}
-		x.failf("macro %s takes %d arguments, not %d%s", diag.Clip(m.Head()), want, len(args), hint)
+		x.failf("macro %s takes %s, not %d%s", diag.Clip(m.Head()), diag.Count(want, "argument"), len(args), hint)
 	}
 	return args, end
 }

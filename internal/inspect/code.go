@@ -81,7 +81,7 @@ func locate(v engine.Variant, err error) *diag.Diagnostic {
 	}
 	d := origins.Diagnose(faults[0].Offset, faults[0].Message)
 	if len(faults) > 1 {
-		d.Notes = append(d.Notes, "prewgsl check lists "+Count(len(faults)-1, "more error"))
+		d.Notes = append(d.Notes, "prewgsl check lists "+diag.Count(len(faults)-1, "more error"))
 	}
 	return d
 }

@@ -97,7 +97,7 @@ func WriteTable(w io.Writer, s Selection, step func()) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(table, "\n%s, %s\n", Count(count, "variant"), Count(distinct, "distinct shader"))
+	fmt.Fprintf(table, "\n%s, %s\n", diag.Count(count, "variant"), diag.Count(distinct, "distinct shader"))
 	return table.Flush()
 }
 
@@ -106,12 +106,4 @@ func orDefault(name string) string {
 		return "(default)"
 	}
 	return name
-}
-
-// Count returns "1 thing" or "n things".
-func Count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return strconv.Itoa(n) + " " + thing
 }

@@ -51,6 +51,10 @@ func (s Selection) Exceeds(limit int) bool {
 	return false
 }
 
+// ballast makes the collector wait. A long survey keeps little alive, so it would otherwise run every
+// few variants and take half the time. The pages are never touched.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
+
 // InOrder runs work on every variant, on all cores, and hands the results to use in order.
 func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant) R, use func(engine.Variant, R) error) error {
 	workers := runtime.GOMAXPROCS(0)
@@ -82,7 +86,9 @@ func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant)
 			if err := flush(); err != nil {
 				return err
 			}
-			size = min(2*size, cap(batch))
+			if size = min(2*size, cap(batch)); size == cap(batch) {
+				ballast()
+			}
 		}
 	}
 	return flush()
