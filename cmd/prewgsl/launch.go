@@ -16,7 +16,10 @@ import (
 
 // launchFlags describe one launch of a user's kernel.
 type launchFlags struct {
+	template templateFlags
+	device   deviceFlags
 	dataFlags
+	tuned     bool
 	threads   int
 	groups    []int
 	entry     string
@@ -24,6 +27,8 @@ type launchFlags struct {
 }
 
 func (f *launchFlags) register(cmd *cobra.Command) {
+	f.template.register(cmd)
+	f.device.register(cmd)
 	f.dataFlags.register(cmd)
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "launch `N` threads along x")
 	cmd.Flags().IntSliceVar(&f.groups, "groups", nil, "launch `X[,Y[,Z]]` workgroups instead")
@@ -37,6 +42,13 @@ type launch struct {
 	grid    jit.Grid
 	options []jit.Option
 	arrays  []*hostdata.Array
+
+	// Set by withDevice.
+	device   *jit.Device
+	template *prewgsl.Template
+	variant  prewgsl.Variant
+	kernel   *jit.Kernel
+	args     jit.Args
 }
 
 // read checks the flags and reads their files, which needs no device.
@@ -77,9 +89,30 @@ func (f *launchFlags) bucket() jit.Bucket {
 	return jit.BucketOf(f.threads)
 }
 
+// withDevice compiles the template at path, uploads the buffers, and calls use.
+func (f *launchFlags) withDevice(ctx context.Context, path string, l *launch, use func() error) (err error) {
+	if l.template, l.variant, err = f.template.load(path); err != nil {
+		return err
+	}
+	if l.device, err = f.device.open(); err != nil {
+		return err
+	}
+	defer closeDevice(l.device)
+	if f.tuned {
+		l.variant = l.device.Tuned(l.template, l.variant, f.bucket())
+	}
+	if l.kernel, err = l.device.Compile(ctx, l.template, l.variant, l.options...); err != nil {
+		return err
+	}
+	if l.args, err = f.bind(ctx, l); err != nil {
+		return err
+	}
+	return use()
+}
+
 // bind uploads the buffers, and packs the parameters of a variant that has compiled.
-func (f *launchFlags) bind(ctx context.Context, dev *jit.Device, t *prewgsl.Template, v prewgsl.Variant, l *launch) (jit.Args, error) {
-	src, err := dev.Expand(ctx, t, v)
+func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
+	src, err := l.device.Expand(ctx, l.template, l.variant)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +144,7 @@ func (f *launchFlags) bind(ctx context.Context, dev *jit.Device, t *prewgsl.Temp
 		if !slices.Contains(names, a.Name) {
 			return nil, fmt.Errorf("the shader has no binding %s, only %v", a.Name, names)
 		}
-		if args[a.Name], err = upload(dev, a); err != nil {
+		if args[a.Name], err = upload(l.device, a); err != nil {
 			return nil, err
 		}
 	}

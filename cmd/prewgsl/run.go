@@ -12,11 +12,9 @@ import (
 func init() { commands = append(commands, newRunCommand) }
 
 type runFlags struct {
-	template    templateFlags
-	device      deviceFlags
 	launch      launchFlags
 	print, save []string
-	time, tuned bool
+	time        bool
 }
 
 func newRunCommand() *cobra.Command {
@@ -34,13 +32,11 @@ of the shader's variables, and --param fills the fields of its uniforms.
 		Args: oneFile,
 		RunE: f.run,
 	}
-	f.template.register(cmd)
-	f.device.register(cmd)
 	f.launch.register(cmd)
 	cmd.Flags().StringArrayVar(&f.print, "print", nil, "print the buffer `NAME` afterwards, on one line")
 	cmd.Flags().StringArrayVar(&f.save, "save", nil, "save a buffer afterwards, as `NAME=FILE.npy`")
 	cmd.Flags().BoolVar(&f.time, "time", false, "then time the kernel over many runs")
-	cmd.Flags().BoolVar(&f.tuned, "tuned", false, "use the parameters that \"tune\" stored for this launch, if any")
+	cmd.Flags().BoolVar(&f.launch.tuned, "tuned", false, "use the parameters that \"tune\" stored for this launch, if any")
 	return cmd
 }
 
@@ -89,7 +85,6 @@ func (o output) emit(ctx context.Context, cmd *cobra.Command, from jit.Region) (
 }
 
 func (f *runFlags) run(cmd *cobra.Command, files []string) error {
-	ctx := cmd.Context()
 	l, err := f.launch.read(cmd)
 	if err != nil {
 		return err
@@ -98,35 +93,19 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	t, v, err := f.template.load(files[0])
-	if err != nil {
-		return err
-	}
-	dev, err := f.device.open()
-	if err != nil {
-		return err
-	}
-	defer closeDevice(dev)
-	if f.tuned {
-		v = dev.Tuned(t, v, f.launch.bucket())
-	}
-	k, err := dev.Compile(ctx, t, v, l.options...)
-	if err != nil {
-		return err
-	}
-	args, err := f.launch.bind(ctx, dev, t, v, l)
-	if err != nil {
-		return err
-	}
+	return f.launch.withDevice(cmd.Context(), files[0], l, func() error { return f.execute(cmd, l, outputs) })
+}
 
-	b := dev.Batch()
-	b.Dispatch(k, l.grid, args)
+func (f *runFlags) execute(cmd *cobra.Command, l *launch, outputs []output) error {
+	ctx := cmd.Context()
+	b := l.device.Batch()
+	b.Dispatch(l.kernel, l.grid, l.args)
 	program, err := runOnce(ctx, b)
 	if err != nil {
 		return err
 	}
 	for _, o := range outputs {
-		if err := o.emit(ctx, cmd, args[o.array.Name].(*jit.Buffer)); err != nil {
+		if err := o.emit(ctx, cmd, l.args[o.array.Name].(*jit.Buffer)); err != nil {
 			return err
 		}
 	}

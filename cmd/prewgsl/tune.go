@@ -19,8 +19,6 @@ import (
 func init() { commands = append(commands, newTuneCommand) }
 
 type tuneFlags struct {
-	template  templateFlags
-	device    deviceFlags
 	launch    launchFlags
 	tolerance float64
 	json      bool
@@ -42,8 +40,6 @@ that is given no values gets random ones.
 		Args: oneFile,
 		RunE: f.run,
 	}
-	f.template.register(cmd)
-	f.device.register(cmd)
 	f.launch.register(cmd)
 	cmd.Flags().Float64Var(&f.tolerance, "tolerance", 0, "how far a float may be off, as a `SHARE` (default 1e-4, and 4e-3 for f16)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
@@ -51,7 +47,6 @@ that is given no values gets random ones.
 }
 
 func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
-	ctx := cmd.Context()
 	if !(f.tolerance >= 0) {
 		return usagef("--tolerance can't be %v", f.tolerance)
 	}
@@ -59,30 +54,18 @@ func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	t, v, err := f.template.load(files[0])
-	if err != nil {
-		return err
-	}
-	dev, err := f.device.open()
-	if err != nil {
-		return err
-	}
-	defer closeDevice(dev)
-	if _, err := dev.Compile(ctx, t, v, l.options...); err != nil {
-		return err
-	}
-	args, err := f.launch.bind(ctx, dev, t, v, l)
-	if err != nil {
-		return err
-	}
-	if err := randomizeFloats(l.arrays, args); err != nil {
+	return f.launch.withDevice(cmd.Context(), files[0], l, func() error { return f.tune(cmd, l) })
+}
+
+func (f *tuneFlags) tune(cmd *cobra.Command, l *launch) error {
+	if err := randomizeFloats(l.arrays, l.args); err != nil {
 		return err
 	}
 
 	progress := newProgress(cmd.ErrOrStderr(), "candidates tried", 0)
-	result, err := dev.Tune(ctx, t, v, jit.TuneJob{
+	result, err := l.device.Tune(cmd.Context(), l.template, l.variant, jit.TuneJob{
 		Bucket:    f.launch.bucket(),
-		Launch:    func(b *jit.Batch, k *jit.Kernel, _ prewgsl.Variant) { b.Dispatch(k, l.grid, args) },
+		Launch:    func(b *jit.Batch, k *jit.Kernel, _ prewgsl.Variant) { b.Dispatch(k, l.grid, l.args) },
 		Options:   l.options,
 		Tolerance: f.tolerance,
 		Progress:  func(jit.Trial) { progress.step() },
@@ -93,7 +76,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
 	}
 	warnIfUnsaved(cmd, result)
 	if f.json {
-		return printJSON(cmd.OutOrStdout(), reportTuning(t.Name(), result))
+		return printJSON(cmd.OutOrStdout(), reportTuning(l.template.Name(), result))
 	}
 	return printTrials(cmd.OutOrStdout(), result)
 }
