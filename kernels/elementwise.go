@@ -96,12 +96,12 @@ func (e *elementwise) alignTransposes(s *space, dst *Tensor, inputs []Tensor) (s
 // Below these sizes, one launch of one element a thread beats two launches of chunks.
 const (
 	minInterleavedRun   = 16
-	minInterleavedCount = 1 << 14
+	minInterleavedCount = 1 << 16
 )
 
 // launch records s, in parts if it must.
 func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) {
-	cut, err := s.oversized(&e.limits, 0)
+	cut, err := s.oversized(&e.limits)
 	if e.batch.Fail(err); e.batch.Err() != nil {
 		return
 	}
@@ -118,14 +118,18 @@ func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) 
 		e.launch(s.part(cut, 1, size/2, 2), kernelFor)
 		return
 	}
-	s.plan(&e.plan, e.modes, &e.limits)
-	e.dispatch(s, kernelFor(e.plan.class), jit.Threads(e.plan.threads))
+	if s.fixed > 0 {
+		s.planReduction(&e.plan, e.modes, &e.limits)
+	} else {
+		s.plan(&e.plan, e.modes, &e.limits)
+	}
+	e.dispatch(s, kernelFor(e.plan.class))
 }
 
-func (e *elementwise) dispatch(s *space, k *jit.Kernel, grid jit.Grid) {
+func (e *elementwise) dispatch(s *space, k *jit.Kernel) {
 	e.args["params"] = &e.plan.params
 	for operand := range s.operands {
 		e.args[bindingNames[operand]] = e.buffers[operand].Range(s.extent(operand)).Aligned()
 	}
-	e.batch.Dispatch(k, grid, e.args)
+	e.batch.Dispatch(k, jit.Threads(e.plan.threads), e.args)
 }

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/prewgsl/prewgsl/jit"
@@ -39,16 +40,20 @@ func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SPLAT", 
 
 // layoutClass is all that a kernel's code depends on in the layouts of its operands.
 type layoutClass struct {
-	walk     walk
-	steps    uint8 // chunks a thread
-	tiled    bool
-	loads    [maxInputs]load
-	aliasing [maxInputs]aliasing
+	walk      walk
+	steps     uint8 // chunks a thread
+	tiled     bool
+	groupSize uint16 // zero for the template's own
+	loads     [maxInputs]load
+	aliasing  [maxInputs]aliasing
 }
 
 // defines returns the macros that operands.wgsl needs for the first n inputs.
 func (c *layoutClass) defines(n int) []string {
 	defines := []string{fmt.Sprintf("STEPS=%d", c.steps)}
+	if c.groupSize > 0 {
+		defines = append(defines, fmt.Sprintf("WG_SIZE=%d", c.groupSize))
+	}
 	if c.tiled {
 		defines = append(defines, "TILED")
 	}
@@ -83,7 +88,8 @@ func (s *space) lanes() int { return chunkBytes / s.width[0] }
 // runRank returns how many of the first axes the destination is contiguous over.
 func (s *space) runRank() int {
 	rank, stride := 0, 1
-	for ; rank < s.rank && s.axes[rank].stride[0] == stride; rank++ {
+	// The threads of one row know nothing of the next, so there a run is a row.
+	for limit := cmp.Or(s.fixed, s.rank); rank < limit && s.axes[rank].stride[0] == stride; rank++ {
 		stride *= s.axes[rank].size
 	}
 	return rank

@@ -16,6 +16,7 @@ const (
 // operand. Operand 0 is the destination. Axes run fastest first.
 type space struct {
 	rank, operands int
+	fixed          int // the first axes, which are neither merged nor cut
 	axes           [maxAxes]axis
 	offset         [maxOperands]int
 	width          [maxOperands]int // an element's bytes
@@ -29,6 +30,22 @@ type axis struct {
 // init spans the destination, which isn't empty. Along each axis an input has the same size or
 // a size of 1, except that one input may have any divisor, and then repeats.
 func (s *space) init(dst *layout, inputs []Tensor) {
+	s.addAxes(dst, inputs, -1)
+	s.ensureAxis()
+}
+
+// initRows is init with the last axis first and merged with no other. Its size is given, since
+// the destination may have one element a row.
+func (s *space) initRows(dst *layout, inputs []Tensor, length int) {
+	s.rank, s.fixed, s.axes[0].size = 1, 1, length
+	_, s.axes[0].stride[0] = dst.fromEnd(0)
+	for i := range inputs {
+		_, s.axes[0].stride[1+i] = inputs[i].fromEnd(0)
+	}
+	s.addAxes(dst, inputs, dst.rank-1)
+}
+
+func (s *space) addAxes(dst *layout, inputs []Tensor, except int) {
 	s.operands = 1 + len(inputs)
 	s.offset[0], s.width[0] = dst.offset, dst.typ.Bytes(1)
 	for i := range inputs {
@@ -36,6 +53,9 @@ func (s *space) init(dst *layout, inputs []Tensor) {
 	}
 	order := dst.axesByStride()
 	for _, dstAxis := range order[:dst.rank] {
+		if dstAxis == except {
+			continue
+		}
 		whole := axis{size: dst.shape[dstAxis]}
 		whole.stride[0] = dst.strides[dstAxis]
 		period, repeater := whole.size, 0
@@ -56,15 +76,14 @@ func (s *space) init(dst *layout, inputs []Tensor) {
 		s.push(&whole)
 		s.push(&repeats)
 	}
-	s.ensureAxis()
 }
 
 // push adds a slower axis, merging it into the last where no operand can tell.
 func (s *space) push(next *axis) {
-	if next.size == 1 {
+	if next.size == 1 && s.rank >= s.fixed {
 		return
 	}
-	if s.rank > 0 {
+	if s.rank > s.fixed {
 		last := &s.axes[s.rank-1]
 		continues := true
 		for operand := range s.operands {
@@ -100,7 +119,7 @@ func (a *axis) every(n int) axis {
 
 // part returns the space with one axis cut down to size indices, step apart, from start.
 func (s *space) part(cut, start, size, step int) *space {
-	p := &space{operands: s.operands, offset: s.offset, width: s.width}
+	p := &space{operands: s.operands, fixed: s.fixed, offset: s.offset, width: s.width}
 	for operand := range s.operands {
 		p.offset[operand] += start * s.axes[cut].stride[operand]
 	}
@@ -145,8 +164,8 @@ const (
 const maxLaunchLines = 1 << 20
 
 // oversized returns the axis to cut so that the space comes nearer to fitting in one launch,
-// or -1 if it fits. Axes below keep are left whole.
-func (s *space) oversized(limits *jit.Limits, keep int) (cut int, err error) {
+// or -1 if it fits.
+func (s *space) oversized(limits *jit.Limits) (cut int, err error) {
 	limit := min(limits.StorageBindingSize, maxBindingSize)
 	for operand := range s.operands {
 		_, size := limits.Align(s.extent(operand))
@@ -154,7 +173,7 @@ func (s *space) oversized(limits *jit.Limits, keep int) (cut int, err error) {
 			continue
 		}
 		cut, longest := -1, 0
-		for i := keep; i < s.rank; i++ {
+		for i := s.fixed; i < s.rank; i++ {
 			if reach := (s.axes[i].size - 1) * s.axes[i].stride[operand]; reach > longest {
 				cut, longest = i, reach
 			}
@@ -166,8 +185,11 @@ func (s *space) oversized(limits *jit.Limits, keep int) (cut int, err error) {
 	}
 	// A workgroup has at least this many threads, and a thread takes at least one element.
 	const leastGroup = 64
-	most := min(maxLaunchCount, maxLaunchLines*s.axes[0].size, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4)
-	if s.rank > keep && s.count() > most {
+	most := min(maxLaunchCount, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4)
+	if s.fixed == 0 || s.rank > 2 {
+		most = min(most, maxLaunchLines*s.axes[0].size)
+	}
+	if s.rank > s.fixed && s.count() > most {
 		return s.rank - 1, nil
 	}
 	return -1, nil

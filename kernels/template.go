@@ -30,7 +30,21 @@ func newFamily[C comparable](file string, describe func(C) (string, []string), o
 		options:  options,
 	}
 	f.variants.Limit = maxRememberedClasses
+	parsers = append(parsers, f.template)
 	return f
+}
+
+var parsers []func() (*prewgsl.Template, error)
+
+// Templates returns the templates of this package's kernels, for [jit.Device.WarmStart].
+func Templates() []*prewgsl.Template {
+	var templates []*prewgsl.Template
+	for _, parse := range parsers {
+		if t, err := parse(); err == nil { // an operation that needs it reports the error
+			templates = append(templates, t)
+		}
+	}
+	return templates
 }
 
 // variant spells a class out only the first time, so a warm operation builds no strings.

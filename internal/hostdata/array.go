@@ -72,7 +72,8 @@ func ParseType(name string) (Type, error) {
 
 func (t Type) String() string { return t.name }
 
-func (t Type) float() bool { return t.kind == 'f' || t.kind == 'b' }
+// Float reports whether the type is not an integer.
+func (t Type) Float() bool { return t.kind == 'f' || t.kind == 'b' }
 
 func (t Type) load(element []byte) uint64 {
 	var word [8]byte

@@ -139,7 +139,7 @@ func (a *Array) CheckFits(b *wgsl.Binding) error {
 	}
 	switch {
 	case scalar.Kind == wgsl.U32, scalar.Kind == wgsl.Struct, scalar.String() == a.Type.name:
-	case scalar.Kind == wgsl.I32 && !a.Type.float():
+	case scalar.Kind == wgsl.I32 && !a.Type.Float():
 	default:
 		return fmt.Errorf("the buffer %s holds %s, and the shader reads it as %s", a.Name, a.Type, b.Type)
 	}

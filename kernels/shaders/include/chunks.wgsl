@@ -1,8 +1,31 @@
 // Loads and stores of chunks. A chunk is an aligned 16 bytes of the destination, or one element
 // if LANES is 1. One thread owns it, so a partial chunk can be read, blended and written whole.
 //
-// CROSSING says how often a chunk can run over the end of a line: NEVER, ONCE or OFTEN.
+// The includer defines WALK: see elementwise.wgsl. CROSSING is how often it lets a chunk run
+// over the end of a line.
 #pragma once
+#include "packing.wgsl"
+
+#if WALK == SINGLE
+#define LANES 1
+#elif SIZE_OF(DST_TYPE) == 2
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+#if WALK == RAGGED
+#define CROSSING ONCE
+#elif WALK == SHORT
+#define CROSSING OFTEN
+#else
+#define CROSSING NEVER
+#endif
+
+#ifndef STEPS
+#define STEPS 1
+#endif
+
 #include "layout.wgsl"
 #include "operands.wgsl"
 
@@ -84,9 +107,13 @@ fn words_of(results: Results) -> vec4<u32> { return vec4(results[0], results[1])
 fn words_of(results: Results) -> vec4<u32> { return results[0]; }
 #endif
 
-fn lane_mask(chunk: Chunk, lanes: vec4<u32>, bits: u32) -> vec4<u32> {
+fn in_chunk(chunk: Chunk, lanes: vec4<u32>) -> vec4<bool> {
     // Lanes before the first wrap around to large numbers.
-    return select(vec4(0u), vec4(bits), lanes - vec4(chunk.first) < vec4(chunk.end - chunk.first));
+    return lanes - vec4(chunk.first) < vec4(chunk.end - chunk.first);
+}
+
+fn lane_mask(chunk: Chunk, lanes: vec4<u32>, bits: u32) -> vec4<u32> {
+    return select(vec4(0u), vec4(bits), in_chunk(chunk, lanes));
 }
 
 fn store(chunk: Chunk, results: Results) {

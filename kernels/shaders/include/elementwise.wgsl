@@ -11,28 +11,6 @@
 // In a transpose, finding a chunk costs as much as moving it, so a thread may take STEPS chunks
 // of one row. TILED sends the stores through workgroup memory: see tile.wgsl.
 #include "prewgsl/grid.wgsl"
-#include "packing.wgsl"
-
-#if WALK == SINGLE
-#define LANES 1
-#elif SIZE_OF(DST_TYPE) == 2
-#define LANES 8
-#else
-#define LANES 4
-#endif
-
-#if WALK == RAGGED
-#define CROSSING ONCE
-#elif WALK == SHORT
-#define CROSSING OFTEN
-#else
-#define CROSSING NEVER
-#endif
-
-#ifndef STEPS
-#define STEPS 1
-#endif
-
 #include "chunks.wgsl"
 
 // A chunk that ends at lane 0 is no work.

@@ -1,0 +1,278 @@
+package expr
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// Operand is what a name stands for.
+type Operand uint8
+
+// An Operand is Missing, or a combination of the others.
+const (
+	Missing Operand = 0
+	// Present alone is a float scalar.
+	Present Operand = 1 << iota
+	Integer
+	Tensor
+	// Wide is a tensor whose last axis has more than one element.
+	Wide
+)
+
+// maxScalars keeps the parameters well inside a uniform binding.
+const maxScalars = 1024
+
+// Build types the expression, given an Operand for each of its Names.
+// given holds the names that the caller has, for a hint when one is missing.
+func (e *Expr) Build(operands []Operand, given []string) (*Graph, error) {
+	t := typer{Expr: e, operands: operands, given: given}
+	root := t.chain(e.root)
+	t.checkLiteral(root, 0)
+	if t.err != nil {
+		return nil, t.err
+	}
+	g := t.graph(root)
+	if len(g.Floats)+len(g.Ints) > maxScalars {
+		return nil, e.errorAt(0, "the expression has more than the limit of %d numbers", maxScalars)
+	}
+	return g, nil
+}
+
+// typer keeps the first error, and goes on with a stand-in value.
+type typer struct {
+	*Expr
+	builder
+	operands []Operand
+	given    []string
+	err      error
+}
+
+func (t *typer) fail(offset int, format string, args ...any) int {
+	if t.err == nil {
+		t.err = t.errorAt(offset, format, args...)
+	}
+	return t.literal(Int, 1)
+}
+
+func (t *typer) literal(kind Kind, value float64) int {
+	return t.add(node{op: scalarLeaf, kind: kind, leaf: Scalar{Literal, value}})
+}
+
+func (t *typer) valueOf(id int) (value float64, isLiteral bool) {
+	n := &t.nodes[id]
+	return n.leaf.Value, n.op == scalarLeaf && n.leaf.Operand == Literal
+}
+
+func (t *typer) chain(c *chain) int {
+	links := c.Links
+	return t.climb(t.term(c.First), &links, 1)
+}
+
+// climb applies the operators of at least the given precedence to left.
+func (t *typer) climb(left int, links *[]*link, least int) int {
+	for previous := 0; len(*links) > 0 && precedence[(*links)[0].Operator] >= least; {
+		l := (*links)[0]
+		*links = (*links)[1:]
+		level := precedence[l.Operator]
+		if level == previous && level == precedence["<"] {
+			t.fail(l.Pos.Offset, "comparisons don't chain: join them with &&")
+		}
+		left, previous = t.operate(l.Operator, l.Pos.Offset, left, t.climb(t.term(l.Term), links, level+1)), level
+	}
+	return left
+}
+
+func (t *typer) term(term *term) int {
+	id := t.atom(term.Atom)
+	for _, prefix := range slices.Backward(term.Prefixes) {
+		if value, isLiteral := t.valueOf(id); prefix == "-" && isLiteral {
+			id = t.literal(t.nodes[id].kind, -value)
+		} else if prefix != "+" {
+			id = t.operate("prefix "+prefix, term.Pos.Offset, id)
+		}
+	}
+	return id
+}
+
+func (t *typer) atom(a *atom) int {
+	at := a.Pos.Offset
+	switch {
+	case a.Group != nil:
+		return t.chain(a.Group)
+	case a.Number != "":
+		return t.number(a.Number, at)
+	case a.Call:
+		return t.call(a)
+	case a.Name == "true":
+		return t.literal(Bool, 1)
+	case a.Name == "false":
+		return t.literal(Bool, 0)
+	}
+	index := slices.Index(t.Names, a.Name)
+	operand := t.operands[index]
+	if operand == Missing {
+		return t.fail(at, "no operand is named %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, t.given))
+	}
+	n := node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: index}, wide: operand&Wide != 0, varies: operand&Wide != 0}
+	if operand&Integer != 0 {
+		n.kind = Int
+	}
+	if operand&Tensor != 0 {
+		n.op = tensorLeaf
+	}
+	return t.add(n)
+}
+
+func (t *typer) number(text string, at int) int {
+	kind, digits := Int, strings.TrimRight(text, "iu")
+	switch hex := strings.ContainsAny(text, "xX"); {
+	case hex:
+		digits += "p0"
+	case strings.ContainsAny(text, ".eEfh"):
+		kind, digits = Float, strings.TrimRight(text, "fh")
+	}
+	if kind == Int && strings.HasSuffix(text, "u") {
+		kind = Uint
+	}
+	value, err := strconv.ParseFloat(digits, 64)
+	if err != nil {
+		return t.fail(at, "%s is not a number that can be computed with", diag.Clip(text))
+	}
+	return t.literal(kind, value)
+}
+
+func (t *typer) call(a *atom) int {
+	at, want := a.Pos.Offset, 1
+	op, isOperation := operations()[a.Name]
+	kind, isCast := casts[a.Name]
+	switch {
+	case isOperation && op.signature != conversion:
+		want = op.arguments
+	case !isCast && reductions[a.Name] == "":
+		known := slices.Concat(slices.Sorted(maps.Keys(operations())), slices.Sorted(maps.Keys(reductions)))
+		return t.fail(at, "there is no function %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, known))
+	}
+	if len(a.Arguments) != want {
+		return t.fail(at, "%s takes %d arguments, not %d", a.Name, want, len(a.Arguments))
+	}
+	arguments := make([]int, want)
+	for i, argument := range a.Arguments {
+		arguments[i] = t.chain(argument)
+	}
+	switch {
+	case isCast:
+		return t.convert(arguments[0], kind, at)
+	case isOperation:
+		return t.operate(a.Name, at, arguments...)
+	}
+	return t.reduce(a.Name, at, arguments[0])
+}
+
+func (t *typer) reduce(name string, at, id int) int {
+	kind := max(t.nodes[id].kind, Int)
+	if name == "row_mean" {
+		kind = Float
+	}
+	if id = t.convert(id, kind, at); !t.nodes[id].wide {
+		return id // a row of one
+	}
+	if name != "row_mean" {
+		return t.apply(name, kind, id)
+	}
+	scale := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: RowScale}})
+	length := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: ScaledRowLength}})
+	return t.apply("/", Float, t.apply("row_sum", Float, t.apply("*", Float, id, scale)), length)
+}
+
+// convert turns a literal straight into the kind, as WGSL does with an abstract number.
+func (t *typer) convert(id int, kind Kind, at int) int {
+	if value, isLiteral := t.valueOf(id); isLiteral && kind >= t.nodes[id].kind {
+		id = t.literal(kind, value)
+	}
+	t.checkLiteral(id, at)
+	return t.cast(id, kind)
+}
+
+func (t *typer) checkLiteral(id, at int) {
+	bounds := [...][2]float64{
+		Bool: {0, 1}, Int: {math.MinInt32, math.MaxInt32}, Uint: {0, math.MaxUint32},
+		Float: {-0x1.fffffefp127, 0x1.fffffefp127},
+	}
+	kind := t.nodes[id].kind
+	if value, isLiteral := t.valueOf(id); isLiteral && !(value >= bounds[kind][0] && value <= bounds[kind][1]) {
+		t.fail(at, "%v is outside the range of %s", value, kind)
+	}
+}
+
+func (t *typer) operate(name string, at int, arguments ...int) int {
+	if id, ok := t.fold(name, at, arguments); ok {
+		return id
+	}
+	op, values := operations()[name], arguments
+	if op.signature == choice {
+		values, arguments[2] = arguments[:2], t.convert(arguments[2], Bool, at)
+	}
+	kind := Bool
+	for _, id := range values {
+		kind = max(kind, t.nodes[id].kind)
+	}
+	switch op.signature {
+	case onFloats:
+		kind = Float
+	case logic:
+		kind = Bool
+	case bitwise, choice:
+	default:
+		kind = max(kind, Int)
+	}
+	if kind == Float && (op.signature == onIntegers || op.signature == bitwise) {
+		hint := map[string]string{"^": ": for a power, use pow(x, y)"}[name]
+		return t.fail(at, "%s takes integers, not f32%s", strings.TrimPrefix(name, "prefix "), hint)
+	}
+	if name == "<<" || name == ">>" {
+		kind = max(t.nodes[values[0]].kind, Int)
+	}
+	for i, id := range values {
+		if _, isLiteral := t.valueOf(id); kind == Uint && t.nodes[id].kind == Int && !isLiteral && name != "<<" && name != ">>" {
+			return t.fail(at, "%s has both an i32 and a u32: cast one", name)
+		}
+		values[i] = t.convert(id, kind, at)
+	}
+	if op.signature == comparison {
+		kind = Bool
+	}
+	if name == "+" || name == "*" {
+		slices.Sort(arguments) // so that a*b and b*a are one node
+	}
+	return t.apply(name, kind, arguments...)
+}
+
+// fold does arithmetic on two literals in double precision, and squares without a pow.
+func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
+	if len(arguments) != 2 {
+		return 0, false
+	}
+	x, leftIsLiteral := t.valueOf(arguments[0])
+	y, rightIsLiteral := t.valueOf(arguments[1])
+	if name == "pow" && rightIsLiteral && y == 2 {
+		base := t.convert(arguments[0], Float, at)
+		return t.apply("*", Float, base, base), true
+	}
+	result, foldable := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[name]
+	if !leftIsLiteral || !rightIsLiteral || !foldable {
+		return 0, false
+	}
+	kind := max(t.nodes[arguments[0]].kind, t.nodes[arguments[1]].kind, Int)
+	switch {
+	case name == "/" && y == 0:
+		return t.fail(at, "this divides by zero"), true
+	case kind != Float && result != math.Trunc(result):
+		return t.fail(at, "%v / %v divides integers, which drops the fraction: write %v.0 / %v", x, y, x, y), true
+	}
+	return t.literal(kind, result), true
+}

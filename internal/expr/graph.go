@@ -1,0 +1,189 @@
+package expr
+
+import "slices"
+
+// Leaves of a graph. Every other node is named by its operation or reduction.
+const (
+	tensorLeaf = "tensor"
+	scalarLeaf = "scalar"
+)
+
+// Operands that a Scalar can stand for, besides the caller's.
+const (
+	Literal = -1 - iota
+	// RowScale is a power of two, at most one over the row's length, by which a mean scales its
+	// terms so that their sum can't overflow. ScaledRowLength is the length times that.
+	RowScale
+	ScaledRowLength
+)
+
+// Scalar is a parameter of the kernel: one of the caller's operands, or a literal's Value.
+type Scalar struct {
+	Operand int
+	Value   float64
+}
+
+type node struct {
+	op        string
+	kind      Kind
+	arguments [3]int
+	count     int
+	leaf      Scalar // for a tensor, only the operand
+	// wide says that the value's shape has the row's length, and varies that it may also differ
+	// along the row. A reduction is wide and doesn't vary.
+	wide, varies bool
+}
+
+func (n *node) inputs() []int { return n.arguments[:n.count] }
+
+func (n *node) reduces() bool { return reductions[n.op] != "" }
+
+// Graph is a typed expression. Each node follows its arguments, the result is last, and no two
+// are equal. It is immutable.
+type Graph struct {
+	nodes []node
+	Code
+}
+
+// Kind returns the kind of the result.
+func (g *Graph) Kind() Kind { return g.root().kind }
+
+// Varies reports whether the result may differ along a row.
+func (g *Graph) Varies() bool { return g.root().varies }
+
+func (g *Graph) root() *node { return &g.nodes[len(g.nodes)-1] }
+
+// builder adds nodes, each once.
+type builder struct {
+	nodes []node
+	known map[node]int
+}
+
+func (b *builder) add(n node) int {
+	if n.count > 0 {
+		n.wide, n.varies = false, false
+	}
+	for _, argument := range n.inputs() {
+		n.wide = n.wide || b.nodes[argument].wide
+		n.varies = n.varies || b.nodes[argument].varies && !n.reduces()
+	}
+	id, ok := b.known[n]
+	if !ok {
+		if b.known == nil {
+			b.known = map[node]int{}
+		}
+		id, b.known[n] = len(b.nodes), len(b.nodes)
+		b.nodes = append(b.nodes, n)
+	}
+	return id
+}
+
+func (b *builder) apply(op string, kind Kind, arguments ...int) int {
+	n := node{op: op, kind: kind, count: len(arguments)}
+	copy(n.arguments[:], arguments)
+	return b.add(n)
+}
+
+func (b *builder) cast(id int, kind Kind) int {
+	if b.nodes[id].kind == kind {
+		return id
+	}
+	return b.apply("cast", kind, id)
+}
+
+// graph keeps what root needs.
+func (b *builder) graph(root int) *Graph {
+	var kept builder
+	kept.copyOf(b.nodes, root, nil)
+	return &Graph{nodes: kept.nodes, Code: spell(kept.nodes)}
+}
+
+// reachable marks the nodes that root needs, short of those that are replaced.
+func reachable(nodes []node, root int, replaced map[int]int) []bool {
+	needed := make([]bool, root+1)
+	needed[root] = true
+	for id := root; id >= 0; id-- {
+		if _, stop := replaced[id]; needed[id] && !stop {
+			for _, argument := range nodes[id].inputs() {
+				needed[argument] = true
+			}
+		}
+	}
+	return needed
+}
+
+// copyOf adds root and what it needs. replaced maps nodes to ones that b already has.
+func (b *builder) copyOf(nodes []node, root int, replaced map[int]int) int {
+	copies := make([]int, root+1)
+	for id, needed := range reachable(nodes, root, replaced) {
+		if replacement, ok := replaced[id]; ok {
+			copies[id] = replacement
+		} else if needed {
+			n := nodes[id]
+			for i, argument := range n.inputs() {
+				n.arguments[i] = copies[argument]
+			}
+			copies[id] = b.add(n)
+		}
+	}
+	return copies[root]
+}
+
+// As returns the graph with its result converted to kind.
+func (g *Graph) As(kind Kind) *Graph {
+	if g.Kind() == kind {
+		return g
+	}
+	var b builder
+	return b.graph(b.cast(b.copyOf(g.nodes, len(g.nodes)-1, nil), kind))
+}
+
+// Stored returns the kind of tensor that holds a value of kind k.
+func (k Kind) Stored() Kind {
+	if k == Float {
+		return Float
+	}
+	return Int
+}
+
+// split returns the graph of one node, and the rest of g, which reads that from a new operand.
+func (g *Graph) split(id, operand int) (part, rest *Graph) {
+	n := &g.nodes[id]
+	var b builder
+	part = b.graph(b.cast(b.copyOf(g.nodes, id, nil), n.kind.Stored()))
+	stored := b.add(node{op: tensorLeaf, kind: n.kind.Stored(), leaf: Scalar{Operand: operand}, wide: n.wide, varies: n.varies})
+	return part, b.graph(b.copyOf(g.nodes, len(g.nodes)-1, map[int]int{id: b.cast(stored, n.kind)}))
+}
+
+// SplitInputs takes out the subexpression that reads the most tensors, up to limit, which is at
+// least 3. Its result is the given operand of the rest.
+func (g *Graph) SplitInputs(limit, operand int) (part, rest *Graph) {
+	best, most := 0, 0
+	reads := make([][]int, len(g.nodes))
+	for id, n := range g.nodes {
+		if n.op == tensorLeaf {
+			reads[id] = []int{n.leaf.Operand}
+		}
+		for _, argument := range n.inputs() {
+			reads[id] = append(reads[id], reads[argument]...)
+		}
+		slices.Sort(reads[id])
+		reads[id] = slices.Compact(reads[id])
+		reads[id] = reads[id][:min(len(reads[id]), limit+1)]
+		if count := len(reads[id]); count <= limit && count >= most && n.count > 0 {
+			best, most = id, count
+		}
+	}
+	return g.split(best, operand)
+}
+
+// SplitReduction takes out the first reduction, whose result is the given operand of the rest.
+// again reduces partial results in the same way, reading them from operand 0.
+func (g *Graph) SplitReduction(operand int) (part, again, rest *Graph) {
+	id := slices.IndexFunc(g.nodes, func(n node) bool { return n.reduces() })
+	part, rest = g.split(id, operand)
+	var b builder
+	n := &g.nodes[id]
+	partials := b.add(node{op: tensorLeaf, kind: n.kind.Stored(), wide: true, varies: true})
+	return part, b.graph(b.cast(b.apply(n.op, n.kind, b.cast(partials, n.kind)), n.kind.Stored())), rest
+}

@@ -1,0 +1,147 @@
+// Package expr compiles arithmetic on tensors into the macros of a fused kernel.
+//
+// Parse reads the text, Build types it into a Graph in which equal subexpressions are one node,
+// and Graph.Code spells the graph out. Names and numbers become numbered inputs and parameters,
+// so none of the user's text reaches the shader.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// Limits on the text.
+const (
+	maxLength  = 16 << 10
+	maxNesting = 256
+)
+
+// The grammar keeps operators in a flat list, and Build applies their precedence.
+type (
+	chain struct {
+		First *term   `parser:"@@"`
+		Links []*link `parser:"@@*"`
+	}
+	link struct {
+		Pos      lexer.Position
+		Operator string `parser:"@(Operator | '-')"`
+		Term     *term  `parser:"@@"`
+	}
+	term struct {
+		Pos      lexer.Position
+		Prefixes []string `parser:"@('-' | '+' | Prefix)*"`
+		Atom     *atom    `parser:"@@"`
+	}
+	atom struct {
+		Pos       lexer.Position
+		Number    string   `parser:"  @Number"`
+		Group     *chain   `parser:"| '(' @@ ')'"`
+		Name      string   `parser:"| @Name"`
+		Call      bool     `parser:"  ( @'('"`
+		Arguments []*chain `parser:"    ( @@ ( ',' @@ )* )? ')' )?"`
+	}
+)
+
+var grammar = sync.OnceValue(func() *participle.Parser[chain] {
+	return participle.MustBuild[chain](participle.UseLookahead(0), participle.Lexer(lexer.MustSimple([]lexer.SimpleRule{
+		{Name: "space", Pattern: `\s+`},
+		{Name: "Number", Pattern: `0[xX][0-9a-fA-F]+[iu]?|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?[iufh]?`},
+		{Name: "Name", Pattern: `[\pL_][\pL\pN_]*`},
+		{Name: "Operator", Pattern: `\|\||&&|[=!<>]=|<<|>>|[+*/%<>&|^]`},
+		{Name: "Prefix", Pattern: `[!~]`},
+		{Name: "Punctuation", Pattern: `[-(),]`},
+	})))
+})
+
+// Expr is a parsed expression. It is immutable.
+type Expr struct {
+	// Names are the operands, in the order of their first use.
+	Names []string
+
+	text string
+	root *chain
+}
+
+// Parse parses text. Its error is a *diag.Diagnostic that points at the column.
+func Parse(text string) (*Expr, error) {
+	e := &Expr{text: text}
+	if len(text) > maxLength {
+		return nil, e.errorAt(0, "the expression is longer than the limit of %d bytes", maxLength)
+	}
+	depth := 0
+	for at, r := range text {
+		if depth += strings.Count(string(r), "(") - strings.Count(string(r), ")"); depth > maxNesting {
+			return nil, e.errorAt(at, "the expression is nested deeper than the limit of %d", maxNesting)
+		}
+	}
+	var err error
+	if e.root, err = grammar().ParseString("", text); err != nil {
+		return nil, e.syntaxError(err)
+	}
+	e.collectNames(e.root)
+	return e, nil
+}
+
+func (e *Expr) syntaxError(err error) error {
+	located, ok := errors.AsType[participle.Error](err)
+	if !ok {
+		return err
+	}
+	at := min(located.Position().Offset, len(e.text))
+	rest := strings.TrimSpace(e.text[at:])
+	r, _ := utf8.DecodeRuneInString(rest)
+	switch {
+	case rest == "" && strings.Count(e.text, "(") > strings.Count(e.text, ")"):
+		return e.errorAt(at, "the expression ends before its closing )")
+	case rest == "":
+		return e.errorAt(at, "the expression ends where a value should follow")
+	case r == '*' && strings.HasSuffix(e.text[:at], "*"):
+		return e.errorAt(at-1, "there is no ** operator: use pow(x, y)")
+	case r == '?':
+		return e.errorAt(at, "there is no ?: operator: use select(if_false, if_true, condition)")
+	}
+	return e.errorAt(at, "unexpected %q in the expression", r)
+}
+
+func (e *Expr) collectNames(c *chain) {
+	terms := []*term{c.First}
+	for _, l := range c.Links {
+		terms = append(terms, l.Term)
+	}
+	for _, t := range terms {
+		switch a := t.Atom; {
+		case a.Group != nil:
+			e.collectNames(a.Group)
+		case a.Call:
+			for _, argument := range a.Arguments {
+				e.collectNames(argument)
+			}
+		case a.Name != "" && a.Name != "true" && a.Name != "false" && !slices.Contains(e.Names, a.Name):
+			e.Names = append(e.Names, a.Name)
+		}
+	}
+}
+
+func (e *Expr) errorAt(offset int, format string, args ...any) error {
+	start := strings.LastIndexByte(e.text[:offset], '\n') + 1
+	line, _, _ := strings.Cut(e.text[start:], "\n")
+	return &diag.Diagnostic{
+		Position: diag.Position{
+			File:   "expression",
+			Line:   1 + strings.Count(e.text[:start], "\n"),
+			Column: 1 + utf8.RuneCountInString(e.text[start:offset]),
+		},
+		Severity:   diag.Error,
+		Message:    fmt.Sprintf(format, args...),
+		SourceLine: line,
+	}
+}

@@ -1,0 +1,234 @@
+package kernels
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/internal/expr"
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// Operands gives each name in an expression its value: a [Tensor] of f32, f16, bf16, i32 or i16,
+// a float32, float64, int or int32, or a *[jit.Var] of float32 or int32.
+// Scalars are parameters, so a new value compiles nothing.
+type Operands map[string]any
+
+// Eval records dst = expression, as one kernel that reads each operand once.
+//
+// The expression has WGSL's operators, select, math functions and casts, and sigmoid, silu, gelu
+// and relu. row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back.
+// Tensors broadcast to the shape of dst as in NumPy, and the result is converted to its type.
+// If the result is the same all along a row, dst may have a last axis of 1.
+//
+// Very long rows, and more tensors than the device can bind, take further kernels.
+// A fault in the expression is a *prewgsl.Diagnostic that points at its column.
+func Eval(b *jit.Batch, dst Tensor, expression string, operands Operands) {
+	(&evaluation{batch: b}).start(dst, expression, operands)
+}
+
+// EvalSource returns the WGSL of each kernel that Eval would generate. It runs nothing.
+func EvalSource(dst Tensor, expression string, operands Operands) ([]string, error) {
+	var sources []string
+	e := evaluation{batch: dst.buffer.Device().Batch(), sources: &sources}
+	e.batch.Fail(dst.Err())
+	e.start(dst, expression, operands)
+	return sources, errors.Join(dst.Err(), e.batch.Err())
+}
+
+// Infer returns the type and shape that the result of an expression has by itself: f32 or i32,
+// and the shape that its tensors broadcast to.
+func Infer(expression string, operands Operands) (Type, []int, error) {
+	var e evaluation
+	typed, err := e.bind(expression, operands)
+	if err != nil {
+		return 0, nil, err
+	}
+	shape, err := e.shapeOf(typed.natural)
+	return storedType(typed.natural.Kind()), shape.Shape(), err
+}
+
+func storedType(kind expr.Kind) Type {
+	if kind == expr.Float {
+		return F32
+	}
+	return I32
+}
+
+// operand is a tensor or, if that has no buffer, a scalar.
+type operand struct {
+	tensor Tensor
+	float  *jit.Var[float32]
+	whole  *jit.Var[int32]
+}
+
+func operandOf(value any) (o operand, class expr.Operand, err error) {
+	switch value := value.(type) {
+	case nil:
+		return o, expr.Missing, nil
+	case Tensor:
+		return operandOfTensor(value)
+	case float32:
+		o.float = jit.NewVar(value)
+	case float64:
+		o.float = jit.NewVar(float32(value))
+	case *jit.Var[float32]:
+		o.float = value
+	case int32:
+		o.whole = jit.NewVar(value)
+	case int:
+		if value != int(int32(value)) {
+			return o, 0, fmt.Errorf("%d is outside the range of i32: pass it as a float", value)
+		}
+		o.whole = jit.NewVar(int32(value))
+	case *jit.Var[int32]:
+		o.whole = value
+	}
+	switch {
+	case o.float != nil:
+		return o, expr.Present, nil
+	case o.whole != nil:
+		return o, expr.Present | expr.Integer, nil
+	}
+	return o, 0, fmt.Errorf("a %T is not a Tensor, a number or a Var", value)
+}
+
+func operandOfTensor(t Tensor) (operand, expr.Operand, error) {
+	if err := t.Err(); err != nil {
+		return operand{}, 0, err
+	}
+	class := expr.Present | expr.Tensor
+	if !t.typ.float() {
+		class |= expr.Integer
+	}
+	if size, _ := t.fromEnd(0); size != 1 {
+		class |= expr.Wide
+	}
+	return operand{tensor: t}, class, checkExpressionType(t.typ)
+}
+
+func checkExpressionType(typ Type) error {
+	if !typ.plain() {
+		return fmt.Errorf("%w: an expression takes f32, f16, bf16, i32 and i16, not %s", errors.ErrUnsupported, typ)
+	}
+	return nil
+}
+
+// typedKey is an expression with the class of each of its operands.
+type typedKey struct {
+	parsed  *expr.Expr
+	classes string
+}
+
+// typed is an expression's graph, and that graph converted for each kind of destination.
+type typed struct{ natural, toFloat, toInt *expr.Graph }
+
+const maxRememberedExpressions = 1024
+
+var (
+	parsedExpressions = cache.Memo[string, *expr.Expr]{Limit: maxRememberedExpressions}
+	typedExpressions  = cache.Memo[typedKey, *typed]{Limit: maxRememberedExpressions}
+)
+
+// bind parses and types an expression, or finds that done, and collects its operands.
+func (e *evaluation) bind(expression string, operands Operands) (*typed, error) {
+	parsed, ok := parsedExpressions.Get(expression)
+	if !ok {
+		var err error
+		parsed, err = parsedExpressions.Do(context.Background(), expression, func() (*expr.Expr, error) { return expr.Parse(expression) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	e.names, e.operands = parsed.Names, make([]operand, len(parsed.Names))
+	classes := make([]byte, 0, 16)
+	for i, name := range parsed.Names {
+		o, class, err := operandOf(operands[name])
+		if err != nil {
+			return nil, fmt.Errorf("the operand %s: %w", name, err)
+		}
+		e.operands[i], classes = o, append(classes, byte(class))
+	}
+	key := typedKey{parsed, string(classes)}
+	if t, ok := typedExpressions.Get(key); ok {
+		return t, nil
+	}
+	given := slices.Sorted(maps.Keys(operands))
+	return typedExpressions.Do(context.Background(), key, func() (*typed, error) { return key.build(given) })
+}
+
+func (key typedKey) build(given []string) (*typed, error) {
+	classes := make([]expr.Operand, len(key.classes))
+	for i := range classes {
+		classes[i] = expr.Operand(key.classes[i])
+	}
+	g, err := key.parsed.Build(classes, given)
+	if err != nil {
+		return nil, err
+	}
+	return &typed{g, g.As(expr.Float), g.As(expr.Int)}, nil
+}
+
+// shapeOf returns the shape that the tensors of g broadcast to.
+func (e *evaluation) shapeOf(g *expr.Graph) (layout, error) {
+	var shape layout
+	for _, index := range g.Tensors {
+		shape.rank = max(shape.rank, e.operands[index].tensor.rank)
+	}
+	for back := range shape.rank {
+		size, from := 1, 0
+		for _, index := range g.Tensors {
+			t := &e.operands[index].tensor
+			switch own, _ := t.fromEnd(back); {
+			case own == 1 || own == size:
+			case size == 1:
+				size, from = own, index
+			default:
+				return shape, fmt.Errorf("the shapes of %s, %v, and %s, %v, don't broadcast: counted from the last axis, sizes must be equal or 1",
+					e.names[from], e.operands[from].tensor.Shape(), e.names[index], t.Shape())
+			}
+		}
+		shape.shape[shape.rank-1-back] = size
+	}
+	return shape, nil
+}
+
+func (e *evaluation) start(dst Tensor, expression string, operands Operands) {
+	b := e.batch
+	if !usable(b, "expression", &dst) {
+		return
+	}
+	t, err := e.bind(expression, operands)
+	if err != nil {
+		b.Fail(err)
+		return
+	}
+	g := t.toInt
+	if dst.typ.float() {
+		g = t.toFloat
+	}
+	for _, index := range g.Tensors {
+		usable(b, "expression", &dst, &e.operands[index].tensor)
+	}
+	shape, err := e.shapeOf(g)
+	b.Fail(errors.Join(err, checkExpressionType(dst.typ)))
+	if b.Err() != nil {
+		return
+	}
+	e.length, _ = shape.fromEnd(0)
+	for back := range max(shape.rank, dst.rank) {
+		size, _ := shape.fromEnd(back)
+		room, _ := dst.fromEnd(back)
+		oneARow := back == 0 && room == 1 && size > 0 && !g.Varies()
+		if size != room && size != 1 && !oneARow {
+			b.Fail(fmt.Errorf("expression: a result of shape %v doesn't fit the destination, %s", shape.Shape(), dst.layout))
+			return
+		}
+	}
+	if dst.count() > 0 {
+		e.record(g, &dst)
+	}
+}

@@ -1,0 +1,182 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/expr"
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// evaluation records the launches of one expression.
+type evaluation struct {
+	batch *jit.Batch
+	// operands are the caller's, which have names, and then the results of earlier launches.
+	operands []operand
+	names    []string
+	length   int       // of a row
+	sources  *[]string // if set, it gets the WGSL of each kernel
+}
+
+type expressionClass struct {
+	macros string
+	types  [maxOperands]Type
+	layoutClass
+}
+
+var expressionFamily = newFamily("expression.wgsl", func(c expressionClass) (string, []string) {
+	defines := append(strings.Split(c.macros, "\n"), "DST_TYPE="+c.types[0].macro())
+	inputs := 0
+	for ; inputs < maxInputs && c.types[1+inputs] != 0; inputs++ {
+		defines = append(defines, fmt.Sprintf("IN%d_TYPE=%s", inputs, c.types[1+inputs].macro()))
+	}
+	return "walk=" + c.walk.String(), append(defines, c.defines(inputs)...)
+}, jit.Evictable())
+
+// maxFusedReductions bounds the code and the registers of one kernel.
+const maxFusedReductions = 8
+
+// record takes parts out of g, into scratch tensors, until one kernel can compute the rest.
+func (e *evaluation) record(g *expr.Graph, dst *Tensor) {
+	b := e.batch
+	limits := b.Device().Limits()
+	bindable := min(maxInputs, limits.StorageBuffers-1)
+	const mostArguments = 3
+	if len(g.Tensors) > bindable && bindable < mostArguments {
+		b.Fail(fmt.Errorf("expression: the device's limit of %d storage buffers is too low", limits.StorageBuffers))
+	}
+	_, dstStride := dst.fromEnd(0)
+	rowFits := e.length <= longestRow(&limits) && dst.typ.Bytes(e.length*dstStride) <= bindableBytes(&limits)
+
+	var scratch []*jit.Buffer
+	defer func() { recycle(b, scratch) }()
+	for b.Err() == nil {
+		var part, again *expr.Graph
+		switch {
+		case len(g.Tensors) > bindable:
+			part, g = g.SplitInputs(bindable, len(e.operands))
+		case g.Reductions > maxFusedReductions || g.Reductions > 0 && !rowFits:
+			part, again, g = g.SplitReduction(len(e.operands))
+		default:
+			e.launch(g, dst, e.length)
+			return
+		}
+		index, result := len(e.operands), e.scratchFor(part, 1)
+		e.operands, scratch = append(e.operands, operand{tensor: result}), append(scratch, result.buffer)
+		if again == nil {
+			e.record(part, &result)
+		} else {
+			e.reduceInSegments(part, again, &result, longestRow(&limits))
+		}
+		e.operands = e.operands[:index+1]
+	}
+}
+
+// scratchFor returns a tensor for the result of g, with perRow elements a row unless it varies.
+func (e *evaluation) scratchFor(g *expr.Graph, perRow int) Tensor {
+	whole, _ := e.shapeOf(g) // a part broadcasts if the whole does
+	shape := whole.Shape()
+	if len(shape) == 0 {
+		shape = []int{1}
+	}
+	if !g.Varies() {
+		shape[len(shape)-1] = perRow
+	}
+	return scratchTensor(e.batch, storedType(g.Kind()), shape)
+}
+
+// usualSegment is a length at which a workgroup of ordinary size is fully used.
+const usualSegment = 4096
+
+// reduceInSegments computes one reduction of long rows: first over segments, all in parallel,
+// and then again over their results.
+func (e *evaluation) reduceInSegments(g, again *expr.Graph, dst *Tensor, longest int) {
+	if e.length <= longest {
+		e.launch(g, dst, e.length)
+		return
+	}
+	segment := min(longest, usualSegment)
+	count := divideUp(e.length, segment)
+	partials := e.scratchFor(g, count)
+	defer e.batch.Recycle(partials.buffer)
+	e.launch(g, &partials, segment)
+	next := evaluation{batch: e.batch, operands: []operand{{tensor: partials}}, length: count, sources: e.sources}
+	next.reduceInSegments(again, again, dst, longest)
+}
+
+// launch records g as one kernel. segment is as for reduceRows.
+func (e *evaluation) launch(g *expr.Graph, dst *Tensor, segment int) {
+	b := e.batch
+	if b.Err() != nil {
+		return
+	}
+	class := expressionClass{macros: g.Macros}
+	class.types[0] = dst.typ
+	inputs := make([]Tensor, len(g.Tensors))
+	for i, index := range g.Tensors {
+		inputs[i] = e.operands[index].tensor
+		class.types[1+i] = inputs[i].typ
+	}
+	more := extras{floats: quadsOf(g.Floats, e.float), ints: quadsOf(g.Ints, e.whole)}
+	kernelFor := func(c layoutClass) *jit.Kernel {
+		class.layoutClass = c
+		if e.sources != nil {
+			b.Fail(e.keepSource(class))
+		}
+		return expressionFamily.kernel(b, class)
+	}
+	if g.Reductions > 0 {
+		reduceRows(b, dst, inputs, e.length, segment, more, kernelFor)
+	} else {
+		mapElements(b, dst, inputs, more, kernelFor)
+	}
+}
+
+// quadsOf packs scalars in fours, and fills the last four with repeats.
+func quadsOf[V any](scalars []expr.Scalar, value func(expr.Scalar) V) [][4]V {
+	quads := make([][4]V, divideUp(len(scalars), 4))
+	for i := range 4 * len(quads) {
+		if i < len(scalars) {
+			quads[i/4][i%4] = value(scalars[i])
+		} else {
+			quads[i/4][i%4] = quads[0][0]
+		}
+	}
+	return quads
+}
+
+func (e *evaluation) float(s expr.Scalar) *jit.Var[float32] {
+	scale := math.Ldexp(1, -bits.Len(uint(e.length-1)))
+	switch s.Operand {
+	case expr.Literal:
+		return jit.NewVar(float32(s.Value))
+	case expr.RowScale:
+		return jit.NewVar(float32(scale))
+	case expr.ScaledRowLength:
+		return jit.NewVar(float32(scale * float64(e.length)))
+	}
+	return e.operands[s.Operand].float
+}
+
+func (e *evaluation) whole(s expr.Scalar) *jit.Var[int32] {
+	if s.Operand == expr.Literal {
+		return jit.NewVar(int32(int64(s.Value))) // a u32 keeps its bits
+	}
+	return e.operands[s.Operand].whole
+}
+
+func (e *evaluation) keepSource(class expressionClass) error {
+	t, v, err := expressionFamily.variant(class)
+	if err != nil {
+		return err
+	}
+	src, err := e.batch.Device().Expand(context.Background(), t, v)
+	if err == nil && !slices.Contains(*e.sources, src.Text) {
+		*e.sources = append(*e.sources, src.Text)
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package kernels
+
+import (
+	"math/bits"
+
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// This file plans and records the launches of shaders/include/reduce.wgsl.
+
+var (
+	// threadElements is how much of a row a thread keeps in registers.
+	threadElements = 16
+	leastGroupSize = 256
+)
+
+// largestTeam is the most threads that can share a row.
+func largestTeam(limits *jit.Limits) int {
+	const bytesPerThread = 8
+	most := min(1024, limits.WorkgroupThreads, limits.WorkgroupSize[0], limits.WorkgroupMemory/bytesPerThread)
+	return 1 << (bits.Len(uint(most)) - 1)
+}
+
+// longestRow is the most elements that one team can reduce, with twice its usual share a thread.
+func longestRow(limits *jit.Limits) int {
+	return max(2, min(2*threadElements*largestTeam(limits), bindableBytes(limits)/F32.Bytes(1)))
+}
+
+// bindableBytes is a length that fits in one binding, at any offset.
+func bindableBytes(limits *jit.Limits) int {
+	return int(min(limits.StorageBindingSize, maxBindingSize) - limits.StorageAlignment - chunkBytes)
+}
+
+// planReduction is plan for a space of rows.
+func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
+	length, largest := s.axes[0].size, largestTeam(limits)
+	w, lanes, chunks := walkLines, s.lanes(), s.chunksFor(length)
+	if s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > 2*threadElements*largest {
+		w, lanes, chunks = walkSingle, 1, length
+	}
+	steps := threadElements / lanes
+	if chunks > steps*largest {
+		steps *= 2
+	}
+	team := 1 << bits.Len(uint(divideUp(chunks, steps)-1))
+	p.class = s.classFor(w, modes)
+	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, leastGroupSize), largest))
+	s.describe(&p.params, limits)
+	rows := s.count() / length
+	p.params.Rows, p.params.RowThreads = uint32(rows), uint32(team)
+	p.threads = rows * team
+}
+
+// reduceRows records dst = f(inputs), where f reduces rows of the given length. dst has that
+// length too, or one element a row. If segment is less than the length, the rows are cut into
+// segments that long, and dst, which is dense, takes one value for each.
+func reduceRows(b *jit.Batch, dst *Tensor, inputs []Tensor, length, segment int, more extras, kernelFor func(layoutClass) *jit.Kernel) {
+	e := newElementwise(b, len(inputs), more)
+	defer e.finish()
+	width, _ := dst.fromEnd(0)
+	scratch := untangle(b, e.modes, dst, inputs, width == length)
+	for i := range inputs {
+		// Reading a row with a stride wastes most of each cache sector, and of the binding.
+		_, size := inputs[i].extent()
+		if _, stride := inputs[i].fromEnd(0); stride > 1 && e.modes[i] != same && int(size) > min(cachedBytes, bindableBytes(&e.limits)) {
+			dense, _ := denseLayout(F32, inputs[i].Shape())
+			inputs[i], e.modes[i] = setAside(b, inputs[i], &dense), apart
+			scratch = append(scratch, inputs[i].buffer)
+		}
+	}
+	defer recycle(b, scratch)
+	e.bindTo(dst, inputs)
+
+	var s space
+	s.initRows(&dst.layout, inputs, length)
+	if segment >= length {
+		e.launch(&s, kernelFor)
+		return
+	}
+	whole := length / segment
+	e.launch(s.segments(0, whole, segment), kernelFor)
+	if rest := length % segment; rest > 0 {
+		tail := s.segments(whole, 1, segment)
+		tail.axes[0].size = rest
+		e.launch(tail, kernelFor)
+	}
+}
+
+// segments returns the space whose rows are count pieces of each row of s, from piece first on.
+// The destination has one element for each piece.
+func (s *space) segments(first, count, length int) *space {
+	cut := &space{operands: s.operands, fixed: 1, offset: s.offset, width: s.width}
+	along, across := s.axes[0], s.axes[0].every(length)
+	along.size, along.stride[0] = length, 0
+	across.size, across.stride[0] = count, 1
+	for operand := range s.operands {
+		cut.offset[operand] += first * across.stride[operand]
+	}
+	cut.push(&along)
+	cut.push(&across)
+	for i := 1; i < s.rank; i++ {
+		cut.push(&s.axes[i])
+	}
+	return cut
+}

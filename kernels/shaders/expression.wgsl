@@ -1,0 +1,48 @@
+// A fused expression. The host sets the operands (see include/operands.wgsl) and spells the
+// expression as macros, with a phase P for each of its REDUCTIONS and a last one for the result:
+//
+//   PHASEP(S, Q)       statements that compute on quad Q of a thread's step S
+//   RESULTP(S, Q)      the value that they arrive at
+//   REDUCTIONP, KINDP  SUM, MAX or MIN, and its type. Later phases find the outcome in reducedP.
+//
+// Without those macros it is an example, so that the template can be checked by itself.
+//
+//#variant example (SCALE) NORMALIZE              -> {example}
+//#variant walk    FLAT LINES RAGGED SHORT SINGLE -> WALK={walk}
+//#exclude example == NORMALIZE && walk != LINES && walk != SINGLE
+//#param   WG_SIZE 256
+#ifndef REDUCTIONS
+#define INPUTS 1
+#define IN0_TYPE F32
+#define DST_TYPE F16
+#define PHASE0(S, Q) let x##S##Q = INPUT(0, S, Q) * params.floats[0][0];
+#define RESULT0(S, Q) x##S##Q
+#ifdef NORMALIZE
+#define REDUCTIONS 1
+#define REDUCTION0 SUM
+#define KIND0 f32
+#define PHASE1(S, Q)
+#define RESULT1(S, Q) x##S##Q / reduced0
+#else
+#define REDUCTIONS 0
+#endif
+#endif
+
+#include "include/math.wgsl"
+
+#if REDUCTIONS > 0
+#include "include/reduce.wgsl"
+#else
+#include "include/elementwise.wgsl"
+
+#define INPUT(K, S, Q) DECODE(IN_TYPE(K))(quad##K)
+
+fn apply(
+#for K in 0..INPUTS
+    quad##K: QUAD_OF(IN_TYPE(K)),
+#endfor
+) -> QUAD_OF(DST_TYPE) {
+    PHASE0(0, 0)
+    return ENCODE(DST_TYPE)(RESULT0(0, 0));
+}
+#endif
