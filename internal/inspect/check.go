@@ -109,7 +109,7 @@ func (c *Checker) Check(selection Selection) {
 	for _, g := range s.groups {
 		finding := s.summarize(g)
 		if g.undeclared != "" {
-			finding.Notes = append(finding.Notes, names.hints(g.undeclared, g.first.Message)...)
+			names.addHints(&finding.Diagnostic, g.undeclared)
 		}
 		if err != nil && errors.Is(g.first, engine.ErrLimit) {
 			finding.Notes = append(finding.Notes, "the check of this template stopped here")

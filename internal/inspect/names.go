@@ -167,9 +167,25 @@ func lineOf(p engine.Place) string {
 	return fmt.Sprintf("%s:%d", p.File.Name, line)
 }
 
-// hints says why a name might be undeclared.
-func (n *names) hints(name, message string) []string {
+// addHints says why a name might be undeclared.
+func (n *names) addHints(d *diag.Diagnostic, name string) {
 	const most = 3
+	hints := n.elsewhere(name)
+	switch near := diag.Nearest(name, n.macroList()); {
+	case hints != nil:
+		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // it is spelt right
+	case strings.HasPrefix(name, engine.DevicePrefix):
+		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
+	case near != "":
+		hints = []string{"did you mean the macro " + near + "?"}
+	case looksLikeMacro(name):
+		hints = []string{fmt.Sprintf("if %s is a macro, define it with -D %[1]s=VALUE, or declare it with //#param %[1]s VALUE", name)}
+	}
+	d.Notes = append(d.Notes, hints[:min(len(hints), most)]...)
+}
+
+// elsewhere lists where a name has a meaning for other variants.
+func (n *names) elsewhere(name string) []string {
 	var hints []string
 	for _, d := range n.defines[name] {
 		if guard := n.guard(d); guard != "" {
@@ -184,22 +200,10 @@ func (n *names) hints(name, message string) []string {
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}
 	}
-	if hints != nil {
-		return hints[:min(len(hints), most)]
-	}
 	if m := n.reach.given[name]; m != nil && m.Place.File != nil {
-		return []string{fmt.Sprintf("%s is a macro that %s defines only for other variants", name, lineOf(m.Place))}
+		hints = append(hints, fmt.Sprintf("%s is a macro that %s defines only for other variants", name, lineOf(m.Place)))
 	}
-	if near := diag.Nearest(name, n.macroList()); near != "" {
-		return []string{"did you mean the macro " + near + "?"}
-	}
-	switch {
-	case strings.HasPrefix(name, engine.DevicePrefix):
-		return []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
-	case looksLikeMacro(name) && !strings.Contains(message, "did you mean"):
-		return []string{fmt.Sprintf("if %s is a macro, define it with -D %[1]s=VALUE, or declare it with //#param %[1]s VALUE", name)}
-	}
-	return nil
+	return hints
 }
 
 func looksLikeMacro(name string) bool {
