@@ -146,8 +146,13 @@ func (d *Device) Release(handle driver.Handle) {
 	}
 	delete(d.objects, handle)
 	d.drop(C.Object(handle), o)
-	if o.release == C.fnBufferRelease && !d.isLost() {
-		C.shim_poll(d.c) // the 2024 runtime frees memory only in a poll or a submit
+	if o.release == C.fnBindGroupRelease || d.isLost() {
+		return
+	}
+	// The 2024 runtime frees memory only in a poll, and lavapipe frees pipelines only in a submit.
+	C.shim_poll(d.c)
+	if idle := d.finished() == d.submitted; idle && o.release == C.fnComputePipelineRelease {
+		_ = d.submitLocked(nil, nil) // the next call meets the same error
 	}
 }
 

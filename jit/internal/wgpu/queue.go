@@ -51,6 +51,10 @@ func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profi
 		return err
 	}
 	defer d.mu.Unlock()
+	return d.submitLocked(commands, p)
+}
+
+func (d *Device) submitLocked(commands []driver.Command, p *profiler) error {
 	var timestamps, resolved C.Object
 	if p != nil {
 		timestamps, resolved = p.timestamps, p.resolved
