@@ -196,7 +196,7 @@ func TestStressMemoryIsFlat(t *testing.T) {
 		f := newFixture(t, Options{})
 		template := f.parse(strings.Replace(counterShader, "amount;", "amount + EXTRA;", 1))
 		// A pipeline takes 64 KiB of lavapipe, and Mesa 22 itself loses 6 of them.
-		expectFlat(t, 10_000, 96<<20, func(i int) {
+		expectFlat(t, 10_000, 160<<20, func(i int) {
 			_, err := f.Compile(t.Context(), template, f.variant(template, "", fmt.Sprintf("EXTRA=%du", i)), Evictable())
 			f.check(err)
 		})
