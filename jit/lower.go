@@ -21,6 +21,13 @@ var whoHas = map[wgsl.Features]string{
 	wgsl.SubgroupMatrices: "only the browser driver has subgroup matrices, on Dawn and adapters that offer them",
 }
 
+// leftUndefined is what each runtime leaves to chance, though WGSL defines it. No probe could be
+// sure of these, since an undefined result may be the right one. Each driver has one fixed runtime.
+var leftUndefined = map[string]wgsl.Features{
+	"builtin": wgsl.DivisionByZero | wgsl.SignedRemainder | wgsl.Saturation,
+	"native":  wgsl.ZeroedMemory | wgsl.SignedRemainder,
+}
+
 // lower rewrites a module into the WGSL that the driver takes. The device is held open.
 func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.EntryPoint, p *pipeline) (*wgsl.Lowered, error) {
 	lacks, err := d.lacking(ctx, module.Features())
@@ -62,12 +69,8 @@ func (d *Device) probe(ctx context.Context, feature wgsl.Features) (lacks wgsl.F
 	case wgsl.Overrides:
 		// The values travel in the text, since drivers take no pipeline constants.
 		return feature, nil
-	case wgsl.ZeroedMemory:
-		// wgpu-native's C API turns zeroing off. No probe could be sure: stale memory may be zeros.
-		if d.info.Driver == "native" {
-			return feature, nil
-		}
-		return 0, nil
+	case wgsl.ZeroedMemory, wgsl.DivisionByZero, wgsl.SignedRemainder, wgsl.Saturation:
+		return leftUndefined[d.info.Driver], nil
 	case wgsl.LargeTables:
 		// A GPU's compiler knows what to do with a constant table, if the runtime lets it through.
 		if lacks, err := d.probe(ctx, wgsl.ValueIndexing); lacks == 0 && !d.info.Software {

@@ -10,12 +10,13 @@ type checker struct {
 	fold   folder
 	frame
 
-	symbols    slab[symbol]
-	locals     []*symbol // those in scope, outermost first
-	scope      int
-	inProgress int // declarations waiting for the current one
-	types      map[typeKey]*Type
-	args       []*node // a stack, shared by the calls being checked
+	symbols      slab[symbol]
+	locals       []*symbol // those in scope, outermost first
+	scope        int
+	inProgress   int // declarations waiting for the current one
+	types        map[typeKey]*Type
+	args         []*node // a stack, shared by the calls being checked
+	pointerCalls []*node // the calls that pass pointers
 	// hasVendorExtension says that names may be predeclared that the checker doesn't know.
 	hasVendorExtension bool
 }

@@ -19,7 +19,9 @@ func (c *checker) call(n *node) *Type {
 	if n.val != nil {
 		c.note(Constants)
 	}
-	c.note(rareOverload(n))
+	if n.typ != nil {
+		c.note(rareOverload(n) | integerEdge(n))
+	}
 	return n.typ
 }
 
@@ -83,6 +85,9 @@ func (c *checker) callFunction(n *node, f *symbol, args []*node) *Type {
 		if isPartialPointer(arg) {
 			c.note(PointerParameters)
 		}
+	}
+	if takesPointer(f) {
+		c.pointerCalls = append(c.pointerCalls, n)
 	}
 	if f.hasEffect {
 		c.noteEffect()

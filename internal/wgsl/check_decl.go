@@ -44,6 +44,10 @@ func (c *checker) module() {
 			c.declaration(s)
 		}
 	}
+	// A pass may hand a function two pointers to one variable, which the runtimes that need it allow.
+	if len(c.errors) == 0 && !c.m.isLowered {
+		c.aliases()
+	}
 	c.reflect()
 }
 
@@ -161,7 +165,9 @@ func (c *checker) valueDeclaration(s *symbol) {
 	case varSymbol:
 		c.variable(s, name)
 	default:
-		s.isPartial = isPartialPointer(initializer)
+		if t.Kind == Pointer {
+			s.root, s.isPartial = rootOf(initializer), isPartialPointer(initializer)
+		}
 		if isShared(t) {
 			c.note(pointerLets)
 		}
@@ -304,9 +310,12 @@ func (c *checker) field(owner *Type, n *node) {
 	if a := n.attribute("align"); a != nil {
 		if set := c.attributeNumber(a, 1); set > 0 && (set&(set-1) != 0 || set < align && !t.isUnknown()) {
 			c.errorf(a, "@align must be a power of two and at least %d for %s", align, t)
-		} else {
-			align = max(align, set)
+		} else if set > align {
+			align = set
+			owner.traits |= overaligned
 		}
+	} else if t.has(overaligned) {
+		c.note(NestedAlignment)
 	}
 	if a := n.attribute("size"); a != nil {
 		if t.has(runtimeSized) {

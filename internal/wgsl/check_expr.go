@@ -33,6 +33,8 @@ func (c *checker) expression(n *node) {
 	}
 	if n.typ == unknownType {
 		c.note(unmodelledUse)
+	} else if n.typ.size > maxOwnBytes {
+		c.note(hugeType)
 	}
 }
 
@@ -252,6 +254,9 @@ func (c *checker) binary(n *node) *Type {
 // operator types a binary operation or the one in a compound assignment.
 func (c *checker) operator(n, x, y *node) *Type {
 	t := c.apply(n, operators[n.op], []*node{x, y})
+	if x.val == nil || y.val == nil {
+		c.note(integerEdge(n))
+	}
 	right := c.known(y)
 	if right == nil || x.val != nil || t.isUnknown() || !t.scalar.isInteger() {
 		return t

@@ -95,6 +95,9 @@ func (c *checker) arrayOf(at *node, elem *Type, count int, sizer *node) *Type {
 	}
 	return c.intern(typeKey{kind: Array, elem: elem, count: count, sizer: sizer}, func() *Type {
 		t := holding(Array, elem, count)
+		if count >= maxOwnElements {
+			t.traits |= manyElements
+		}
 		if t.Stride()%uniformAlignment != 0 {
 			t.traits |= unpadded
 		}
@@ -194,7 +197,7 @@ func (c *checker) arrayType(n *node) *Type {
 		return c.arrayOf(n, elem, 0, nil)
 	}
 	count := c.integerArgument(size, "an array's size", 1, overridePhase)
-	if size.phase == constPhase {
+	if size.phase != overridePhase {
 		if count < 0 {
 			return unknownType
 		}
@@ -293,6 +296,8 @@ func (c *checker) fitsSpace(at *node, t *Type, space addressSpace, access access
 		reason = "only workgroup arrays can be sized by an override"
 	case t.has(holdsAtomic) && space != workgroupSpace && (space != storageSpace || access != readWrite):
 		reason = "atomics need workgroup or read_write storage"
+	case t.has(manyElements) && (space == functionSpace || space == privateSpace):
+		reason = fmt.Sprintf("an array there must have fewer than %d elements", maxOwnElements)
 	default:
 		return true
 	}

@@ -21,7 +21,7 @@ const (
 	// PointerParameters is parameters that point into storage, uniform or workgroup memory, or at
 	// a part of a variable.
 	PointerParameters
-	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, and a local that hides another.
+	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, and a name that hides another.
 	RareSyntax
 	SwizzleAssignment
 	// PackedIntegers is dot4I8Packed, unpack4xU8 and their kin.
@@ -41,9 +41,17 @@ const (
 	CompoundOrder
 	// UniformLayout is a uniform buffer whose arrays and structs aren't padded to 16 bytes.
 	UniformLayout
+	// NestedAlignment is a member whose type owes its alignment to an @align inside it.
+	NestedAlignment
 	Float16
 	// ZeroedMemory is workgroup variables, which must start as zeros.
 	ZeroedMemory
+	// DivisionByZero is integer division by a value that isn't constant, which may be by zero.
+	DivisionByZero
+	// SignedRemainder is % on i32, which Vulkan leaves undefined for negative operands.
+	SignedRemainder
+	// Saturation is conversion from f32 to an integer, which must saturate.
+	Saturation
 	// LargeTables is a run-time index into a large constant.
 	LargeTables
 	// SubgroupsDirective is the line "enable subgroups;", which wgpu rejects though it has subgroups.
@@ -54,6 +62,8 @@ const (
 	pointerLets
 	// unmodelledUse is a type or function that the checker doesn't know, so no pass can rely on types.
 	unmodelledUse
+	// hugeType is a type that is too large for an invocation's own memory.
+	hugeType
 
 	// Lowerable is every construct that Lower can remove from any shader.
 	Lowerable = ZeroedMemory - 1
@@ -62,8 +72,9 @@ const (
 var featureNames = []string{
 	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
-	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout",
-	"f16", "zeroed-memory", "large-tables",
+	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout", "nested-alignment",
+	"f16", "zeroed-memory",
+	"division-by-zero", "signed-remainder", "saturation", "large-tables",
 	"subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
@@ -79,7 +90,7 @@ func (f Features) String() string {
 }
 
 // Features are those that the shader has anywhere, so only those need to be asked of a driver.
-func (m *Module) Features() Features { return m.has &^ (pointerLets | unmodelledUse) }
+func (m *Module) Features() Features { return m.has & (pointerLets - 1) }
 
 // note records that the declaration being checked has a feature.
 func (c *checker) note(f Features) {

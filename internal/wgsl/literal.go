@@ -14,7 +14,7 @@ func appendLiteral(out []byte, v *value, typeName func(*Type) string) []byte {
 	case t.isScalar():
 		return appendScalar(out, v, typeName(t))
 	case t.size > maxOutput || len(out) > maxOutput:
-		panic(errorAt(0, "a constant %s is larger than %d MiB", t, maxOutput>>20))
+		panic(errorAt(0, "a constant %s is too large to write out", t))
 	case t.isBuiltinStruct():
 		return appendSplit(out, v, typeName)
 	case t.has(holdsAbstract):

@@ -63,6 +63,8 @@ var rounds = [][]pass{
 		{LargeTables, moveTablesToBuffer},
 		{ValueIndexing, indexThroughMemory},
 		{Constants, foldConstants},
+		{DivisionByZero | SignedRemainder | Saturation, guardIntegers},
+		{NestedAlignment, repeatAlignment},
 		{RareSyntax, simplifySyntax},
 		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{PackedIntegers | QuantizeToF16, callPolyfills},
@@ -80,11 +82,6 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 	if m.has&unmodelledUse != 0 {
 		target.Lacks &= Overrides | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
 	}
-	if m.has&target.Lacks == 0 {
-		return result, nil
-	}
-	// The passes need the size of every array.
-	target.Lacks |= Overrides
 	defer func() {
 		if stop := recover(); stop != nil {
 			fault, isFault := stop.(*Error)
@@ -97,6 +94,12 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 	}()
 	kept := m.reachedFrom(target.Entry)
 	refuse(kept, target.Lacks&(Subgroups|SubgroupMatrices))
+	refuseHugeValues(kept)
+	if m.has&target.Lacks == 0 {
+		return result, nil
+	}
+	// The passes need the size of every array.
+	target.Lacks |= Overrides
 	for i, round := range rounds {
 		isLast := i == len(rounds)-1
 		if w := m.startRound(round, kept, target, isLast); w != nil {
@@ -143,7 +146,7 @@ func (m *Module) startRound(round []pass, kept []*symbol, target Target, isLast 
 
 // reparse can fail at a limit, or where the values of overrides make a constant expression faulty.
 func reparse(text string) *Module {
-	m, faults := parseWith(text, nil)
+	m, faults := build(&Module{src: text, isLowered: true})
 	if faults != nil {
 		panic(faults[0])
 	}
@@ -161,6 +164,27 @@ func refuse(kept []*symbol, lacks Features) {
 				panic(&Error{Offset: int(n.start), Message: fmt.Sprintf("%s needs %s", what, f), Lacks: f})
 			}
 			return true
+		})
+	}
+}
+
+// refuseHugeValues stops what would take a driver's compiler gigabytes, or crash it.
+func refuseHugeValues(kept []*symbol) {
+	for _, s := range kept {
+		if s.has&hugeType == 0 || s.kind == constSymbol {
+			continue
+		}
+		s.decl.walk(func(n *node) bool {
+			t := n.typ
+			if n.kind == nValue && (n.sym.space == functionSpace || n.sym.space == privateSpace) || n.kind == nParameter {
+				t = n.sym.typ
+			} else if n.isType || n.isReference() && !n.isLoaded {
+				return true
+			}
+			if t != nil && t.size > maxOwnBytes {
+				panic(errorAt(n.start, "%s is over the %d KiB that an invocation can hold as one value: use a buffer", t, maxOwnBytes>>10))
+			}
+			return !n.isConstant()
 		})
 	}
 }

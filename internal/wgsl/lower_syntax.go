@@ -78,6 +78,19 @@ func simplifySyntax(w *writer, _ Target) rule {
 	}
 }
 
+// repeatAlignment gives a member the @align that it inherits, which naga forgets outside the inner struct.
+func repeatAlignment(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		if n.kind != nField || n.attribute("align") != nil {
+			return false
+		}
+		if t := n.child(nName).first.typ; t.has(overaligned) {
+			w.print("@align(", t.align, ") ")
+		}
+		return false
+	}
+}
+
 // hasEffect says whether evaluating an expression calls something that has an effect.
 func hasEffect(expression *node) (found bool) {
 	expression.walk(func(n *node) bool {

@@ -24,12 +24,13 @@ type Module struct {
 	Structs     []*Type
 	Enables     []string
 
-	src      string
-	root     *node
-	globals  []*symbol
-	names    map[string]*name
-	has      Features
-	settings map[string]float64 // the overrides' values, once specialized
+	src       string
+	root      *node
+	globals   []*symbol
+	names     map[string]*name
+	has       Features
+	settings  map[string]float64 // the overrides' values, once specialized
+	isLowered bool               // its source came from a pass
 }
 
 // EntryPoint is a function that a pipeline can start from.
@@ -102,11 +103,13 @@ const (
 	maxExpressionDepth = 1024
 	maxDependencyDepth = 1024
 	maxConstantValues  = 4 << 20
+	maxOwnElements     = 1 << 16   // in an array that one invocation holds, as for Tint
+	maxOwnBytes        = 256 << 10 // of one value or variable of an invocation
 	maxErrors          = 20
 )
 
 // Parse parses, resolves and type-checks a shader. Its error is an Errors.
-func Parse(src string) (*Module, error) { return orError(parseWith(src, nil)) }
+func Parse(src string) (*Module, error) { return orError(build(&Module{src: src})) }
 
 // orError keeps a nil Errors from becoming an error that isn't nil.
 func orError(m *Module, faults Errors) (*Module, error) {
@@ -116,8 +119,8 @@ func orError(m *Module, faults Errors) (*Module, error) {
 	return m, nil
 }
 
-func parseWith(src string, settings map[string]float64) (m *Module, faults Errors) {
-	m = &Module{src: src, settings: settings}
+// build fills in a module that has its source.
+func build(m *Module) (built *Module, faults Errors) {
 	c := newChecker(m)
 	defer func() {
 		// A fault that nothing can recover from unwinds to here.
@@ -130,10 +133,10 @@ func parseWith(src string, settings map[string]float64) (m *Module, faults Error
 		}
 		if len(c.errors) > 0 {
 			slices.SortStableFunc(c.errors, func(a, b *Error) int { return cmp.Compare(a.Offset, b.Offset) })
-			m, faults = nil, c.errors
+			built, faults = nil, c.errors
 		}
 	}()
-	m.root, m.names = parse(src)
+	m.root, m.names = parse(m.src)
 	c.module()
 	return m, nil
 }
@@ -158,7 +161,7 @@ func (m *Module) Specialize(values map[string]float64) (*Module, error) {
 	if len(m.Overrides) == 0 {
 		return m, nil
 	}
-	return orError(parseWith(m.src, settings))
+	return orError(build(&Module{src: m.src, settings: settings}))
 }
 
 func (m *Module) text(n *node) string { return m.src[n.start:n.end] }

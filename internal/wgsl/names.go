@@ -85,8 +85,9 @@ type symbol struct {
 	access accessMode
 	// shadows says that its name means something else outside its scope.
 	shadows bool
-	// isPartial says that a let points at a part of a variable.
+	// A let that is a pointer has a root, which it may point at only a part of.
 	isPartial bool
+	root      *symbol
 	offset    int32 // of its name
 	name      *name
 	decl      *node
@@ -129,10 +130,21 @@ func (c *checker) newSymbol(kind symbolKind, decl *node) *symbol {
 	s.kind, s.decl, s.offset, s.typ = kind, decl, decl.start, unknownType
 	if n := decl.child(nName); n != nil {
 		s.name, s.offset, n.sym = n.name, n.start, s
-		s.shadows = n.name.predeclared != nil || n.name.global != nil
+		if s.shadows = n.name.predeclared != nil || n.name.global != nil || isWgpuWord(n.name.text); s.shadows {
+			c.m.has |= RareSyntax
+		}
 	}
 	decl.sym = s
 	return s
+}
+
+// isWgpuWord says that wgpu predeclares a name, and won't let a shader have it for itself.
+func isWgpuWord(word string) bool {
+	switch word {
+	case "f64", "i64", "u64", "ray_query", "acceleration_structure", "RayDesc", "RayIntersection":
+		return true
+	}
+	return false
 }
 
 func (c *checker) declareGlobal(kind symbolKind, decl *node) {

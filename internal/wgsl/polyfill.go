@@ -2,6 +2,7 @@ package wgsl
 
 import (
 	_ "embed"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -21,17 +22,24 @@ var polyfills = sync.OnceValue(func() map[string]string {
 	return functions
 })
 
+var placeholders = map[string]*Type{"FLOAT": f32Type, "BITS": u32Type, "INT": i32Type}
+
 // isUsedByHelpers says that generated code may need a name's predeclared meaning.
 func isUsedByHelpers(n *name) bool {
+	if n.predeclared == nil {
+		return false
+	}
 	f := n.predeclared.function
 	return f == nil || f.fold == nil || strings.Contains(polyfillSource, n.text+"(")
 }
 
 // polyfill names a function of polyfills.wgsl, for vectors of a width if it is generic.
 func (w *writer) polyfill(function string, width int) string {
-	float, bits := vectorOf(f32Type, width).String(), vectorOf(u32Type, width).String()
-	return w.helper(function, float, func(name string) {
-		text := strings.ReplaceAll(strings.ReplaceAll(polyfills()[function], "FLOAT", float), "BITS", bits)
+	return w.helper(function, strconv.Itoa(width), func(name string) {
+		text := polyfills()[function]
+		for placeholder, scalar := range placeholders {
+			text = strings.ReplaceAll(text, placeholder, vectorOf(scalar, width).String())
+		}
 		w.print("fn ", name)
 		// Each call of another polyfill brings that in, under its own new name.
 		for piece := range strings.SplitAfterSeq(text, "(") {

@@ -1,5 +1,5 @@
-// Functions that lowering adds to a shader. FLOAT and BITS stand for f32 and u32, or for vectors of
-// them. A blank line separates functions, and every literal is concrete, for the oldest runtime.
+// Functions that lowering adds to a shader. FLOAT, BITS and INT stand for f32, u32 and i32, or for
+// vectors of them. A blank line separates functions. Every literal is concrete, for the oldest runtime.
 
 // Rounds to the nearest f16, ties to even. pack2x16float would be shorter, but some devices truncate
 // in it, and compilers cancel it against an unpack.
@@ -73,6 +73,27 @@ fn barrier() -> bool {
 fn barrier_between(passed: bool, x: u32) -> u32 {
     workgroupBarrier();
     return x;
+}
+
+// A divisor of 0, or of -1 under the lowest i32, counts as 1.
+fn signed_quotient(a: INT, b: INT) -> INT {
+    let overflows = (a == INT(-2147483647i - 1i)) & (b == INT(-1i));
+    return a / select(b, INT(1i), (b == INT(0i)) | overflows);
+}
+
+fn signed_remainder(a: INT, b: INT) -> INT {
+    let overflows = (a == INT(-2147483647i - 1i)) & (b == INT(-1i));
+    let divisor = select(b, INT(1i), (b == INT(0i)) | overflows);
+    return a - a / divisor * divisor;
+}
+
+// The bounds are the nearest that both types have.
+fn saturate_to_i32(x: FLOAT) -> INT {
+    return INT(clamp(x, FLOAT(-2147483648f), FLOAT(2147483520f)));
+}
+
+fn saturate_to_u32(x: FLOAT) -> BITS {
+    return BITS(clamp(x, FLOAT(0f), FLOAT(4294967040f)));
 }
 
 fn unpack4xU8(word: u32) -> vec4<u32> {

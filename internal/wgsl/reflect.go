@@ -150,6 +150,8 @@ func (r *readSearch) children(n *node) {
 		path, holdsPart := r.follow(child)
 		switch callee := n.function(); {
 		case !holdsPart || n.kind == nPhony:
+		case len(path) == 0:
+			r.found = true
 		case n.kind == nValue && n.op == tLet:
 			r.tracked[n.sym] = path
 		case callee != nil:

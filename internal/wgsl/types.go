@@ -72,8 +72,10 @@ const (
 	holdsUnknown
 	runtimeSized
 	overrideSized
-	opaque   // a pointer, texture or sampler
-	unpadded // short of the padding that older runtimes want in a uniform buffer
+	opaque       // a pointer, texture or sampler
+	unpadded     // short of the padding that older runtimes want in a uniform buffer
+	overaligned  // by an @align
+	manyElements // an array of maxOwnElements or more
 )
 
 const uniformAlignment = 16

@@ -1,9 +1,4 @@
-fn after_return() -> u32 {
-    var x = 1u;
-    return x;
-    x = 2u;
-}
-
+// The runtime that refuses this also refuses statements after a return. Others would warn of those.
 fn no_last_return() -> u32 {
     loop { return 1u; }
 }

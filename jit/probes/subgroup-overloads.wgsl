@@ -1,3 +1,3 @@
 enable subgroups;
 
-fn first(x: u32) -> bool { return subgroupShuffle(x, 0i) == x && subgroupElect(); }
+fn first(x: u32) -> bool { return subgroupElect() & (subgroupShuffle(x, 0i) == x); }

@@ -1,0 +1,264 @@
+package jit
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/x448/float16"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// runOn runs a shader whose only buffer is o, and returns what o then holds.
+func runOn[T Element](f fixture, k *Kernel, grid Grid, o []T) []T {
+	f.t.Helper()
+	buffer, err := Upload(f.Device, o)
+	f.check(err)
+	b := f.Batch()
+	b.Dispatch(k, grid, Args{"o": buffer})
+	f.check(b.Submit())
+	result, err := Read[T](f.t.Context(), buffer)
+	f.check(err)
+	return result
+}
+
+// fullyLowered is a shader after every pass, whatever this driver needs.
+func (f fixture) fullyLowered(source string, workgroupMemory int) string {
+	f.t.Helper()
+	module, err := wgsl.Parse(source)
+	f.check(err)
+	lowered, err := module.Lower(wgsl.Target{Lacks: wgsl.LargeTables - 1, WorkgroupMemory: workgroupMemory})
+	f.check(err)
+	return lowered.Text
+}
+
+// In each case o starts as zeros, and zero is a zero that no compiler knows of.
+var meaningCases = []struct {
+	name, globals, body string
+	want                []uint32
+}{
+	{"abstract numbers", "fn f(x: u32) -> u32 { return min(x, 2) + 1; }",
+		"const k = 4; const_assert k > 1; var<function> a = array(1, 2u); o[0] = f(7) * k; o[1] = a[zero + 1]; o[2] = u32(3--i32(zero + 1));",
+		[]uint32{12, 2, 4}},
+	{"indexed values", "const T = array(array(1, 2), array(3, 4)); fn at(a: array<u32, 2>, i: u32) -> u32 { return a[i]; }",
+		"let m = mat2x2(1, 2, 3, f32(zero)); o[0] = u32(T[zero + 1][zero]); o[1] = at(array(5, 6), zero + 1); o[2] = u32(m[zero].y);",
+		[]uint32{3, 6, 2}},
+	{"large tables", "struct P { v: vec3u, f: f32 } const A = array(" + strings.Repeat("P(vec3u(1, 2, 3), 4), ", 20) + "P(vec3u(7), 8));" +
+		"const B = array(" + strings.Repeat("-1, ", 70) + "9);",
+		"o[0] = A[zero].v.z; o[1] = u32(A[zero + 20].f); o[2] = u32(B[zero + 70]); o[3] = u32(-B[zero]);",
+		[]uint32{3, 8, 9, 1}},
+	{"short circuits", "fn hit(i: u32) -> bool { o[i] += 1; return true; }",
+		"var n = 3u; let no = zero == 1; _ = no && hit(0); _ = !no || hit(0); _ = !no && hit(1) && (no || hit(n - 2));" +
+			"for (var i = 0u; i < n && hit(2); i++) {} if no {} else if no && hit(0) {} else { loop { continuing { break if hit(3) || hit(0); } } }",
+		[]uint32{0, 2, 3, 1}},
+	{"short circuits that change locals", "fn bump(p: ptr<function, u32>) -> bool { *p += 1; return *p > 1; }",
+		"const STEP = 10; var n = zero; let parts = frexp(f32(zero + 8)); o[0] = n + u32(bump(&n) || (bump(&n) && parts.exp + STEP == 14)) + n * 100;",
+		[]uint32{201}},
+	{"compound assignment reads first", "fn f() -> u32 { o[0] = 50; return 1; } fn next() -> u32 { o[2] += 1; return 1; }",
+		"o[0] = 5; o[0] += f(); o[next()] += f() * 0 + 7; o[0] += 0;",
+		[]uint32{50, 7, 1}},
+	{"pointers", "struct S { n: u32, a: array<u32, 3> } var<workgroup> w: array<u32, 2>; var<private> g: S;" +
+		"fn put(p: ptr<storage, u32, read_write>, q: ptr<workgroup, u32>) { *q += 2; *p = *q; }" +
+		"fn pass_on(p: ptr<storage, array<u32>, read_write>) { put(&p[0], &w[1]); p[1] = arrayLength(p); }" +
+		"fn twice(p: ptr<function, u32>) { *p *= 2; } fn one(p: ptr<private, u32>) { *p = 1; }",
+		"pass_on(&o); var s = S(1, array(2, 3, 4)); var i = zero; let p = &s.a[i]; i++; twice(p); twice(&s.n); one(&g.a[i]); o[2] = s.a[0] + s.n; o[3] = g.a[1];",
+		[]uint32{2, 4, 6, 1}},
+	{"packed integers", "",
+		"let x = 0x80ff0102u + zero; o[0] = u32(dot4I8Packed(x, 0x01010101u) + 200); o[1] = dot4U8Packed(x, 0x01000001u);" +
+			"o[2] = pack4xI8Clamp(unpack4xI8(x) * 2); o[3] = pack4xU8(unpack4xU8(x).wzyx);",
+		[]uint32{74, 130, 0x80fe0204, 0x0201ff80}},
+	{"swizzle assignment", "",
+		"var v = vec4u(1, 2, 3, 4); v.wx = v.xw; v.zy += vec2u(10, 20); v.wzy.yx[zero] *= 2; o[0] = v.x; o[1] = v.y; o[2] = v.z; o[3] = v.w;",
+		[]uint32{4, 22, 26, 1}},
+	{"integer edges", "",
+		"let z = i32(zero); var n = 7u; n /= zero; o[0] = n + 9 % zero; o[1] = u32((z - 7) % 4 + 10); o[2] = u32(vec2(5, 6).y / z + (vec2(z + 5) % z).x);" +
+			"o[3] = u32(f32(z) - 1) + u32(i32(f32(z) + 1e20) > 2000000000);",
+		[]uint32{7, 7, 6, 1}},
+	{"names that the runtime or the helpers use", "fn f64(x: u32) -> u32 { return x + 1; } fn round(x: f32) -> f32 { return 5; } alias vec2f = u32;",
+		"let i32: vec2f = f64(zero); var select = 2u; for (var i = 0u; i < 1; i++) { let i = select; o[0] = i32 + i; } o[1] = u32(round(quantizeToF16(f32(zero))));",
+		[]uint32{3, 5}},
+	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
+	{"f16 rounds", "",
+		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +
+			"o[2] = bitcast<u32>(h); o[3] = u32(bitcast<vec2h>(zero + 0x45000000).y);",
+		[]uint32{2048, 2052, 0x39553c00, 5}},
+}
+
+func TestShadersMeanWhatWGSLSays(t *testing.T) {
+	device := newFixture(t, Options{}).Device
+	for _, c := range meaningCases {
+		t.Run(c.name, func(t *testing.T) {
+			f := fixture{device, t}
+			source := "enable f16;\n@group(0) @binding(0) var<storage, read_write> o: array<u32>;\n" + c.globals +
+				"\n@compute @workgroup_size(1) fn main(@builtin(local_invocation_index) zero: u32) {\n" + c.body + "\n}"
+			for _, text := range []string{source, f.fullyLowered(source, 0)} {
+				if got := runOn(f, f.kernel(text), Groups(1), make([]uint32, len(c.want))); !slices.Equal(got, c.want) {
+					t.Errorf("got %#x, want %#x from\n%s", got, c.want, text)
+				}
+			}
+		})
+	}
+}
+
+func TestWorkgroupMemoryStartsAsZeros(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(`
+struct Shared { rows: array<array<u32, 7>, 3>, count: atomic<u32> }
+var<workgroup> w: Shared;
+@group(0) @binding(0) var<storage, read_write> o: atomic<u32>;
+@compute @workgroup_size(7) fn main(@builtin(local_invocation_id) id: vec3u, @builtin(global_invocation_index) i: u32) {
+	atomicAdd(&o, w.rows[i % 3][6 - id.x] + workgroupUniformLoad(&w.count) + u32(i == 7 * 49));
+	workgroupBarrier();
+	for (var row = 0; row < 3; row++) { w.rows[row][id.x] = 77; }
+	atomicAdd(&w.count, 1);
+}`)
+	if got := runOn(f, k, Groups3D(5, 5, 2), []uint32{0}); got[0] != 1 {
+		t.Errorf("the sum is %d, want 1", got[0])
+	}
+}
+
+func TestEveryF16PatternSurvivesNeighbouringStores(t *testing.T) {
+	f := newFixture(t, Options{})
+	const source = `enable f16;
+@group(0) @binding(0) var<storage, read_write> o: array<f16>;
+var<workgroup> tile: array<f16, 64>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) i: u32) {
+	tile[63 - i] = o[id.x];
+	workgroupBarrier();
+	o[id.x] = tile[i];
+}`
+	patterns := make([]uint16, 1<<16)
+	for i := range patterns {
+		patterns[i] = uint16(i)
+	}
+	for _, workgroupMemory := range []int{0, 128} {
+		for i, got := range runOn(f, f.kernel(f.fullyLowered(source, workgroupMemory)), Threads(len(patterns)), patterns) {
+			if want := uint16(i ^ 63); got != want {
+				t.Fatalf("with %d bytes of workgroup memory, %#x became %#x", workgroupMemory, want, got)
+			}
+		}
+	}
+}
+
+func TestEmulatedF16RoundsToNearestEven(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(f.fullyLowered(`enable f16;
+@group(0) @binding(0) var<storage, read_write> o: array<f32>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { o[id.x] = f32(f16(o[id.x])); }`, 0))
+	// Each f16, the tie above it, and that tie's neighbours.
+	var inputs []float32
+	for pattern := range uint16(0x7c00) {
+		low, high := float16.Frombits(pattern).Float32(), min(float16.Frombits(pattern+1).Float32(), 65536)
+		tie := (low + high) / 2
+		inputs = append(inputs, -low, tie, -math.Nextafter32(tie, 0), math.Nextafter32(tie, high))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1024 {
+		inputs = append(inputs, float32(math.Ldexp(random.Float64()-0.5, random.IntN(200)-100)))
+	}
+	for i, got := range runOn(f, k, Threads(len(inputs)), inputs) {
+		if want := float16.Fromfloat32(inputs[i]).Float32(); got != want {
+			t.Fatalf("%g rounds to %g, want %g", inputs[i], got, want)
+		}
+	}
+}
+
+func TestF16WorkgroupArraysStillFit(t *testing.T) {
+	f := newFixture(t, Options{Limits: Limits{WorkgroupMemory: 16384}})
+	k := f.kernel(`enable f16;
+@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+var<workgroup> tile: array<f16, 8192>;
+@compute @workgroup_size(64) fn main(@builtin(local_invocation_index) i: u32) {
+	tile[8191 - i] = f16(i);
+	o[i] = u32(workgroupUniformLoad(&tile[8190]) + tile[8128 + i]);
+}`)
+	if got := runOn(f, k, Groups(1), make([]uint32, 64)); got[0] != 64 || got[63] != 1 {
+		t.Errorf("got %v, want 64 down to 1", got)
+	}
+}
+
+func TestUniformsKeepTheirLayout(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(`enable f16;
+struct Params { steps: array<u32, 3>, scale: f16, shift: f16, last: i32 }
+@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+@group(0) @binding(1) var<uniform> params: Params;
+@compute @workgroup_size(3) fn main(@builtin(local_invocation_index) i: u32) {
+	o[i] = u32(f16(params.steps[i]) * params.scale + params.shift) + u32(-params.last);
+}`)
+	params, err := Upload(f.Device, []uint32{1, 2, 3, 0x3c004000, 0xfffffff6})
+	f.check(err)
+	o, b := f.buffer(12), f.Batch()
+	b.Dispatch(k, Groups(1), Args{"o": o, "params": params})
+	f.check(b.Submit())
+	got, err := Read[uint32](t.Context(), o)
+	f.check(err)
+	if want := []uint32{13, 15, 17}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestOverridesReachTheShader(t *testing.T) {
+	f := newFixture(t, Options{})
+	template := f.parse(`
+@id(7) override threads: u32;
+override scale = 2.0;
+override cells = threads * 2;
+override unused: bool;
+var<workgroup> w: array<u32, cells>;
+@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+@compute @workgroup_size(threads) fn main(@builtin(local_invocation_index) i: u32) {
+	w[cells - 1 - i] = u32(f32(i) * scale);
+	o[i] = w[cells - 1 - i] + cells;
+}`)
+	k, err := f.Compile(t.Context(), template, prewgsl.Variant{}, Override("7", 3), Override("scale", 10))
+	f.check(err)
+	if got, want := runOn(f, k, Groups(1), make([]uint32, 4)), []uint32{6, 16, 26, 0}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
+	f := newFixture(t, Options{})
+	features, err := f.Features(t.Context())
+	f.check(err)
+	const entry = "\n@compute @workgroup_size(1) fn main() {\n"
+	cases := map[string][]string{
+		"override n: u32;" + entry + "let x = n; }":                      {"test.wgsl:1:10", "n has no default"},
+		"var<private> a: array<vec4u, 60000>;" + entry + "a[0].x = 1; }": {"test.wgsl:1:1", "256 KiB"},
+	}
+	if !features.Subgroups {
+		cases["enable subgroups;"+entry+"let x = subgroupAdd(1); }"] = []string{"test.wgsl:3:9", "subgroupAdd needs subgroups", "native and browser"}
+	}
+	if f.Info().Driver != "browser" {
+		cases["enable chromium_experimental_subgroup_matrix;"+entry+"var m: subgroup_matrix_left<f32, 8, 8>; }"] = []string{"test.wgsl:3:8", "browser driver"}
+	}
+	for source, parts := range cases {
+		_, err := f.Compile(t.Context(), f.parse(source), prewgsl.Variant{})
+		for _, part := range parts {
+			if err == nil || !strings.Contains(err.Error(), part) {
+				t.Errorf("the error lacks %q: %v", part, err)
+			}
+		}
+	}
+}
+
+// A probe that is invalid, or that lacks its feature, would turn a pass on or off everywhere.
+func TestEachProbeHasItsFeature(t *testing.T) {
+	f := newFixture(t, Options{})
+	for feature := wgsl.Features(1); feature <= wgsl.SubgroupMatrices; feature <<= 1 {
+		_, err := f.probe(t.Context(), feature)
+		f.check(err)
+		source, err := probes.ReadFile("probes/" + feature.String() + ".wgsl")
+		if err != nil || feature == wgsl.Subgroups {
+			continue
+		}
+		if module, err := wgsl.Parse(string(source)); err != nil || module.Features()&feature == 0 {
+			t.Errorf("the probe for %s doesn't have it: %v", feature, err)
+		}
+	}
+}
