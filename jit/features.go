@@ -80,6 +80,10 @@ func (d *Device) macros(ctx context.Context) ([]string, error) {
 	if d.info.Software {
 		define("SOFTWARE", 1)
 	}
+	// WGSL lets pack2x16float round either way, and only a run can tell. selftest checks this claim.
+	if d.info.Backend == "vulkan" && strings.HasPrefix(d.info.Adapter, "NVIDIA") {
+		define("PACKS_NEAREST", 1)
+	}
 	if f.F16 {
 		define("F16", 1)
 	}

@@ -23,9 +23,12 @@ const (
 	walkRagged
 	walkShort
 	walkSingle
+	walkColumn
 )
 
-func (w walk) String() string { return [...]string{"FLAT", "LINES", "RAGGED", "SHORT", "SINGLE"}[w] }
+func (w walk) String() string {
+	return [...]string{"FLAT", "LINES", "RAGGED", "SHORT", "SINGLE", "COLUMN"}[w]
+}
 
 type load uint8
 
@@ -40,12 +43,13 @@ func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SPLAT", 
 
 // layoutClass is all that a kernel's code depends on in the layouts of its operands.
 type layoutClass struct {
-	walk      walk
-	steps     uint8 // chunks a thread
-	tiled     bool
-	groupSize uint16 // zero for the template's own
-	loads     [maxInputs]load
-	aliasing  [maxInputs]aliasing
+	walk        walk
+	steps       uint8 // chunks a thread
+	tiled       bool
+	wholeChunks bool
+	groupSize   uint16 // zero for the template's own
+	loads       [maxInputs]load
+	aliasing    [maxInputs]aliasing
 }
 
 // defines returns the macros that operands.wgsl needs for the first n inputs.
@@ -53,6 +57,9 @@ func (c *layoutClass) defines(n int) []string {
 	defines := []string{fmt.Sprintf("STEPS=%d", c.steps)}
 	if c.groupSize > 0 {
 		defines = append(defines, fmt.Sprintf("WG_SIZE=%d", c.groupSize))
+	}
+	if c.wholeChunks {
+		defines = append(defines, "WHOLE_CHUNKS")
 	}
 	if c.tiled {
 		defines = append(defines, "TILED")
@@ -96,10 +103,13 @@ func (s *space) runRank() int {
 }
 
 // runsAligned reports whether every run starts at the start of a chunk.
-func (s *space) runsAligned() bool {
-	bits := s.offset[0]
-	for i := s.runRank(); i < s.rank; i++ {
-		bits |= s.axes[i].stride[0]
+func (s *space) runsAligned() bool { return s.alignedFrom(0, s.runRank()) }
+
+// alignedFrom reports whether an operand's offset, and its strides from an axis on, are whole chunks.
+func (s *space) alignedFrom(operand, axis int) bool {
+	bits := s.offset[operand]
+	for i := axis; i < s.rank; i++ {
+		bits |= s.axes[i].stride[operand]
 	}
 	return bits%s.lanes() == 0
 }
@@ -144,6 +154,9 @@ func (s *space) chooseLoad(operand int, w walk) load {
 	if first == 0 && !crosses {
 		return loadSplat
 	}
+	if w == walkColumn {
+		return vectorIf(first == 1 && s.alignedFrom(operand, 1))
+	}
 	drift, run := s.offset[operand]-s.offset[0], s.runRank()
 	for i := range s.rank {
 		difference := s.axes[i].stride[operand] - s.axes[i].stride[0]
@@ -152,10 +165,14 @@ func (s *space) chooseLoad(operand int, w walk) load {
 		}
 		drift |= difference
 	}
-	if drift&(s.lanes()-1) != 0 {
-		return loadGather
+	return vectorIf(drift&(s.lanes()-1) == 0)
+}
+
+func vectorIf(aligned bool) load {
+	if aligned {
+		return loadVector
 	}
-	return loadVector
+	return loadGather
 }
 
 func (s *space) classFor(w walk, modes []aliasing) layoutClass {

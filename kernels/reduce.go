@@ -8,11 +8,15 @@ import (
 
 // This file plans and records the launches of shaders/include/reduce.wgsl.
 
-var (
-	// threadElements is how much of a row a thread keeps in registers.
-	threadElements = 16
-	leastGroupSize = 256
+const (
+	// maxThreadElements is the most of a row that a thread keeps in registers.
+	maxThreadElements = 32
+	leastGroupSize    = 256
 )
+
+// stepChoices are the chunks that a thread may take, by the lanes in one. The first is the
+// fastest, one is maxThreadElements, and the others leave fewer threads idle at some lengths.
+var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 3, 2, 1}}
 
 // largestTeam is the most threads that can share a row.
 func largestTeam(limits *jit.Limits) int {
@@ -21,9 +25,9 @@ func largestTeam(limits *jit.Limits) int {
 	return 1 << (bits.Len(uint(most)) - 1)
 }
 
-// longestRow is the most elements that one team can reduce, with twice its usual share a thread.
+// longestRow is the most elements that one team can reduce.
 func longestRow(limits *jit.Limits) int {
-	return max(2, min(2*threadElements*largestTeam(limits), bindableBytes(limits)/F32.Bytes(1)))
+	return max(2, min(maxThreadElements*largestTeam(limits), bindableBytes(limits)/F32.Bytes(1)))
 }
 
 // bindableBytes is a length that fits in one binding, at any offset.
@@ -35,15 +39,21 @@ func bindableBytes(limits *jit.Limits) int {
 func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 	length, largest := s.axes[0].size, largestTeam(limits)
 	w, lanes, chunks := walkLines, s.lanes(), s.chunksFor(length)
-	if s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > 2*threadElements*largest {
+	switch {
+	case s.axes[0].stride[0] == 0:
+		w, chunks = walkColumn, divideUp(length, lanes)
+	case s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > maxThreadElements*largest:
 		w, lanes, chunks = walkSingle, 1, length
 	}
-	steps := threadElements / lanes
-	if chunks > steps*largest {
-		steps *= 2
+	var team, steps int
+	for _, choice := range stepChoices[lanes] {
+		threads := 1 << bits.Len(uint(divideUp(chunks, choice)-1))
+		if threads <= largest && (team == 0 || threads*choice < team*steps) {
+			team, steps = threads, choice
+		}
 	}
-	team := 1 << bits.Len(uint(divideUp(chunks, steps)-1))
 	p.class = s.classFor(w, modes)
+	p.class.wholeChunks = w != walkSingle && chunks*lanes == length
 	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, leastGroupSize), largest))
 	s.describe(&p.params, limits)
 	rows := s.count() / length

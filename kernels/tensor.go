@@ -128,7 +128,7 @@ func (l layout) Offset() int { return l.offset }
 // Len returns the number of elements.
 func (l layout) Len() int { return l.count() }
 
-func (l layout) String() string { return fmt.Sprint(l.typ, l.Shape()) }
+func (l layout) String() string { return fmt.Sprintf("%s%v", l.typ, l.Shape()) }
 
 func (l *layout) count() int {
 	n := 1

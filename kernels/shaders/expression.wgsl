@@ -7,9 +7,9 @@
 //
 // Without those macros it is an example, so that the template can be checked by itself.
 //
-//#variant example (SCALE) NORMALIZE              -> {example}
-//#variant walk    FLAT LINES RAGGED SHORT SINGLE -> WALK={walk}
-//#exclude example == NORMALIZE && walk != LINES && walk != SINGLE
+//#variant example (SCALE) NORMALIZE -> {example}
+//#variant walk    FLAT LINES RAGGED SHORT SINGLE COLUMN -> WALK={walk}
+//#variant ends    (ANY) WHOLE_CHUNKS -> {ends}
 //#param   WG_SIZE 256
 #ifndef REDUCTIONS
 #define INPUTS 1
@@ -17,7 +17,7 @@
 #define DST_TYPE F16
 #define PHASE0(S, Q) let x##S##Q = INPUT(0, S, Q) * params.floats[0][0];
 #define RESULT0(S, Q) x##S##Q
-#ifdef NORMALIZE
+#if WALK == COLUMN || (defined(NORMALIZE) && (WALK == LINES || WALK == SINGLE))
 #define REDUCTIONS 1
 #define REDUCTION0 SUM
 #define KIND0 f32

@@ -22,6 +22,12 @@
 #define CROSSING NEVER
 #endif
 
+#ifndef TILED
+#define TILED 0
+#endif
+#ifndef WHOLE_CHUNKS
+#define WHOLE_CHUNKS 0
+#endif
 #ifndef STEPS
 #define STEPS 1
 #endif
@@ -116,12 +122,14 @@ fn lane_mask(chunk: Chunk, lanes: vec4<u32>, bits: u32) -> vec4<u32> {
     return select(vec4(0u), vec4(bits), in_chunk(chunk, lanes));
 }
 
+#if WALK != COLUMN
 fn store(chunk: Chunk, results: Results) {
 #if LANES == 1
     store_element(chunk.place.dst, results[0].x);
 #else
     let at = chunk.place.dst / LANES##u;
     var words = words_of(results);
+#if !WHOLE_CHUNKS
     if (chunk.end - chunk.first < LANES##u) {
 #if QUADS == 2
         let mask = lane_mask(chunk, vec4(0u, 2u, 4u, 6u), 0xffffu) | lane_mask(chunk, vec4(1u, 3u, 5u, 7u), 0xffff0000u);
@@ -130,6 +138,8 @@ fn store(chunk: Chunk, results: Results) {
 #endif
         words = (words & mask) | (dst[at] & ~mask);
     }
+#endif
     dst[at] = words;
 #endif
 }
+#endif

@@ -31,7 +31,7 @@ fn find_chunks(thread: u32) -> Chunks {
 #else
 const PATCH_CHUNKS = 4u;
 // How far apart a thread's chunks are.
-#ifdef TILED
+#if TILED
 const STEP_CHUNKS = 1u;
 #else
 const STEP_CHUNKS = PATCH_CHUNKS;
@@ -45,7 +45,7 @@ const STEP_CHUNKS = PATCH_CHUNKS;
 // loads fill whole cache sectors down the patch while their stores fill them across it.
 // Returns the thread's row, and its first chunk in that row.
 fn row_and_column(thread: u32) -> vec2<u32> {
-#ifdef TILED
+#if TILED
     var column = thread / TILE_ROWS;
     var row = thread % TILE_ROWS;
 #else
@@ -136,7 +136,7 @@ fn find_chunks(thread: u32) -> Chunks {
 }
 #endif
 
-#ifdef TILED
+#if TILED
 #include "tile.wgsl"
 #endif
 
@@ -144,7 +144,7 @@ fn find_chunks(thread: u32) -> Chunks {
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let thread = grid_thread(id, groups, WG_SIZE##u);
     let chunks = find_chunks(thread);
-#ifndef TILED
+#if !TILED
     if (chunks[0].end == 0u) {
         return;
     }
@@ -165,13 +165,13 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         ),
 #endfor
     );
-#ifdef TILED
+#if TILED
     put_in_tile(thread % WG_SIZE##u, STEP##u, chunks[STEP], results##STEP);
 #else
     store(chunks[STEP], results##STEP);
 #endif
 #endfor
-#ifdef TILED
+#if TILED
     store_tile(thread % WG_SIZE##u);
 #endif
 }

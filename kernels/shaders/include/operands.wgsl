@@ -23,7 +23,7 @@
 #endif
 #endfor
 
-#if LANES > 1
+#if WALK != SINGLE && WALK != COLUMN
 @group(0) @binding(1) var<storage, read_write> dst: array<vec4<u32>>;
 #elif SIZE_OF(DST_TYPE) == 4
 @group(0) @binding(1) var<storage, read_write> dst: array<u32>;

@@ -54,6 +54,9 @@ const SMALLEST_F16_EXPONENT = 0x38800000u; // 2^-14
 // pack2x16float may round either way, and some devices truncate. So this rounds to nearest even
 // first, by scaling each value until an f16's last bit is worth 1.
 fn encode_F16(values: vec4<f32>) -> Quad2 {
+#ifdef DEVICE_PACKS_NEAREST
+    let exact = values;
+#else
     let bits = bitcast<vec4<u32>>(values);
     let exponent = max(bits & vec4(0x7f800000u), vec4(SMALLEST_F16_EXPONENT));
     let last_bit = exponent - vec4(10u << 23u);
@@ -62,5 +65,6 @@ fn encode_F16(values: vec4<f32>) -> Quad2 {
     // A truncating device would turn an overflow into the largest f16.
     let infinity = bitcast<vec4<f32>>((bits & vec4(0x80000000u)) | vec4(0x7f800000u));
     let exact = select(rounded, infinity, abs(rounded) > vec4(65504.0));
+#endif
     return vec2(pack2x16float(exact.xy), pack2x16float(exact.zw));
 }

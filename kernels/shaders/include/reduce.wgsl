@@ -2,8 +2,8 @@
 // the first axis. It is shared by a team of params.row_threads threads, a power of two, which
 // keep all of it in registers: STEPS chunks each, a team's width apart. So memory is read once.
 //
-// WALK is LINES, or SINGLE if rows share chunks. A destination whose stride along the row is zero
-// takes one value a row.
+// WALK is LINES, SINGLE if rows share chunks, or COLUMN if the destination takes one value a row.
+// WHOLE_CHUNKS promises that no chunk is partial.
 #include "prewgsl/grid.wgsl"
 #include "chunks.wgsl"
 
@@ -23,8 +23,12 @@
 #define COMBINE_MAX(A, B) max(A, B)
 #define COMBINE_MIN(A, B) min(A, B)
 
-var<workgroup> of_threads: array<u32, WG_SIZE>;
-var<workgroup> of_leaders: array<u32, WG_SIZE>;
+// The first half has a value for each thread, and the second for each leader.
+const EXCHANGE_LENGTH = 2u * WG_SIZE##u;
+var<workgroup> exchange: array<u32, EXCHANGE_LENGTH>;
+
+// Four neighbours at an aligned index, which a compiler can load at once.
+#define FOUR(P, AT) combine_four##P(bitcast<vec4<KIND##P>>(vec4(exchange[AT], exchange[AT + 1u], exchange[AT + 2u], exchange[AT + 3u])))
 
 #for P in 0..REDUCTIONS
 #define HOW REDUCTION##P
@@ -34,47 +38,66 @@ var<workgroup> of_leaders: array<u32, WG_SIZE>;
 fn from_bits##P(bits: u32) -> NUMBER { return bitcast<NUMBER>(bits); }
 fn neutral##P() -> NUMBER { return from_bits##P(NEUTRAL_##HOW##_##NUMBER); }
 fn combine##P(a: NUMBER, b: NUMBER) -> NUMBER { return COMBINE_##HOW(a, b); }
+fn combine_four##P(v: vec4<NUMBER>) -> NUMBER { return combine##P(combine##P(v.x, v.y), combine##P(v.z, v.w)); }
 
 fn fold_quad##P(quad: vec4<NUMBER>, chunk: Chunk, first_lane: u32) -> NUMBER {
-    let lanes = vec4(0u, 1u, 2u, 3u) + vec4(first_lane);
-    let terms = select(vec4(neutral##P()), quad, in_chunk(chunk, lanes));
 #if LANES == 1
-    return terms.x;
+    return select(neutral##P(), quad.x, chunk.end > 0u);
+#elif WHOLE_CHUNKS
+    return select(neutral##P(), combine_four##P(quad), chunk.end > 0u);
 #else
-    return combine##P(combine##P(terms.x, terms.y), combine##P(terms.z, terms.w));
+    let lanes = vec4(0u, 1u, 2u, 3u) + vec4(first_lane);
+    return combine_four##P(select(vec4(neutral##P()), quad, in_chunk(chunk, lanes)));
 #endif
 }
 
-// Two rounds: about the square root of the team combine the threads' values, then all combine theirs.
-fn across_team##P(own: NUMBER, local: u32) -> NUMBER {
-    let team = params.row_threads;
-    let leaders = 1u << (countTrailingZeros(team) / 2u);
-    let member = local & (team - 1u);
-    let first = local - member;
-    of_threads[local] = bitcast<u32>(own);
-    workgroupBarrier();
-    if (member < leaders) {
-        var total = own;
-        for (var other = member + leaders; other < team; other += leaders) {
-            total = combine##P(total, from_bits##P(of_threads[first + other]));
-        }
-        of_leaders[local] = bitcast<u32>(total);
+// Combines count values of the exchange, a power of two, from a multiple of it.
+fn fold_exchange##P(first: u32, count: u32) -> NUMBER {
+    var total = neutral##P();
+    for (var block = first / 16u; block < first / 16u + count / 16u; block++) {
+        let at = block * 16u;
+        total = combine##P(total, combine_four##P(vec4(FOUR(P, at), FOUR(P, at + 4u), FOUR(P, at + 8u), FOUR(P, at + 12u))));
     }
-    workgroupBarrier();
-    var total = from_bits##P(of_leaders[first]);
-    for (var leader = 1u; leader < leaders; leader++) {
-        total = combine##P(total, from_bits##P(of_leaders[first + leader]));
+    for (var block = first / 4u; block < first / 4u + count % 16u / 4u; block++) {
+        total = combine##P(total, FOUR(P, block * 4u));
+    }
+    for (var at = first; at < first + count % 4u; at++) {
+        total = combine##P(total, from_bits##P(exchange[at]));
     }
     return total;
+}
+
+// Two rounds: a few leaders combine the threads' values, and then every thread combines theirs.
+fn across_team##P(own: NUMBER, local: u32) -> NUMBER {
+    let team = params.row_threads;
+    let share = min(team, select(16u, 32u, team > 256u));
+    let leaders = team >> countTrailingZeros(share);
+    let member = local & (team - 1u);
+    let first = local - member;
+    exchange[local] = bitcast<u32>(own);
+    workgroupBarrier();
+    if (member < leaders) {
+        exchange[WG_SIZE##u + local] = bitcast<u32>(fold_exchange##P(first + member * share, share));
+    }
+    workgroupBarrier();
+    return fold_exchange##P(WG_SIZE##u + first, leaders);
 }
 #endfor
 
 // A chunk past the end of its row is empty, and points at the row's start, which is in the cache.
 fn chunk_of_row(row: Place, length: u32, number: u32) -> Chunk {
+#if WHOLE_CHUNKS || WALK == COLUMN
+    let lead = 0u;
+#else
     let lead = row.dst % LANES##u;
+#endif
     let limit = lead + length;
     let start = number * LANES##u;
+#if WHOLE_CHUNKS || LANES == 1
+    let end = select(0u, LANES##u, start < limit);
+#else
     let end = min(limit - min(start, limit), LANES##u);
+#endif
     return Chunk(min(lead - min(start, lead), end), end, moved(row, 0u, select(0u, start, end > 0u) - lead));
 }
 
@@ -102,13 +125,19 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let reduced##P = across_team##P(own##P, local);
 #endfor
 
+#if WALK == COLUMN
+    PHASE##REDUCTIONS(0, 0)
+    if (member == 0u && length > 0u) {
+        store_element(row.dst, ENCODE(DST_TYPE)(RESULT##REDUCTIONS(0, 0)).x);
+    }
+#else
 #for S in 0..STEPS
 #for Q in 0..QUADS
     PHASE##REDUCTIONS(S, Q)
 #endfor
 #endfor
 #for S in 0..STEPS
-    if (chunk##S.end > chunk##S.first && (DST_STRIDE(0u) > 0u || member + S##u == 0u)) {
+    if (chunk##S.end > chunk##S.first) {
         store(chunk##S, Results(
 #for Q in 0..QUADS
             ENCODE(DST_TYPE)(RESULT##REDUCTIONS(S, Q)),
@@ -116,4 +145,5 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         ));
     }
 #endfor
+#endif
 }
