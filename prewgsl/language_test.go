@@ -242,5 +242,6 @@ func TestFilesAsSaved(t *testing.T) {
 			t.Errorf("%q has another key", saved)
 		}
 	}
+	requireCode(t, only(strings.ReplaceAll("//#param A 1\n\ufeff #define B 2\nA / B", " ", "\u00a0")), "1 / 2")
 	requireCode(t, only("// caf\xe9\nx"), "// caf\ufffd x")
 }

@@ -66,6 +66,9 @@ func (f *File) decode(text string) *diag.Diagnostic {
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
+	if strings.Contains(text, "\u00a0") || strings.Contains(text, "\ufeff") {
+		text = withPlainSpaces(text)
+	}
 	f.Text = text
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return Place{f, i}.Errorf("the file holds a NUL byte, so it is binary or UTF-16: save it as UTF-8")
@@ -83,6 +86,24 @@ func (f *File) decode(text string) *diag.Diagnostic {
 	}
 	f.Text = strings.ToValidUTF8(text, "\ufffd")
 	return nil
+}
+
+// withPlainSpaces replaces the no-break spaces of code pasted from a page, and the byte-order marks of
+// joined files. WGSL allows neither outside comments, and they would hide a directive.
+func withPlainSpaces(text string) string {
+	plain := strings.NewReplacer("\u00a0", " ", "\ufeff", " ")
+	var out strings.Builder
+	for i := 0; i < len(text); {
+		slash := indexFrom(text, i, '/')
+		end := min(max(commentEnd(text, slash), slash+1), len(text))
+		if strings.HasPrefix(text[slash:], declarationPrefix) {
+			slash = end
+		}
+		out.WriteString(plain.Replace(text[i:slash]))
+		out.WriteString(text[slash:end])
+		i = end
+	}
+	return out.String()
 }
 
 func (f *File) hash() xxh3.Uint128 {

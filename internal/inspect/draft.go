@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,22 @@ func draft(n *names) ([]*Input, []string) {
 			}
 		}
 	}
-	d.groupByPrefix()
+	d.groupClashes()
+	// MUL_ACC_Q4_0, MUL_ACC_Q4_1, MUL_ACC_Q8_0 and more like them are one family.
+	d.groupBy(4, func(input *Input) string {
+		if words := strings.SplitAfterN(input.Name, "_", 3); len(words) == 3 {
+			return words[0] + words[1]
+		}
+		return ""
+	})
+	// So are TYPE_F32 and TYPE_F16, but not HAS_BIAS and HAS_MASK.
+	d.groupBy(2, func(input *Input) string {
+		prefix := input.Name[:strings.LastIndexByte(input.Name, '_')+1]
+		if input.rivals != nil || slices.Contains([]string{"HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
+			return ""
+		}
+		return prefix
+	})
 	return d.inputs, d.declarations()
 }
 
@@ -138,6 +154,59 @@ func (d *drafter) groupChain(branch engine.Directive) {
 	}
 }
 
+// groupClashes makes rivals of flags whose #ifdef blocks declare the same name in the same scope.
+func (d *drafter) groupClashes() {
+	clashes := func(nodes []engine.Directive) {
+		var flags []*Input
+		var previous engine.Directive
+		for _, node := range append(nodes, engine.Directive{}) {
+			branch, flag := d.guardingFlag(node)
+			if flag == nil || len(flags) > 0 && !adjacent(previous, branch) {
+				if len(flags) > 1 {
+					join(flags, false)
+				}
+				flags = nil
+			}
+			if previous = branch; flag != nil && !slices.Contains(flags, flag) {
+				flags = append(flags, flag)
+			}
+		}
+	}
+	declarations := d.names.declarations()
+	for _, name := range slices.Sorted(maps.Keys(declarations)) {
+		var nodes []engine.Directive
+		for _, declared := range declarations[name] {
+			if !declared.member {
+				nodes = append(nodes, declared.node)
+			}
+		}
+		clashes(nodes)
+	}
+}
+
+// guardingFlag returns the #ifdef that a node is directly in, and its flag, or nil.
+func (d *drafter) guardingFlag(node engine.Directive) (engine.Directive, *Input) {
+	if node.File == nil || d.outlines[node.File].Parent[node.Index] < 0 {
+		return node, nil
+	}
+	branch := engine.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
+	if branch.Kind() != engine.Ifdef || branch.Next().Kind() != engine.Endif {
+		return node, nil
+	}
+	return branch, d.flag(branch.Text())
+}
+
+// adjacent reports whether two blocks are in the same scope, as far as a short look can tell.
+func adjacent(first, second engine.Directive) bool {
+	const reach = 2000
+	start, end := first.Next().Span().End, second.Span().Start
+	if first == second || first.File != second.File || start > end || end-start > reach {
+		return first == second
+	}
+	between := first.File.Text[start:end]
+	return strings.Count(between, "{") == strings.Count(between, "}") && !strings.Contains("\n"+between, "\n}")
+}
+
 func join(flags []*Input, optional bool) {
 	group := &rivals{optional: optional}
 	for _, flag := range flags {
@@ -156,22 +225,20 @@ func join(flags []*Input, optional bool) {
 	}
 }
 
-// groupByPrefix makes rivals of TYPE_F32 and TYPE_F16, but not of HAS_BIAS and HAS_MASK.
-func (d *drafter) groupByPrefix() {
+// groupBy makes rivals of the flags that have the same prefix, if there are enough.
+func (d *drafter) groupBy(enough int, prefixOf func(*Input) string) {
 	var prefixes []string
 	families := map[string][]*Input{}
 	for _, input := range d.inputs {
-		prefix := input.Name[:strings.LastIndexByte(input.Name, '_')+1]
-		if d.flag(input.Name) == nil || input.rivals != nil || slices.Contains([]string{"", "HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
-			continue
+		if prefix := prefixOf(input); prefix != "" && d.flag(input.Name) != nil {
+			if families[prefix] == nil {
+				prefixes = append(prefixes, prefix)
+			}
+			families[prefix] = append(families[prefix], input)
 		}
-		if families[prefix] == nil {
-			prefixes = append(prefixes, prefix)
-		}
-		families[prefix] = append(families[prefix], input)
 	}
 	for _, prefix := range prefixes {
-		if len(families[prefix]) > 1 {
+		if len(families[prefix]) >= enough {
 			join(families[prefix], false)
 		}
 	}
@@ -196,7 +263,12 @@ func (d *drafter) declarations() []string {
 		}
 		axes = append(axes, line)
 	}
-	for _, input := range d.inputs {
+	// Should the axes multiply past the limit, the lone flags of includes are the ones to leave out.
+	minor := func(input *Input) bool {
+		return !strings.HasPrefix(input.At, d.template.Root().Name+":") && (input.rivals == nil || len(input.rivals.flags) < 4)
+	}
+	major := func(input *Input) bool { return !minor(input) }
+	for _, input := range slices.Concat(slices.DeleteFunc(slices.Clone(d.inputs), minor), slices.DeleteFunc(slices.Clone(d.inputs), major)) {
 		switch {
 		case input.Use == "compared" && input.fallback == "":
 			addAxis(input.Name, input.comparedValues(), "")

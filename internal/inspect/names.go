@@ -81,6 +81,7 @@ type names struct {
 type declaration struct {
 	node   engine.Directive
 	offset int
+	member bool // of a struct, or a parameter
 }
 
 func newNames(t *engine.Template, r *reach) *names {
@@ -138,7 +139,7 @@ func (n *names) findDeclarations() map[string][]declaration {
 				case "storage", "uniform", "workgroup", "private", "function", "read", "read_write":
 				default:
 					if expecting || strings.HasPrefix(strings.TrimLeft(text[offset+len(word):], " \t"), ":") {
-						found[word] = append(found[word], declaration{d, d.Place().Offset + offset})
+						found[word] = append(found[word], declaration{d, d.Place().Offset + offset, !expecting})
 					}
 					expecting = false
 				}
