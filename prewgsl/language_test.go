@@ -245,3 +245,16 @@ func TestFilesAsSaved(t *testing.T) {
 	requireCode(t, only(strings.ReplaceAll("//#param A 1\n\ufeff #define B 2\nA / B", " ", "\u00a0")), "1 / 2")
 	requireCode(t, only("// caf\xe9\nx"), "// caf\ufffd x")
 }
+
+// A template learns which of its identifiers tend to be macros, and must still notice a new one.
+func TestEarlierExpansionsLeaveNoMark(t *testing.T) {
+	const names = 200
+	text := numbered(names, "n%d x##n%d ") + "\n"
+	template := must(only(text).parse())
+	for i := range names {
+		define := fmt.Sprintf("n%d=hit", i)
+		if got := must(template.Expand(must(template.Variant("", define)))).Text; got != must(only(text).expand("", define)).Text {
+			t.Fatalf("with %s, got %q", define, got)
+		}
+	}
+}

@@ -22,7 +22,7 @@ type condition struct {
 type conditionToken struct {
 	text   string // for defined, the name alone
 	number int64
-	hash   uint32
+	hash   uint32 // of a name; 0 if it is pasted together
 	offset int32
 	kind   operandKind
 }
@@ -174,8 +174,12 @@ func (tok *conditionToken) readDefined(s string, i int) (end int, problem string
 	if end = identifierEnd(s, i); end == i {
 		return i, "defined needs a macro name"
 	}
-	end = chainEnd(s, end)
-	tok.kind, tok.text, tok.hash = operandDefined, s[i:end], hashName(s[i:end])
+	if pasted := chainEnd(s, end); pasted > end {
+		end = pasted
+	} else {
+		tok.hash = hashName(s[i:end])
+	}
+	tok.kind, tok.text = operandDefined, s[i:end]
 	if !bracketed {
 		return end, ""
 	}

@@ -109,7 +109,11 @@ func (x *expander) operand(tok *conditionToken) value {
 	case operandBadNumber:
 		x.failf("%s", badNumberMessage(tok.text))
 	case operandDefined:
-		return truth(x.isDefined(tok.text, tok.hash))
+		if tok.hash == 0 {
+			return truth(x.isDefined(x.pastedName(tok.text)))
+		}
+		_, m := x.read(tok.text, tok.hash)
+		return truth(m != nil)
 	case operandName:
 		return x.nameValue(tok)
 	case operandCall:
@@ -134,12 +138,8 @@ func (x *expander) read(name string, hash uint32) (*symbol, *Macro) {
 	return s, m
 }
 
-func (x *expander) isDefined(name string, hash uint32) bool {
-	if strings.IndexByte(name, '#') >= 0 {
-		name = x.pastedName(name)
-		hash = hashName(name)
-	}
-	_, m := x.read(name, hash)
+func (x *expander) isDefined(name string) bool {
+	_, m := x.read(name, hashName(name))
 	return m != nil
 }
 

@@ -78,7 +78,10 @@ func (x *expander) release() {
 		return
 	}
 	x.reset()
-	x.out, x.scratch, x.stack, x.expansion = x.out[:0], x.scratch[:0], x.stack[:0], expansion{}
+	x.out = x.out[:0]
+	x.scratch = x.scratch[:0]
+	x.stack = x.stack[:0]
+	x.expansion = expansion{}
 	expanders.Put(x)
 }
 
@@ -140,9 +143,6 @@ func (x *expander) bind(m *Macro) {
 // expand leaves the variant's code in x.out.
 func (x *expander) expand(v *variant) (err *diag.Diagnostic) {
 	defer catch(&err)
-	for _, keyword := range hoistedKeywords {
-		x.add(keyword.Name, keyword.hash).hoisted = true
-	}
 	for _, m := range v.macros {
 		x.bind(m)
 	}
@@ -187,7 +187,9 @@ func (x *expander) run(f *File, i, end int) {
 		x.reach(n)
 		switch n.kind {
 		case Text:
-			x.expandText(f.Text[n.start:n.end], f.parse(n).tokens)
+			p := f.parse(n)
+			x.charge(len(p.tokens) * workToken)
+			x.expandText(f.Text[n.start:n.end], p.candidates(&x.names))
 		case If, Ifdef, Ifndef:
 			i = x.conditional(f, i)
 		case For:
@@ -273,8 +275,7 @@ func (x *expander) test(f *File, n *node) bool {
 		_, m := x.read(f.Text[n.start:n.end], n.hash)
 		return (m != nil) == (n.kind == Ifdef)
 	}
-	name := x.macroName(x.parsed(f, n).name)
-	return x.isDefined(name, hashName(name)) == (n.kind == Ifdef)
+	return x.isDefined(x.macroName(x.parsed(f, n).name)) == (n.kind == Ifdef)
 }
 
 // loop unrolls a #for, and returns the index of the #endfor.
@@ -329,7 +330,8 @@ func (x *expander) macroName(written string) string {
 
 func (x *expander) define(f *File, i int) {
 	m := x.parsed(f, &f.nodes[i]).macro
-	if name, value := x.macroName(m.Name), x.withLoopValues(m); name != m.Name || value != m.Value {
+	if m.pastedName || len(x.loops) > 0 {
+		name, value := x.macroName(m.Name), x.withLoopValues(m)
 		x.charge(workCall + len(value)*workScanByte)
 		m = m.renamed(name, value)
 	}

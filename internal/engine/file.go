@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding/unicode"
@@ -66,14 +68,15 @@ func (f *File) decode(text string) *diag.Diagnostic {
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
-	if strings.Contains(text, "\u00a0") || strings.Contains(text, "\ufeff") {
+	ascii := isASCII(text)
+	if !ascii {
 		text = withPlainSpaces(text)
 	}
 	f.Text = text
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return Place{f, i}.Errorf("the file holds a NUL byte, so it is binary or UTF-16: save it as UTF-8")
 	}
-	if utf8.ValidString(text) {
+	if ascii || utf8.ValidString(text) {
 		return nil
 	}
 	// Another encoding does no harm in a comment.
@@ -86,6 +89,18 @@ func (f *File) decode(text string) *diag.Diagnostic {
 	}
 	f.Text = strings.ToValidUTF8(text, "\ufffd")
 	return nil
+}
+
+func isASCII(text string) bool {
+	var bits uint64
+	rest := unsafe.Slice(unsafe.StringData(text), len(text))
+	for le := binary.LittleEndian; len(rest) >= 32; rest = rest[32:] {
+		bits |= le.Uint64(rest) | le.Uint64(rest[8:]) | le.Uint64(rest[16:]) | le.Uint64(rest[24:])
+	}
+	for _, c := range rest {
+		bits |= uint64(c)
+	}
+	return bits&0x8080808080808080 == 0
 }
 
 // withPlainSpaces replaces the no-break spaces of code pasted from a page, and the byte-order marks of

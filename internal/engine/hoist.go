@@ -1,9 +1,5 @@
 package engine
 
-var hoistedKeywords = [...]*Macro{keyword("enable"), keyword("requires"), keyword("diagnostic")}
-
-func keyword(name string) *Macro { return &Macro{Name: name, hash: hashName(name)} }
-
 // wgslDirectiveEnd returns the end of the enable, requires or diagnostic directive at i, or i.
 func wgslDirectiveEnd(code string, i int) int {
 	switch code[i:wordEnd(code, i)] {

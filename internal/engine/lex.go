@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"hash/maphash"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,9 +16,24 @@ type token struct {
 
 func (t token) isPaste() bool { return t.hash == 0 }
 
-var seed = maphash.MakeSeed()
+// A name's hash is FNV-1a, which lex computes as it reads. The random start keeps collisions by chance.
+const (
+	hashPrime = 16777619
+	hashIsSet = 1 << 31
+)
 
-func hashName(name string) uint32 { return uint32(maphash.String(seed, name)) | 1<<31 }
+var hashStart = rand.Uint32()
+
+func hashName(name string) uint32 {
+	hash := hashStart
+	for i := range len(name) {
+		hash = (hash ^ uint32(name[i])) * hashPrime
+	}
+	return finishHash(hash)
+}
+
+// finishHash brings the well-mixed high bits down, to where buckets are chosen.
+func finishHash(hash uint32) uint32 { return hash ^ hash>>15 | hashIsSet }
 
 type class uint8
 
@@ -83,13 +98,18 @@ func lex(tokens []token, s string) []token {
 	for i := 0; i < len(s); {
 		switch classes[s[i]] {
 		case classLetter, classWide:
-			end := wordEnd(s, i)
-			if end == i {
-				i++
-				continue
+			end, hash := i, hashStart
+			for ; end < len(s) && classes[s[end]] > classWide; end++ {
+				hash = (hash ^ uint32(s[end])) * hashPrime
 			}
-			tokens = append(tokens, token{uint32(i), uint32(end), hashName(s[i:end])})
-			i = end
+			if hash = finishHash(hash); end < len(s) && classes[s[end]] == classWide {
+				end = wordEnd(s, end)
+				hash = hashName(s[i:end])
+			}
+			if end > i {
+				tokens = append(tokens, token{uint32(i), uint32(end), hash})
+			}
+			i = max(end, i+1)
 		case classDigit:
 			i = numberEnd(s, i)
 		case classSlash:

@@ -18,6 +18,7 @@ type Macro struct {
 	hash       uint32
 	function   bool
 	variadic   bool
+	pastedName bool
 	parameters map[string]int
 	tokens     []token
 	condition  atomic.Pointer[condition]
@@ -30,26 +31,30 @@ func (m *Macro) parseDefine(define string) error {
 	head, value, _ := strings.Cut(define, "=")
 	head = strings.TrimSpace(head)
 	end, err := m.readHead(head)
-	if err == nil && (end < len(head) || strings.IndexByte(m.Name, '#') >= 0) {
+	switch {
+	case err != nil:
+	case end < len(head) || m.pastedName:
 		err = faultf(0, "expected NAME or NAME=VALUE")
-	}
-	if err == nil && strings.Contains(value, "/*") && !strings.HasSuffix(blankComments(value+"\n;"), ";") {
+	case value == "":
+	case isDigit(value[0]) && numberEnd(value, 0) == len(value):
+		m.Value = value
+	case strings.Contains(value, "/*") && !strings.HasSuffix(blankComments(value+"\n;"), ";"):
 		err = faultf(0, "its comment is never closed")
-	}
-	if err == nil && (!utf8.ValidString(value) || strings.IndexByte(value, 0) >= 0) {
+	case !utf8.ValidString(value) || strings.IndexByte(value, 0) >= 0:
 		err = faultf(0, "its value is not UTF-8 text")
+	default:
+		m.setValue(blankComments(value))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot define %q: %s", diag.Clip(define), err.message)
 	}
-	m.setValue(blankComments(value))
 	return nil
 }
 
 // readHead reads the name and any parameters at the start of s, and returns their end.
 func (m *Macro) readHead(s string) (int, *fault) {
 	end := macroNameEnd(s)
-	m.Name, m.hash = s[:end], hashName(s[:end])
+	m.Name, m.hash, m.pastedName = s[:end], hashName(s[:end]), strings.IndexByte(s[:end], '#') >= 0
 	if end == 0 {
 		return 0, faultf(0, "expected a macro name")
 	}
@@ -157,19 +162,34 @@ type symbol struct {
 type table struct {
 	buckets []int32  // indexes into symbols; 0 is none
 	symbols []symbol // the first is unused
+	names   nameSet
 }
 
 const minBuckets = 2048
 
+// residents are in every table. The one with no name makes a ##, whose hash is 0, a candidate too.
+var residents = [...]string{"", "enable", "requires", "diagnostic"}
+
 func (t *table) reset() {
+	const kept = 1 + len(residents)
 	if len(t.buckets) != minBuckets {
 		*t = table{buckets: make([]int32, minBuckets), symbols: make([]symbol, 1, 64)}
+		t.add("", 0)
+		for _, keyword := range residents[1:] {
+			t.add(keyword, hashName(keyword)).hoisted = true
+		}
 	}
+	for i := len(t.symbols) - 1; i >= kept; i-- {
+		t.buckets[t.symbols[i].hash%minBuckets] = t.symbols[i].next
+	}
+	t.symbols = t.symbols[:kept]
+	t.names = nameSet{}
 	for i := range t.symbols {
-		t.buckets[t.symbols[i].hash%minBuckets] = 0
+		s := &t.symbols[i]
+		if t.names.add(s.hash); s.macro != nil || s.fixed {
+			s.macro, s.fixed, s.active = nil, false, false
+		}
 	}
-	clear(t.symbols)
-	t.symbols = t.symbols[:1]
 }
 
 // find returns the symbol, or nil. The pointer is good until the next add.
@@ -190,6 +210,7 @@ func (t *table) add(name string, hash uint32) *symbol {
 		return s
 	}
 	t.symbols = append(t.symbols, symbol{name: name, hash: hash})
+	t.names.add(hash)
 	last := len(t.symbols) - 1
 	first := last
 	if len(t.symbols) > len(t.buckets)/4 {

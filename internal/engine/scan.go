@@ -74,7 +74,7 @@ type opening struct{ first, latest int }
 // scan finds the directives. It looks only at # and /, which the runtime finds many bytes at a time.
 func (f *File) scan() *diag.Diagnostic {
 	s, text := scanner{File: f}, f.Text
-	f.nodes = make([]node, 0, min(2*strings.Count(text, "#")+1, 4096))
+	f.nodes = make([]node, 0, min(strings.Count(text, "#")*7/4+2, 4096))
 	hash, slash := -1, -1
 	openComment := -1 // the end of a block comment that has only blanks and comments before it on its last line
 	startsLine := func(i int) (from int, ok bool) {

@@ -10,13 +10,18 @@ import (
 // A cursor is a text on its way to the output.
 type cursor struct {
 	text   string
-	tokens []token // those not yet looked at
-	done   int     // how much of the text is written
+	tokens []token
+	next   int // the first token not yet looked at
+	done   int // how much of the text is written
+}
+
+// atToken reports whether the next token starts where the written text ends.
+func (c *cursor) atToken() bool {
+	return c.next < len(c.tokens) && int(c.tokens[c.next].start) == c.done
 }
 
 // expandText writes text with its macros replaced.
 func (x *expander) expandText(text string, tokens []token) {
-	x.charge(len(tokens) * workToken)
 	c := cursor{text: text, tokens: tokens}
 	operand := len(x.out) // where the output of the latest replacement starts
 	for {
@@ -54,9 +59,9 @@ func (x *expander) expandText(text string, tokens []token) {
 func (x *expander) nextCandidate(c *cursor) (token, bool) {
 	buckets := x.buckets
 	mask := uint32(len(buckets) - 1)
-	for i, tok := range c.tokens {
-		if buckets[tok.hash&mask] != 0 || tok.isPaste() {
-			c.tokens = c.tokens[i+1:]
+	for i, tok := range c.tokens[c.next:] {
+		if buckets[tok.hash&mask] != 0 {
+			c.next += i + 1
 			return tok, true
 		}
 	}
@@ -118,8 +123,10 @@ func (x *expander) write(s string) {
 	}
 	if n > 0 && s != "" && fuses(x.out[n-1], s[0]) && n != x.joint {
 		x.out = append(x.out, ' ')
+		n++
 	}
-	x.out = append(x.out, s...)
+	x.out = x.out[:n+len(s)] // unlike append, this stores no pointer for the collector to watch
+	copy(x.out[n:], s)
 }
 
 // grow takes large steps, since each one leaves a dead copy behind.
@@ -177,6 +184,7 @@ func (x *expander) replace(c *cursor, s *symbol) {
 		x.write(m.Value)
 		return
 	}
+	x.charge(len(m.tokens) * workToken)
 	x.enter(s)
 	x.expandText(m.Value, m.tokens)
 	x.leave(s)
@@ -245,8 +253,8 @@ func (x *expander) call(c *cursor, s *symbol) {
 	var room [8]string
 	args, end := x.arguments(room[:0], s.macro, c.text, argumentsAt(c.text, c.done))
 	c.done = end
-	for len(c.tokens) > 0 && int(c.tokens[0].start) < end {
-		c.tokens = c.tokens[1:]
+	for c.next < len(c.tokens) && int(c.tokens[c.next].start) < end {
+		c.next++
 	}
 	for i, arg := range args {
 		args[i] = x.expanded(blankComments(arg))
@@ -354,10 +362,11 @@ func (x *expander) paste(c *cursor, tok token, left int) {
 		}
 		x.joint, c.done = len(x.out), int(tok.end)
 		x.writeOperand(c)
-		if len(c.tokens) == 0 || !c.tokens[0].isPaste() || int(c.tokens[0].start) != c.done {
+		if !c.atToken() || !c.tokens[c.next].isPaste() {
 			break
 		}
-		tok, c.tokens = c.tokens[0], c.tokens[1:]
+		tok = c.tokens[c.next]
+		c.next++
 	}
 	x.joint = outer
 	joined := x.written(start)
@@ -373,9 +382,9 @@ func (x *expander) paste(c *cursor, tok token, left int) {
 func (x *expander) writeOperand(c *cursor) {
 	start := c.done
 	switch {
-	case len(c.tokens) > 0 && int(c.tokens[0].start) == start && !c.tokens[0].isPaste():
-		tok := c.tokens[0]
-		c.tokens, c.done = c.tokens[1:], int(tok.end)
+	case c.atToken() && !c.tokens[c.next].isPaste():
+		tok := c.tokens[c.next]
+		c.next, c.done = c.next+1, int(tok.end)
 		if s := x.replaceable(c, tok); s != nil {
 			x.replace(c, s)
 			return
