@@ -111,10 +111,9 @@ func TestSourceMap(t *testing.T) {
 		"let": "main.wgsl:5:1", "long_value": "main.wgsl:5:9", "after": "main.wgsl:5:16", "included": "a:2:3", "late": "a:3:8",
 		"inner": "main.wgsl:7:1", "last": "main.wgsl:8:4", "acca": "main.wgsl:8:9", "tail": "main.wgsl:8:19",
 	} {
-		offset := strings.Index(src.Text, word)
-		before := src.Text[:offset]
+		before, _, _ := strings.Cut(src.Text, word)
 		line, column := strings.Count(before, "\n")+1, len([]rune(before[strings.LastIndex(before, "\n")+1:]))+1
-		if got := src.Origin(line, column).String(); got != want || src.Diagnose(offset, "").Position.String() != want {
+		if got := src.Origin(line, column); got.String() != want || src.Diagnose(len(before), "").Position != got {
 			t.Errorf("%s is from %s, want %s", word, got, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -51,7 +52,7 @@ func replay(t *testing.T, dir, session string) string {
 		if script, ok := strings.CutPrefix(line, "$ "); ok {
 			self := command(t, dir)
 			shell := exec.Command("sh", "-c", `prewgsl() { "$SELF" "$@"; }; `+script)
-			shell.Dir, shell.Env = dir, append(self.Env, "SELF="+self.Path, "LC_ALL=C")
+			shell.Dir, shell.Env = dir, slices.Concat(self.Env, []string{"SELF=" + self.Path, "LC_ALL=C"})
 			out, _ := shell.CombinedOutput() // some examples fail on purpose, and show it
 			transcript.WriteString(line + string(out))
 		}

@@ -67,7 +67,7 @@ func (d *Diagnostic) Format(colour bool) string {
 	}
 	var b strings.Builder
 	if d.File != "" {
-		b.WriteString(paint("1", d.Position.String()+":") + " ")
+		b.WriteString(paint("1", fmt.Sprint(d.Position, ":")) + " ")
 	}
 	b.WriteString(paint(style, string(d.Severity)+":") + " " + Printable(d.Message))
 	if d.SourceLine != "" {

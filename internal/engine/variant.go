@@ -191,7 +191,7 @@ func (t *Template) Variants(filter string, defines ...string) (iter.Seq[Variant]
 
 // advance steps to the next combination, and reports whether there was one.
 func advance(digits []int, allowed [][]int32) bool {
-	for i := len(digits) - 1; i >= 0; i-- {
+	for i := range slices.Backward(digits) {
 		if digits[i]++; digits[i] < len(allowed[i]) {
 			return true
 		}

@@ -58,7 +58,7 @@ func describeVariant(v engine.Variant) *Row {
 		return &Row{stop: err}
 	case err != nil:
 		d := asDiagnostic(v, err)
-		row.Error = d.Position.String() + ": " + d.Message
+		row.Error = fmt.Sprintf("%s: %s", d.Position, d.Message)
 	default:
 		row.Size, row.code = len(code), engine.CodeHash(code)
 	}
