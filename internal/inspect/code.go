@@ -3,6 +3,8 @@ package inspect
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/engine"
@@ -60,9 +62,21 @@ func Module(v engine.Variant) (*wgsl.Module, []diag.Diagnostic, error) {
 	return m, warnings, err
 }
 
+// hugeParse lets only one huge shader be parsed at a time, since its tree is many times its size.
+var hugeParse sync.Mutex
+
+func parse(code string) (*wgsl.Module, error) {
+	if len(code) > 2<<20 {
+		hugeParse.Lock()
+		defer hugeParse.Unlock()
+		runtime.GC() // of the previous tree
+	}
+	return wgsl.Parse(code)
+}
+
 // ParseCode parses the code of v. An error points into the template.
 func ParseCode(v engine.Variant, code string) (*wgsl.Module, error) {
-	m, err := wgsl.Parse(code)
+	m, err := parse(code)
 	if err != nil {
 		return nil, locate(v, err)
 	}

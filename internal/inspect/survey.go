@@ -165,7 +165,7 @@ func (j *judge) verdictOn(code string) *verdict {
 		return v.(*verdict)
 	}
 	v := new(verdict)
-	if m, err := wgsl.Parse(code); err != nil {
+	if m, err := parse(code); err != nil {
 		v.faults, _ = errors.AsType[wgsl.Errors](err)
 	} else {
 		v.warnings = beyondDefaultLimits(m)
