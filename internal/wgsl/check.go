@@ -30,7 +30,7 @@ type frame struct {
 }
 
 func newChecker(m *Module) *checker {
-	return &checker{m: m, types: map[typeKey]*Type{}}
+	return &checker{m: m, types: map[typeKey]*Type{}, fold: folder{arrays: map[conversion]*value{}}}
 }
 
 func (c *checker) report(e *Error) {

@@ -49,6 +49,13 @@ type folder struct {
 	fault  string
 	made   int
 	values slab[value]
+	// arrays remembers conversions, since an abstract table is converted at each use.
+	arrays map[conversion]*value
+}
+
+type conversion struct {
+	from *value
+	to   *Type
 }
 
 func (f *folder) fail(format string, args ...any) {
@@ -145,7 +152,7 @@ func (f *folder) convert(v *value, to *Type) *value {
 	case v.typ == to:
 		return v
 	case !to.isScalar():
-		return f.composite(to, func(i int, t *Type) *value { return f.convert(v.part(i), t) })
+		return f.convertParts(v, to)
 	case to.Kind == Bool:
 		return f.boolean(v.number() != 0)
 	case to.isFloat():
@@ -163,6 +170,18 @@ func (f *folder) convert(v *value, to *Type) *value {
 		f.fail("the value %d can't be represented as %s", v.i, to)
 	}
 	return f.integer(to, v.i)
+}
+
+func (f *folder) convertParts(v *value, to *Type) *value {
+	key := conversion{v, to}
+	if known := f.arrays[key]; known != nil {
+		return known
+	}
+	converted := f.composite(to, func(i int, t *Type) *value { return f.convert(v.part(i), t) })
+	if to.Kind == Array && f.fault == "" {
+		f.arrays[key] = converted
+	}
+	return converted
 }
 
 // literal reads a number as the lexer delimited it.

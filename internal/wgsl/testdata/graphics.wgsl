@@ -1,5 +1,4 @@
 // A vertex and a fragment stage, with every sort of texture.
-enable clip_distances;
 diagnostic(off, derivative_uniformity);
 
 struct Camera { view: mat4x4f, tint: vec3f, layer: u32 }
