@@ -58,9 +58,10 @@ var meaningCases = []struct {
 	{"short circuits that change locals", "fn bump(p: ptr<function, u32>) -> bool { *p += 1; return *p > 1; }",
 		"const STEP = 10; var n = zero; let parts = frexp(f32(zero + 8)); o[0] = n + u32(bump(&n) || (bump(&n) && parts.exp + STEP == 14)) + n * 100;",
 		[]uint32{201}},
-	{"compound assignment reads first", "fn f() -> u32 { o[0] = 50; return 1; } fn next() -> u32 { o[2] += 1; return 1; }",
-		"o[0] = 5; o[0] += f(); o[next()] += f() * 0 + 7; o[0] += 0;",
-		[]uint32{50, 7, 1}},
+	{"compound assignment reads first", "fn f() -> u32 { o[0] = 50; return 1; } fn next() -> u32 { o[2] += 1; return 1; }" +
+		"fn clear(p: ptr<function, u32>) -> u32 { *p = 0; return 1; }",
+		"o[next()] += f() * 0 + 7; o[0] = 5; o[0] += f(); var n = 3u; let p = &n; n += clear(p); o[3] = n;",
+		[]uint32{6, 7, 1, 4}},
 	{"pointers", "struct S { n: u32, a: array<u32, 3> } var<workgroup> w: array<u32, 2>; var<private> g: S;" +
 		"fn put(p: ptr<storage, u32, read_write>, q: ptr<workgroup, u32>) { *q += 2; *p = *q; }" +
 		"fn pass_on(p: ptr<storage, array<u32>, read_write>) { put(&p[0], &w[1]); p[1] = arrayLength(p); }" +

@@ -169,10 +169,10 @@ func (c *checker) apply(n *node, b *builtin, args []*node) *Type {
 }
 
 func (c *checker) noOverload(n *node, name string, args []*node) *Type {
-	switch {
-	case n.kind == nCall:
+	switch n.kind {
+	case nCall:
 		return c.errorf(n, "there is no %s(%s)", name, typeList(args))
-	case n.kind == nUnary:
+	case nUnary:
 		return c.errorf(n, "the operator %s doesn't take %s", name, args[0].typ)
 	}
 	return c.errorf(n, "the operator %s doesn't take %s and %s", name, args[0].typ, args[1].typ)

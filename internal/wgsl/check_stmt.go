@@ -277,7 +277,7 @@ func (c *checker) assignment(n *node) {
 	default:
 		effects := c.effects
 		c.value(target.next)
-		if c.effects > effects {
+		if c.effects > effects && mayChangeTarget(n) {
 			c.note(CompoundOrder)
 		}
 		if t.isUnknown() {

@@ -37,7 +37,7 @@ const (
 	LinearIndexing
 	// ShortCircuit is && or || with an effect on the right.
 	ShortCircuit
-	// CompoundOrder is x += f() where f has an effect, so that x must be read before the call.
+	// CompoundOrder is x += f() where f may change x, which must be read before the call.
 	CompoundOrder
 	// UniformLayout is a uniform buffer whose arrays and structs aren't padded to 16 bytes.
 	UniformLayout

@@ -142,10 +142,24 @@ func newValue(statement *node) []any {
 	return []any{statement.first, " ", statement.op.String(), " (", statement.second(), ")"}
 }
 
+// mayChangeTarget says whether evaluating the right side of an assignment may write to its left.
+func mayChangeTarget(assignment *node) (found bool) {
+	target := rootOf(assignment.first)
+	if target == nil || target.global != nil {
+		return hasEffect(assignment.second())
+	}
+	// A callee can reach a local only through a pointer, and what a parameter points at may be global.
+	assignment.second().walk(func(n *node) bool {
+		found = found || n.typ != nil && n.typ.Kind == Pointer && rootOf(n) == target
+		return !found
+	})
+	return found || target.kind == parameterSymbol && target.typ.space != functionSpace && hasEffect(assignment.second())
+}
+
 // expandCompounds turns x += f() into x = x + f(), since naga reads x after the call.
 func expandCompounds(w *writer, _ Target) rule {
 	return func(n *node) bool {
-		if n.kind != nAssign || n.op == tAssign || !hasEffect(n.second()) {
+		if n.kind != nAssign || n.op == tAssign || !mayChangeTarget(n) {
 			return false
 		}
 		w.assignTwice(n, []any{n.first, " = ", newValue(n)})

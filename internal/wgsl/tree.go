@@ -122,7 +122,10 @@ func (n *node) attribute(name string) *node {
 // onwards yields n and the siblings after it.
 func (n *node) onwards() iter.Seq[*node] {
 	return func(yield func(*node) bool) {
-		for c := n; c != nil && yield(c); c = c.next {
+		for c := n; c != nil; c = c.next {
+			if !yield(c) {
+				return
+			}
 		}
 	}
 }

@@ -222,13 +222,13 @@ func (t *Type) spell(named func(*Type) string) string {
 	return named(t)
 }
 
-func (t *Type) has(any traits) bool { return t.traits&any != 0 }
-func (t *Type) isUnknown() bool     { return t.has(holdsUnknown) }
-func (t *Type) isScalar() bool      { return t.Kind >= AbstractInt && t.Kind <= Bool }
-func (t *Type) isInteger() bool     { return t.Kind >= AbstractInt && t.Kind <= U32 }
-func (t *Type) isFloat() bool       { return t.Kind >= AbstractFloat && t.Kind <= F16 }
-func (t *Type) isIndexable() bool   { return t.Kind >= Vector && t.Kind <= Array }
-func (t *Type) isHandle() bool      { return t.Kind == Sampler || t.Kind == Texture }
+func (t *Type) has(some traits) bool { return t.traits&some != 0 }
+func (t *Type) isUnknown() bool      { return t.has(holdsUnknown) }
+func (t *Type) isScalar() bool       { return t.Kind >= AbstractInt && t.Kind <= Bool }
+func (t *Type) isInteger() bool      { return t.Kind >= AbstractInt && t.Kind <= U32 }
+func (t *Type) isFloat() bool        { return t.Kind >= AbstractFloat && t.Kind <= F16 }
+func (t *Type) isIndexable() bool    { return t.Kind >= Vector && t.Kind <= Array }
+func (t *Type) isHandle() bool       { return t.Kind == Sampler || t.Kind == Texture }
 
 func (t *Type) isConstructible() bool {
 	return !t.has(holdsAtomic | runtimeSized | overrideSized | opaque)

@@ -166,9 +166,11 @@ func (w *writer) module() {
 	if wasKept {
 		w.copy(from, w.m.root.end)
 	}
-	for i := 0; i < len(w.deferred); i++ {
+	for len(w.deferred) > 0 {
+		define := w.deferred[0]
+		w.deferred = w.deferred[1:]
 		w.write("\n")
-		w.deferred[i]()
+		define()
 	}
 }
 

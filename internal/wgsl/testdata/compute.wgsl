@@ -12,7 +12,8 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
     for (var row = 0; row < ROWS && claim(&blocks.claimed); row++) {
         let scale = f32(block.scale) * WEIGHTS[row] + params.steps[row];
         accumulate(&total.sum, decode(block, u32(row)) * scale);
-        total.count += u32(claim(&blocks.claimed));
+        total.count++;
+        calls += i32(claim(&blocks.claimed));
     }
     tile[inputs.local] = vec2h(total.sum.xy);
     workgroupBarrier();
