@@ -291,11 +291,12 @@ func (x *expander) loop(f *File, i int) int {
 	if from < until && uint64(until-from) > maxWork/workCall {
 		x.failf("the loop runs %d times, which is more work than the limit allows", uint64(until-from))
 	}
+	x.charge(len(p.name) * workScanByte)
 	hash := hashName(p.name)
 	outer := *x.add(p.name, hash)
 	for value := from; value < until; value++ {
 		x.at = int(n.at)
-		x.charge(workCall)
+		x.charge(workCall + len(p.name))
 		m := &Macro{Name: p.name, Value: strconv.FormatInt(value, 10), Place: x.place(), hash: hash}
 		x.bind(m)
 		x.loops = append(x.loops, m)
@@ -321,6 +322,7 @@ func (x *expander) bound(c *condition) int64 {
 
 // macroName resolves any ## in the name that a directive gives.
 func (x *expander) macroName(written string) string {
+	x.charge(len(written) * workScanByte)
 	name := x.pastedName(written)
 	if name != written && !IsIdentifier(name) {
 		x.failf("%s gives %q, which is not a macro name", diag.Clip(written), diag.Clip(name))
@@ -344,9 +346,9 @@ func (x *expander) withLoopValues(m *Macro) string {
 	if len(x.loops) == 0 || m.tokens == nil {
 		return m.Value
 	}
-	x.charge(len(x.loops) * workCall)
 	names, values := map[string]int{}, make([]string, len(x.loops))
 	for i, variable := range x.loops {
+		x.charge(workCall + len(variable.Name))
 		if _, hidden := m.parameters[variable.Name]; !hidden {
 			names[variable.Name], values[i] = i, variable.Value
 		}
