@@ -246,11 +246,17 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 	if op.signature == comparison {
 		kind = Bool
 	}
+	if name == "/" && kind == Float && t.nodes[arguments[0]].varies && t.ofWholeRow(arguments[1]) {
+		// One division a row, not one an element.
+		name, arguments[1] = "*", t.apply("reciprocal of", Float, arguments[1])
+	}
 	if name == "+" || name == "*" {
 		slices.Sort(arguments) // so that a*b and b*a are one node
 	}
 	return t.apply(name, kind, arguments...)
 }
+
+func (t *typer) ofWholeRow(id int) bool { return t.nodes[id].wide && !t.nodes[id].varies }
 
 // fold does arithmetic on two literals in double precision, and squares without a pow.
 func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {

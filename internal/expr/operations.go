@@ -54,10 +54,11 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"&&": {2, logic, "$0 & $1"},
 		"||": {2, logic, "$0 | $1"},
 
-		"prefix -": {1, arithmetic, "negate_$T($0)"},
-		"prefix !": {1, logic, "!$0"},
-		"prefix ~": {1, onIntegers, "~$0"},
-		"cast":     {1, conversion, "vec4<$T>($0)"},
+		"prefix -":      {1, arithmetic, "negate_$T($0)"},
+		"prefix !":      {1, logic, "!$0"},
+		"prefix ~":      {1, onIntegers, "~$0"},
+		"reciprocal of": {1, onFloats, "1.0 / $0"},
+		"cast":          {1, conversion, "vec4<$T>($0)"},
 
 		"abs":    {1, arithmetic, "abs($0)"},
 		"sign":   {1, arithmetic, "SIGN($T, $0)"},
@@ -70,8 +71,8 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"countOneBits": {1, onIntegers, "countOneBits($0)"},
 		"reverseBits":  {1, onIntegers, "reverseBits($0)"},
 
-		"f16":           {1, onFloats, "decode_F16(encode_F16($0))"},
-		"quantizeToF16": {1, onFloats, "decode_F16(encode_F16($0))"},
+		"f16":           {1, onFloats, "round_to_f16($0)"},
+		"quantizeToF16": {1, onFloats, "round_to_f16($0)"},
 		"bf16":          {1, onFloats, "decode_BF16(encode_BF16($0))"},
 		"step":          {2, onFloats, "step($0, $1)"},
 		"pow":           {2, onFloats, "math_pow($0, $1)"},

@@ -51,20 +51,24 @@ fn decode_F16(quad: Quad2) -> vec4<f32> {
 
 const SMALLEST_F16_EXPONENT = 0x38800000u; // 2^-14
 
-// pack2x16float may round either way, and some devices truncate. So this rounds to nearest even
-// first, by scaling each value until an f16's last bit is worth 1.
-fn encode_F16(values: vec4<f32>) -> Quad2 {
-#ifdef DEVICE_PACKS_NEAREST
-    let exact = values;
-#else
+// Rounds to the nearest f16, ties to even, by scaling each value until an f16's last bit is worth 1.
+// Packing and unpacking would not do: NVIDIA's compiler drops the pair.
+fn round_to_f16(values: vec4<f32>) -> vec4<f32> {
     let bits = bitcast<vec4<u32>>(values);
     let exponent = max(bits & vec4(0x7f800000u), vec4(SMALLEST_F16_EXPONENT));
     let last_bit = exponent - vec4(10u << 23u);
     let scale = bitcast<vec4<f32>>(vec4(254u << 23u) - last_bit);
     let rounded = round(values * scale) * bitcast<vec4<f32>>(last_bit);
-    // A truncating device would turn an overflow into the largest f16.
     let infinity = bitcast<vec4<f32>>((bits & vec4(0x80000000u)) | vec4(0x7f800000u));
-    let exact = select(rounded, infinity, abs(rounded) > vec4(65504.0));
+    return select(rounded, infinity, abs(rounded) > vec4(65504.0));
+}
+
+fn encode_F16(values: vec4<f32>) -> Quad2 {
+#ifdef DEVICE_PACKS_NEAREST
+    let exact = values;
+#else
+    // pack2x16float may round either way, and some devices truncate.
+    let exact = round_to_f16(values);
 #endif
     return vec2(pack2x16float(exact.xy), pack2x16float(exact.zw));
 }

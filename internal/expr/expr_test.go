@@ -1,0 +1,122 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+)
+
+// build takes names that start with x for float tensors, i for integer ones, and s for scalars.
+func build(text string) (*Graph, error) {
+	e, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	operands := make([]Operand, len(e.Names))
+	for i, name := range e.Names {
+		operands[i] = map[byte]Operand{'x': Present | Tensor | Wide, 'i': Present | Tensor | Wide | Integer, 's': Present}[name[0]]
+	}
+	return e.Build(operands, []string{"scale"})
+}
+
+func mustBuild(t *testing.T, text string) *Graph {
+	t.Helper()
+	g, err := build(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
+}
+
+var faults = []struct {
+	text    string
+	column  int
+	message string
+}{
+	{"", 1, "ends where a value should follow"},
+	{"x +", 4, "ends where a value should follow"},
+	{"exp(x", 6, "closing )"},
+	{"x x", 3, "unexpected 'x'"},
+	{"x; discard", 2, "unexpected ';'"},
+	{"x ** 2", 3, "use pow"},
+	{"x ^ 2", 3, "use pow"},
+	{"x > 0 ? x : 0", 7, "use select"},
+	{"xé + cale", 6, "no operand is named cale (did you mean scale?)"},
+	{"1 + sigmod(x)", 5, "did you mean sigmoid?"},
+	{"cast(x)", 1, "no function cast"},
+	{"min(x)", 1, "takes 2 arguments, not 1"},
+	{"0 < x < 1", 7, "don't chain"},
+	{"x * (1 / 2)", 8, "write 1.0 / 2"},
+	{"x + 1 / 0.0", 7, "divides by zero"},
+	{"x * 1e39", 3, "outside the range of f32"},
+	{"i + 3000000000", 3, "outside the range of i32"},
+	{"i + u32(i)", 3, "cast one"},
+	{strings.Repeat("(", 300), 257, "limit of 256"},
+	{strings.Repeat("x+", 1<<13) + "x", 1, "limit of 16384 bytes"},
+}
+
+func TestErrorsPointAtTheColumn(t *testing.T) {
+	for _, c := range faults {
+		_, err := build(c.text)
+		if d, ok := errors.AsType[*diag.Diagnostic](err); !ok || d.Column != c.column || !strings.Contains(d.Message, c.message) {
+			t.Errorf("%.40q: got %.200v, want %q at column %d", c.text, err, c.message, c.column)
+		}
+	}
+}
+
+func TestSpellingsOfOneGraph(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"x1 + x2 * s - 1", "(x1 + (x2 * s)) - 1.0f"},
+		{"x1 / x2 / s", "(x1 / x2) / s"},
+		{"i1 | i2 & 3 << i1 + 1", "i1 | (i2 & (3 << (i1 + 1)))"},
+		{"x < 1 || !(x > 2) && x == s", "(x < 1) || ((!(x > 2)) && (x == s))"},
+		{"-x * +2", "(-x) * (4 / 2)"},
+		{"xa * 2 + sa", "xb * .5e1 + sb"},
+		{"pow(x, 2)", "x * x"},
+	} {
+		if a, b := mustBuild(t, pair[0]), mustBuild(t, pair[1]); a.Macros != b.Macros {
+			t.Errorf("%q:\n%s\n%q:\n%s", pair[0], a.Macros, pair[1], b.Macros)
+		}
+	}
+}
+
+func TestCommonSubexpressionsAreComputedOnce(t *testing.T) {
+	g := mustBuild(t, "exp(x1 * x2 - row_max(x1)) / row_sum(exp(x2 * x1 - row_max(x1)))")
+	if strings.Count(g.Macros, "exp(") != 1 || g.Reductions != 2 || len(g.Tensors) != 2 {
+		t.Error(g.Macros)
+	}
+}
+
+func TestNoUserTextReachesTheShader(t *testing.T) {
+	if g := mustBuild(t, "xyzzy * 31337 + swordfish"); strings.Contains(g.Macros, "xyzzy") ||
+		strings.Contains(g.Macros, "31337") || strings.Contains(g.Macros, "swordfish") {
+		t.Error(g.Macros)
+	}
+}
+
+func FuzzExpression(f *testing.F) {
+	for _, c := range faults {
+		f.Add(c.text)
+	}
+	f.Add("select(x1, x2 % 0x1fu, i > row_sum(x3 + x4 * row_mean(x1)) && true) - ~i")
+	f.Fuzz(func(t *testing.T, text string) {
+		g, err := build(text)
+		if err != nil {
+			if _, ok := errors.AsType[*diag.Diagnostic](err); !ok {
+				t.Fatalf("not a diagnostic: %v", err)
+			}
+			return
+		}
+		// Splitting must end, with parts that fit.
+		for operand := 1 << 20; len(g.Tensors) > 3 && len(text) < 500; operand++ {
+			part, rest := g.SplitInputs(3, operand)
+			if len(part.Tensors) > 3 || !slices.Contains(rest.Tensors, operand) || operand > 1<<20+len(text) {
+				t.Fatalf("the part reads %v and the rest %v", part.Tensors, rest.Tensors)
+			}
+			g = rest
+		}
+	})
+}

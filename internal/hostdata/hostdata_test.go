@@ -1,0 +1,121 @@
+package hostdata
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func describe(a *Array) string { return fmt.Sprintf("%s %v %s", a.Type, a.Shape, a.Text()) }
+
+var specs = map[string]string{
+	"x=f32:1,2.5,-3e-7":           "f32 [3] 1 2.5 -3e-07\n",
+	"x=f16[2, 1]: 0.5, inf":       "f16 [2 1] 0.5 +Inf\n",
+	"x=u32:010,0xffffffff":        "u32 [2] 10 4294967295\n",
+	"x=i16:-32768":                "i16 [1] -32768\n",
+	"x=bf16:257,16777216":         "bf16 [2] 256 16777216\n",
+	"x=i8[4,0]":                   "i8 [4 0] \n",
+	"x":                           "needs a name and a value",
+	"x=f64:1":                     `"f64" is not one of the types`,
+	"x=f32":                       "needs a shape or values",
+	"x=f32[2,2]:1,2,3":            "takes 4 values, not 3",
+	"x=f32[2":                     "no closing ]",
+	"x=f16:70000":                 `"70000" is not a number that f16 can hold`,
+	"x=u32:-1":                    "not a number that u32",
+	"x=i32:1.5":                   "not a number that i32",
+	"x=u8[4294967296,4294967296]": "too large",
+}
+
+func TestSpecs(t *testing.T) {
+	for spec, want := range specs {
+		a, err := ParseSpec(spec)
+		if err == nil && describe(a) != want {
+			t.Errorf("%s is %q, want %q", spec, describe(a), want)
+		}
+		if err != nil && (!errors.Is(err, ErrSpec) || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s: %v, want %q", spec, err, want)
+		}
+	}
+}
+
+func FuzzSpec(f *testing.F) {
+	for spec := range specs {
+		f.Add(spec)
+	}
+	f.Fuzz(func(t *testing.T, spec string) {
+		if strings.Contains(spec, "@") {
+			return // it would name a file
+		}
+		if a, err := ParseSpec(spec); err == nil && (a.Size() < 0 || a.Data != nil && len(a.Data) != a.Size()) {
+			t.Errorf("%d bytes for %v", len(a.Data), a.Shape)
+		}
+	})
+}
+
+func npyFile(descr, fortran, shape string, order binary.ByteOrder, values any) []byte {
+	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }\n", descr, fortran, shape)
+	file := append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(dict))), dict...)
+	file, _ = binary.Append(file, order, values)
+	return file
+}
+
+var (
+	little, big = binary.LittleEndian, binary.BigEndian
+	npyFiles    = map[string][]byte{
+		"f32 [2 3] 1 2 3 4 5 6\n":  npyFile(">f8", "True", "(2, 3)", big, []float64{1, 4, 2, 5, 3, 6}),
+		"i32 [2] -1 7\n":           npyFile("<i8", "False", "(2,)", little, []int64{-1, 7}),
+		"f16 [] 1\n":               npyFile(">f2", "False", "()", big, []uint16{0x3c00}),
+		"u8 [2 1 2] 1 3 2 4\n":     npyFile("|u1", "True", "(2, 1, 2)", little, []uint8{1, 2, 3, 4}),
+		"1 is too large for i32":   npyFile("<i8", "False", "(2,)", little, []int64{0, 1 << 31}),
+		"0 is too large for f32":   npyFile("<f8", "False", "(1,)", little, []float64{1e39}),
+		"needs 8 bytes of data":    npyFile("<f4", "False", "(2,)", little, []float32{1}),
+		"convert it with astype":   npyFile("<c8", "False", "(1,)", little, []float32{1, 0}),
+		"not a .npy file":          []byte("PK\x03\x04 an .npz archive"),
+		"as numpy.save writes it":  []byte("\x93NUMPY\x01\x00\x02\x00{}"),
+		"this is not a .npy file ": []byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{}"),
+	}
+)
+
+func TestNPYFilesAsPeopleSaveThem(t *testing.T) {
+	for want, file := range npyFiles {
+		var a Array
+		if err := a.decode(slices.Clone(file)); err == nil && describe(&a) != want {
+			t.Errorf("read %q, want %q", describe(&a), want)
+		} else if err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzNPY(f *testing.F) {
+	for _, file := range npyFiles {
+		f.Add(file)
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		var a Array
+		if a.decode(slices.Clone(file)) == nil && len(a.Data) != a.Size() {
+			t.Errorf("%d bytes for %s %v", len(a.Data), a.Type, a.Shape)
+		}
+	})
+}
+
+func TestSavedArraysReadBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "résultat final.npy")
+	for _, spec := range []string{"f32[2,3]:1,2,3,4,5,6", "f16:0.5,2", "bf16:3,4", "i16[1,1]:-3", "u8:255"} {
+		saved, err := ParseSpec("x=" + spec)
+		if err == nil {
+			err = saved.Save(path)
+		}
+		loaded, loadErr := ParseSpec("x=@" + path)
+		if err := errors.Join(err, loadErr); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := describe(loaded), strings.Replace(describe(saved), "bf16", "f32", 1); got != want {
+			t.Errorf("read %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/fstest"
+
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+const storeShader = `//#variant value 1 2 -> VALUE={value}u
+//#variant unused A B
+@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+@compute @workgroup_size(1) fn main() { data[0] = VALUE; }`
+
+func (f fixture) compile(t *prewgsl.Template, spec string, opts ...Option) *Kernel {
+	f.t.Helper()
+	k, err := f.Compile(f.t.Context(), t, f.variant(t, spec), opts...)
+	f.check(err)
+	return k
+}
+
+func (f fixture) expectStats(hits, misses, pipelines int64) {
+	f.t.Helper()
+	if s := f.Stats(); s.Hits != hits || s.Misses != misses || s.Pipelines != pipelines || s.CompileTime <= 0 {
+		f.t.Errorf("stats are %+v, want %d hits, %d misses and %d pipelines", s, hits, misses, pipelines)
+	}
+}
+
+func (f fixture) expectStores(k *Kernel, want uint32) {
+	f.t.Helper()
+	data := f.buffer(4)
+	f.check(f.count(k, data, 0))
+	f.expectWord(data, want)
+}
+
+func TestConcurrentRequestsCompileOnce(t *testing.T) {
+	f := newFixture(t, Options{})
+	template := f.parse(storeShader)
+	v := f.variant(template, "value=1 unused=A")
+	var wg sync.WaitGroup
+	for range 16 {
+		wg.Go(func() {
+			if _, err := f.Compile(t.Context(), template, v); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	f.expectStats(15, 1, 1)
+}
+
+func TestVariantsWithTheSameCodeShareAPipeline(t *testing.T) {
+	f := newFixture(t, Options{})
+	template := f.parse(storeShader)
+	f.expectStores(f.compile(template, "value=1 unused=A"), 1)
+	f.expectStores(f.compile(template, "value=1 unused=B"), 1)
+	f.expectStats(0, 2, 1)
+	f.expectStores(f.compile(template, "value=2 unused=A"), 2)
+	f.expectStores(f.compile(f.parse(storeShader), "unused=A value=2"), 2)
+	f.expectStats(1, 3, 2)
+}
+
+func TestKeysCoverIncludesThatOnlyTheDeviceOpens(t *testing.T) {
+	f := newFixture(t, Options{})
+	for value := range uint32(2) {
+		template, err := prewgsl.ParseFS(fstest.MapFS{
+			"main.wgsl": {Data: []byte("#if DEVICE_WORKGROUP_THREADS >= 64\n#include \"part.wgsl\"\n#endif\n")},
+			"part.wgsl": {Data: fmt.Appendf(nil, `@group(0) @binding(0) var<storage, read_write> data: u32;
+				@compute @workgroup_size(1) fn main() { data = %du; }`, value+5)},
+		}, "main.wgsl")
+		f.check(err)
+		f.expectStores(f.compile(template, ""), value+5)
+	}
+}
+
+func TestCompileErrorsNameTheTemplateLine(t *testing.T) {
+	f := newFixture(t, Options{})
+	template, err := prewgsl.ParseFS(fstest.MapFS{
+		"main.wgsl": {Data: []byte("//#variant op ADD SUB\n#include \"body.wgsl\"\n")},
+		"body.wgsl": {Data: []byte("#if 0\n#endif\n@compute @workgroup_size(1) fn main() { let a = nope; }\n")},
+	}, "main.wgsl")
+	f.check(err)
+	_, err = f.Compile(t.Context(), template, f.variant(template, "op=SUB"))
+	if _, ok := errors.AsType[*prewgsl.Diagnostic](err); !ok {
+		t.Fatalf("err = %v", err)
+	}
+	for _, want := range []string{"body.wgsl:3:49", "nope", "main.wgsl:2", "op=SUB"} {
+		if !strings.Contains(err.Error(), want) {
+			t.Errorf("the error lacks %q:\n%v", want, err)
+		}
+	}
+}
+
+func TestEvictedKernelsKeepWorkingWhileHeld(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.compiler.evictable.Limit = 2
+	template := f.parse("//#param VALUE 0u\n" + storeShader[strings.Index(storeShader, "@group"):])
+	first := f.compile(template, "VALUE=9u", Evictable())
+	for value := range 6 {
+		f.compile(template, fmt.Sprintf("VALUE=%du", value), Evictable())
+	}
+	if kept := f.compiler.evictable.Len() + f.compiler.pipelines.Len(); kept != 2 {
+		t.Errorf("%d kernels are kept, want 2", kept)
+	}
+	f.expectStores(first, 9)
+}
+
+func warmLookup(f fixture) func() {
+	template := f.parse(storeShader)
+	v, ctx := f.variant(template, "value=1 unused=A"), f.t.Context()
+	f.compile(template, "value=1 unused=A")
+	return func() {
+		if _, err := f.Compile(ctx, template, v); err != nil {
+			f.t.Fatal(err)
+		}
+	}
+}
+
+func TestWarmLookupAllocatesNothing(t *testing.T) {
+	if n := testing.AllocsPerRun(100, warmLookup(newFixture(t, Options{}))); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+func BenchmarkWarmLookup(b *testing.B) {
+	lookUp := warmLookup(newFixture(b, Options{}))
+	b.ReportAllocs()
+	for b.Loop() {
+		lookUp()
+	}
+}

@@ -1,0 +1,82 @@
+package kernels
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+// placed is a tensor for planning only. Its buffer is no more than an identity.
+func placed(buffer *jit.Buffer, typ Type, offset int, shape []int, strides ...int) Tensor {
+	l, _ := denseLayout(typ, shape)
+	l.offset = offset
+	copy(l.strides[:], strides)
+	return Tensor{buffer: buffer, layout: l}
+}
+
+func TestElementwisePlans(t *testing.T) {
+	matrix, odd := []int{256, 512}, []int{255, 511}
+	for _, c := range []struct {
+		name     string
+		dst, src Tensor
+		want     string
+	}{
+		{"dense axes merge", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix), "FLAT VECTOR steps=1 tiled=false threads=32768"},
+		{"16-bit chunks", placed(nil, F16, 3, matrix), placed(nil, F32, 11, matrix), "FLAT VECTOR steps=1 tiled=false threads=16385"},
+		{"out of step", placed(nil, F32, 0, matrix), placed(nil, F32, 1, matrix), "FLAT GATHER steps=1 tiled=false threads=32768"},
+		{"a row", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{512}), "LINES VECTOR steps=1 tiled=false threads=32768"},
+		{"a column", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{256, 1}), "LINES SPLAT steps=1 tiled=false threads=32768"},
+		{"transposed", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix, 1, 256), "LINES GATHER steps=2 tiled=false threads=16384"},
+		{"odd and transposed", placed(nil, F32, 0, odd), placed(nil, F32, 0, odd, 1, 255), "RAGGED GATHER steps=2 tiled=true threads=16384"},
+		{"short lines", placed(nil, F32, 0, []int{8, 3}), placed(nil, F32, 0, []int{3}), "SHORT GATHER steps=1 tiled=false threads=8"},
+		{"gaps", placed(nil, I16, 0, []int{9}, 2), placed(nil, I16, 0, []int{9}), "SINGLE GATHER steps=1 tiled=false threads=9"},
+	} {
+		var s space
+		var p plan
+		limits := jit.DefaultLimits()
+		s.init(&c.dst.layout, []Tensor{c.src})
+		s.plan(&p, []aliasing{apart}, &limits)
+		got := fmt.Sprintf("%s %s steps=%d tiled=%t threads=%d", p.class.walk, p.class.loads[0], p.class.steps, p.class.tiled, p.threads)
+		if got != c.want {
+			t.Errorf("%s: %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAliasingIsInferred(t *testing.T) {
+	home, away, limits := new(jit.Buffer), new(jit.Buffer), jit.DefaultLimits()
+	at := func(buffer *jit.Buffer, offset int) Tensor { return placed(buffer, F32, offset, []int{4, 4}) }
+	dst := at(home, 0)
+	for _, c := range []struct {
+		x, y Tensor
+		want []aliasing
+	}{
+		{at(away, 0), at(away, 0), []aliasing{apart, apart}},
+		{dst, at(home, 64), []aliasing{same, beside}},
+		{at(away, 0), dst, []aliasing{apart, same}},
+		{at(home, 16), placed(home, F32, 0, []int{4, 4}, 1, 4), []aliasing{tangled, tangled}},
+		{at(home, 64), at(home, 80), []aliasing{beside, tangled}},
+	} {
+		got := make([]aliasing, 2)
+		if inferAliasing(got, &limits, &dst, []Tensor{c.x, c.y}, true); !slices.Equal(got, c.want) {
+			t.Errorf("offsets %d and %d: %v, want %v", c.x.offset, c.y.offset, got, c.want)
+		}
+	}
+}
+
+// The shader's divide corrects its guess once, so the guess must be right or one short.
+func TestInverseGuessesQuotients(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200000 {
+		by := 1 + random.IntN(1<<random.IntN(30))
+		quotient := random.IntN(min(maxLaunchLines, maxLaunchCount/by) + 1)
+		for _, n := range []int{quotient * by, quotient*by + by - 1} {
+			if guess := int(float32(n) * inverse(by)); guess != quotient && guess != quotient-1 {
+				t.Fatalf("%d / %d: guessed %d", n, by, guess)
+			}
+		}
+	}
+}
