@@ -13,7 +13,9 @@ import (
 
 const storeShader = `//#variant value 1 2 -> VALUE={value}u
 //#variant unused A B
-@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+` + storeBody
+
+const storeBody = `@group(0) @binding(0) var<storage, read_write> data: array<u32>;
 @compute @workgroup_size(1) fn main() { data[0] = VALUE; }`
 
 func (f fixture) compile(t *prewgsl.Template, spec string, opts ...Option) *Kernel {
@@ -98,7 +100,7 @@ func TestCompileErrorsNameTheTemplateLine(t *testing.T) {
 func TestEvictedKernelsKeepWorkingWhileHeld(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.compiler.evictable.Limit = 2
-	template := f.parse("//#param VALUE 0u\n" + storeShader[strings.Index(storeShader, "@group"):])
+	template := f.parse("//#param VALUE 0u\n" + storeBody)
 	first := f.compile(template, "VALUE=9u", Evictable())
 	for value := range 6 {
 		f.compile(template, fmt.Sprintf("VALUE=%du", value), Evictable())

@@ -65,14 +65,13 @@ func (e *evaluation) record(g *expr.Graph, dst *Tensor) {
 			e.launch(g, dst, e.length)
 			return
 		}
-		index, result := len(e.operands), e.scratchFor(part, 1)
+		result := e.scratchFor(part, 1)
 		e.operands, scratch = append(e.operands, operand{tensor: result}), append(scratch, result.buffer)
 		if again == nil {
 			e.record(part, &result)
 		} else {
 			e.reduceInSegments(part, again, &result, longestRow(&limits))
 		}
-		e.operands = e.operands[:index+1]
 	}
 }
 
@@ -95,17 +94,14 @@ const usualSegment = 4096
 // reduceInSegments computes one reduction of long rows: first over segments, all in parallel,
 // and then again over their results.
 func (e *evaluation) reduceInSegments(g, again *expr.Graph, dst *Tensor, longest int) {
-	if e.length <= longest {
-		e.launch(g, dst, e.length)
-		return
+	for segment := min(longest, usualSegment); e.length > longest; g = again {
+		count := divideUp(e.length, segment)
+		partials := e.scratchFor(g, count)
+		defer e.batch.Recycle(partials.buffer)
+		e.launch(g, &partials, segment)
+		e = &evaluation{batch: e.batch, operands: []operand{{tensor: partials}}, length: count, sources: e.sources}
 	}
-	segment := min(longest, usualSegment)
-	count := divideUp(e.length, segment)
-	partials := e.scratchFor(g, count)
-	defer e.batch.Recycle(partials.buffer)
-	e.launch(g, &partials, segment)
-	next := evaluation{batch: e.batch, operands: []operand{{tensor: partials}}, length: count, sources: e.sources}
-	next.reduceInSegments(again, again, dst, longest)
+	e.launch(g, dst, e.length)
 }
 
 // launch records g as one kernel. segment is as for reduceRows.

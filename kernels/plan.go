@@ -204,8 +204,8 @@ func (s *space) plan(p *plan, modes []aliasing, limits *jit.Limits) {
 func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 	params.Count, params.Rank = uint32(s.count()), uint32(s.rank)
 	width := divideUp(1+s.operands, 4)
-	table := append(params.Table[:0], make([][4]uint32, width*(1+s.rank))...)
-	set := func(row, column, value int) { table[row*width+column/4][column%4] = uint32(value) }
+	params.Table = append(params.Table[:0], make([][4]uint32, width*(1+s.rank))...)
+	set := func(row, column, value int) { params.Table[row*width+column/4][column%4] = uint32(value) }
 	for operand := range s.operands {
 		start, _ := limits.Align(s.extent(operand))
 		set(0, 1+operand, s.offset[operand]-int(start)/s.width[operand])
@@ -216,7 +216,6 @@ func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 			set(1+i, 1+operand, s.axes[i].stride[operand])
 		}
 	}
-	params.Table = table
 	for i := range min(s.rank, len(params.AxisInverses)) {
 		params.AxisInverses[i] = inverse(s.axes[i].size)
 	}

@@ -190,9 +190,27 @@ func (s *space) oversized(limits *jit.Limits) (cut int, err error) {
 		most = min(most, maxLaunchLines*s.axes[0].size)
 	}
 	if s.rank > s.fixed && s.count() > most {
-		return s.rank - 1, nil
+		return s.outermostAxis(), nil
 	}
 	return -1, nil
+}
+
+// outermostAxis returns the axis whose smallest stride is the largest. A cut there splits no
+// operand's cache lines between launches.
+func (s *space) outermostAxis() (outermost int) {
+	widest := 0
+	for i := min(1, s.rank-1); i < s.rank; i++ {
+		least := s.axes[i].stride[0]
+		for _, stride := range s.axes[i].stride[1:s.operands] {
+			if stride > 0 {
+				least = min(least, stride)
+			}
+		}
+		if least >= widest {
+			outermost, widest = i, least
+		}
+	}
+	return outermost
 }
 
 // halves cuts an axis in two, where possible at a point that keeps chunks aligned.

@@ -32,7 +32,7 @@ Case names give shapes with the fastest axis last.`,
 		Args: cobra.NoArgs,
 		RunE: f.run,
 	}
-	f.caseFlags.register(cmd)
+	f.register(cmd)
 	f.device.register(cmd)
 	cmd.Flags().BoolVar(&f.noBaseline, "no-baseline", false, "don't time the baseline")
 	return cmd

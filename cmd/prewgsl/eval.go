@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,8 +49,18 @@ every buffer are integers.`,
 	return cmd
 }
 
+// shieldExpression keeps "eval -x" from being read as a flag, with a blank that run takes off again.
+func shieldExpression(args []string) []string {
+	for i, arg := range args {
+		if args[0] == "eval" && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && arg != "-h" {
+			args[i] = " " + arg
+		}
+	}
+	return args
+}
+
 func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
-	ctx, expression := cmd.Context(), args[0]
+	ctx, expression := cmd.Context(), strings.TrimPrefix(args[0], " ")
 	arrays, err := f.data.arrays()
 	if err != nil {
 		return err

@@ -19,7 +19,9 @@ var commands []func() *cobra.Command
 var version string
 
 func main() {
-	os.Exit(execute(context.Background(), newRootCommand()))
+	root := newRootCommand()
+	root.SetArgs(shieldExpression(os.Args[1:]))
+	os.Exit(execute(context.Background(), root))
 }
 
 // execute runs the command line and returns the exit status.

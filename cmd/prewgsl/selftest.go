@@ -55,7 +55,7 @@ with a CPU reference. Case names give shapes in ggml's order, fastest axis first
 		Args: cobra.NoArgs,
 		RunE: f.run,
 	}
-	f.caseFlags.register(cmd)
+	f.register(cmd)
 	f.device.register(cmd)
 	cmd.Flags().BoolVar(&f.quick, "quick", false, "leave out the large cases")
 	cmd.Flags().BoolVar(&f.table, "table", false, "print the support table, as Markdown")

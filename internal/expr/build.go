@@ -79,7 +79,7 @@ func (t *typer) climb(left int, links *[]*link, least int) int {
 		l := (*links)[0]
 		*links = (*links)[1:]
 		level := precedence[l.Operator]
-		if level == previous && level == precedence["<"] {
+		if ordering := level == precedence["<"]; ordering && level == previous {
 			t.fail(l.Pos.Offset, "comparisons don't chain: join them with &&")
 		}
 		left, previous = t.operate(l.Operator, l.Pos.Offset, left, t.climb(t.term(l.Term), links, level+1)), level

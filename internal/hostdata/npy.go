@@ -5,14 +5,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"slices"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"github.com/natefinch/atomic"
+
+	"github.com/prewgsl/prewgsl/internal/gen"
 )
 
 // load reads a .npy file. WGSL has no 64-bit numbers, so those become 32-bit ones if they fit.
@@ -138,13 +138,14 @@ func (a *Array) Save(path string) error {
 		}
 	}
 	// npy.Write panics on f16 and takes 6 s for 64 MiB, so the header is written here.
-	var sizes string
+	var sizes []byte
 	for _, size := range a.Shape {
-		sizes += fmt.Sprintf("%d, ", size)
+		sizes = fmt.Appendf(sizes, "%d, ", size)
 	}
 	dict := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", typ.kind, typ.bytes, sizes)
 	const preamble, alignment = 10, 64
 	dict += strings.Repeat(" ", -(preamble+len(dict)+1)&(alignment-1)) + "\n"
 	head := binary.LittleEndian.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(dict)))
-	return atomic.WriteFile(path, io.MultiReader(bytes.NewReader(head), strings.NewReader(dict), bytes.NewReader(data)))
+	_, err := gen.File{Path: path, Data: slices.Concat(head, []byte(dict), data)}.Write()
+	return err
 }

@@ -110,12 +110,12 @@ func elementsOf(memory []byte, t kernels.Tensor) iter.Seq2[int, []byte] {
 			if !yield(i, memory[at*width:(at+1)*width]) {
 				return
 			}
-			for axis := len(shape) - 1; axis >= 0; axis-- {
+			for axis, size := range slices.Backward(shape) {
 				index[axis]++
-				if at += strides[axis]; index[axis] < shape[axis] {
+				if at += strides[axis]; index[axis] < size {
 					break
 				}
-				at, index[axis] = at-shape[axis]*strides[axis], 0
+				at, index[axis] = at-size*strides[axis], 0
 			}
 		}
 	}
