@@ -69,6 +69,9 @@ func (d *Device) probe(ctx context.Context, feature wgsl.Features) (lacks wgsl.F
 	case wgsl.Overrides:
 		// The values travel in the text, since drivers take no pipeline constants.
 		return feature, nil
+	case wgsl.LoopVariables:
+		// All three runtimes get this wrong, and a probe would have to build a pipeline to say so.
+		return feature, nil
 	case wgsl.ZeroedMemory, wgsl.DivisionByZero, wgsl.SignedRemainder, wgsl.Saturation:
 		return leftUndefined[d.info.Driver], nil
 	case wgsl.LargeTables:

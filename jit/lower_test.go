@@ -82,6 +82,17 @@ var meaningCases = []struct {
 	{"names that the runtime or the helpers use", "fn f64(x: u32) -> u32 { return x + 1; } fn round(x: f32) -> f32 { return 5; } alias vec2f = u32;",
 		"let i32: vec2f = f64(zero); var select = 2u; for (var i = 0u; i < 1; i++) { let i = select; o[0] = i32 + i; } o[1] = u32(round(quantizeToF16(f32(zero))));",
 		[]uint32{3, 5}},
+	{"variables in loops start again", "struct S { n: u32 } fn fresh() -> u32 { var n: u32; n++; return n; }",
+		"for (var i = zero; i < 3; i++) { var a: u32; var b = 5u; var c: array<S, 2>; a++; b++; c[1].n++; o[0] += a; o[1] += b; o[2] += c[1].n; o[3] += fresh(); }",
+		[]uint32{3, 18, 3, 3}},
+	{"operands are evaluated from the left", "var<private> n: u32; fn next() -> u32 { n++; return n; } fn pair(a: u32, b: u32) -> u32 { return a * 10 + b; }",
+		"o[0] = pair(n, next()); o[1] = n * 10 + next(); o[next()] = next(); o[2] = select(next(), next(), true) * 10 + array(next(), next())[zero]; let v = vec2(n, next()); o[4] = v.x;",
+		[]uint32{1, 12, 67, 4, 8}},
+	{"control flow", "",
+		"var i = zero + 4; loop { let was = i; continuing { i++; break if i > 5 && was >= 5; } } o[3] = i; i = zero;" +
+			"loop { switch i { case 0, 2 { continue; } case 1 { if i > 0 { break; } o[0] = 9; } default { o[1]++; } } o[2]++;" +
+			"continuing { let last = i >= 3; i++; break if last; } }",
+		[]uint32{0, 1, 2, 6}},
 	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
 	{"f16 rounds", "",
 		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +

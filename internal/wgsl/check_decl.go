@@ -132,6 +132,10 @@ func (c *checker) localValue(n *node) {
 	s := c.newSymbol(kind, n)
 	c.valueDeclaration(s)
 	c.declareLocal(s)
+	if isInLoop := c.flow.canContinue || c.flow.inContinuing; isInLoop && n.child(nName).next == nil {
+		s.needsZeroing = true
+		c.note(LoopVariables)
+	}
 }
 
 // valueDeclaration checks a const, override, let or var.

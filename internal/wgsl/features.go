@@ -46,6 +46,8 @@ const (
 	Float16
 	// ZeroedMemory is workgroup variables, which must start as zeros.
 	ZeroedMemory
+	// LoopVariables is a var with no value inside a loop, which must be zero again each time round.
+	LoopVariables
 	// DivisionByZero is integer division by a value that isn't constant, which may be by zero.
 	DivisionByZero
 	// SignedRemainder is % on i32, which Vulkan leaves undefined for negative operands.
@@ -74,7 +76,7 @@ var featureNames = []string{
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
 	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout", "nested-alignment",
 	"f16", "zeroed-memory",
-	"division-by-zero", "signed-remainder", "saturation", "large-tables",
+	"loop-variables", "division-by-zero", "signed-remainder", "saturation", "large-tables",
 	"subgroups-directive", "subgroups", "subgroup-matrices",
 }
 

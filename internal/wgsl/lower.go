@@ -65,6 +65,7 @@ var rounds = [][]pass{
 		{Constants, foldConstants},
 		{DivisionByZero | SignedRemainder | Saturation, guardIntegers},
 		{NestedAlignment, repeatAlignment},
+		{LoopVariables, zeroLoopVariables},
 		{RareSyntax, simplifySyntax},
 		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{PackedIntegers | QuantizeToF16, callPolyfills},
@@ -80,7 +81,7 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 		target.Lacks |= Overrides
 	}
 	if m.has&unmodelledUse != 0 {
-		target.Lacks &= Overrides | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
+		target.Lacks &= Overrides | LoopVariables | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
 	}
 	defer func() {
 		if stop := recover(); stop != nil {

@@ -78,6 +78,18 @@ func simplifySyntax(w *writer, _ Target) rule {
 	}
 }
 
+// zeroLoopVariables spells out the zero. The runtimes set it only once, when the function starts.
+func zeroLoopVariables(w *writer, _ Target) rule {
+	return func(n *node) bool {
+		if n.kind != nName || n.sym == nil || !n.sym.needsZeroing {
+			return false
+		}
+		w.children(n)
+		w.print(" = ", n.first, "()")
+		return true
+	}
+}
+
 // repeatAlignment gives a member the @align that it inherits, which naga forgets outside the inner struct.
 func repeatAlignment(w *writer, _ Target) rule {
 	return func(n *node) bool {

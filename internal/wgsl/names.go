@@ -85,6 +85,8 @@ type symbol struct {
 	access accessMode
 	// shadows says that its name means something else outside its scope.
 	shadows bool
+	// needsZeroing says that a var is one of the LoopVariables.
+	needsZeroing bool
 	// A let that is a pointer has a root, which it may point at only a part of.
 	isPartial bool
 	root      *symbol

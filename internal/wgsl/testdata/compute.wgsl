@@ -22,6 +22,7 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
     größe.yx = größe * 0.5 + saturate(größe);
     var i = 0u;
     loop {
+        var skipped: array<u32, 2>;
         switch i % 3 {
             case 0, WIDTH: { continue; }
             case 1u, default { block.quants[i] -= größe[i % 2]; }
