@@ -23,14 +23,15 @@ selftest: vulkan ## Check every kernel against the CPU on every driver that is i
 stress: vulkan ## Run the long tests: slow jobs, memory, killed processes
 	@scripts/on-drivers.sh stress
 
-race: vulkan ## Run the tests under the race detector
-	PREWGSL_DRIVER=builtin go test -race -short ./...
+race: vulkan ## Run the tests under the race detector, less the sweep of kernel shapes
+	PREWGSL_DRIVER=builtin go test -race -short -skip '^TestKernels$$' ./...
+	go test -race -tags stress -run StressCompile ./jit
 
 lint: ## Lint the native and the browser builds, and check every variant of our kernels
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
-	grep -rl --include='*.wgsl' '^//#variant' kernels | xargs go run ./cmd/prewgsl check --strict
+	grep -rl --include='*.wgsl' '^//#variant' kernels/shaders internal/bench examples | xargs go run ./cmd/prewgsl check --strict
 
 cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 go build ./...

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -51,6 +52,31 @@ func ExampleDevice_Tune() {
 	v := dev.Tuned(t, prewgsl.Variant{}, jit.BucketOf(120_000))
 	fmt.Println(len(result.Trials), v.Key() == result.Best.Variant.Key())
 	// Output: 3 true
+}
+
+func ExampleDevice_WarmStart() {
+	ctx := context.Background()
+	t, err := prewgsl.Parse("double.wgsl", doubleShader)
+	exitOn(err)
+	cacheDir, err := os.MkdirTemp("", "example")
+	exitOn(err)
+	defer func() { exitOn(os.RemoveAll(cacheDir)) }()
+
+	dev, err := jit.Open(jit.Options{CacheDir: cacheDir})
+	exitOn(err)
+	dev.WarmStart(ctx, "myapp", append(kernels.Templates(), t)...)
+	_, err = dev.Compile(ctx, t, prewgsl.Variant{})
+	exitOn(err)
+	exitOn(dev.Close())
+
+	// The next run.
+	dev, err = jit.Open(jit.Options{CacheDir: cacheDir})
+	exitOn(err)
+	wait := dev.WarmStart(ctx, "myapp", t)
+	exitOn(wait())
+	fmt.Println(dev.Stats().Pipelines, "pipeline is ready")
+	exitOn(dev.Close())
+	// Output: 1 pipeline is ready
 }
 
 func ExampleDevice_Warm() {
