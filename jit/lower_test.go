@@ -79,7 +79,7 @@ var meaningCases = []struct {
 		"let z = i32(zero); var n = 7u; n /= zero; o[0] = n + 9 % zero; o[1] = u32((z - 7) % 4 + 10); o[2] = u32(vec2(5, 6).y / z + (vec2(z + 5) % z).x);" +
 			"o[3] = u32(f32(z) - 1) + u32(i32(f32(z) + 1e20) > 2000000000);",
 		[]uint32{7, 7, 6, 1}},
-	{"names that the runtime or the helpers use", "fn f64(x: u32) -> u32 { return x + 1; } fn round(x: f32) -> f32 { return 5; } alias vec2f = u32;",
+	{"names that the runtime or the helpers use", "struct S { handle: u32 } fn f64(signed: u32) -> u32 { return S(signed).handle + 1; } fn round(x: f32) -> f32 { return 5; } alias vec2f = u32;",
 		"let i32: vec2f = f64(zero); var select = 2u; for (var i = 0u; i < 1; i++) { let i = select; o[0] = i32 + i; } o[1] = u32(round(quantizeToF16(f32(zero))));",
 		[]uint32{3, 5}},
 	{"variables in loops start again", "struct S { n: u32 } fn fresh() -> u32 { var n: u32; n++; return n; }",
@@ -93,6 +93,9 @@ var meaningCases = []struct {
 			"loop { switch i { case 0, 2 { continue; } case 1 { if i > 0 { break; } o[0] = 9; } default { o[1]++; } } o[2]++;" +
 			"continuing { let last = i >= 3; i++; break if last; } }",
 		[]uint32{0, 1, 2, 6}},
+	{"rare syntax", "struct S { ptr: vec2<(u32)>, @align(8,) f32: u32 } var<private,> s: S;",
+		"let p = &s; p.ptr.y = 2; for (s.f32++; s.f32 < 3; s.f32++) { o[0] += p.ptr[1]; }", []uint32{4}},
+	{"a constant guard", "const N = 0u;", "o[0] = u32(N == 0 || zero % N == 1);", []uint32{1}},
 	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
 	{"f16 rounds", "",
 		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +
@@ -130,6 +133,24 @@ var<workgroup> w: Shared;
 }`)
 	if got := runOn(f, k, Groups3D(5, 5, 2), []uint32{0}); got[0] != 1 {
 		t.Errorf("the sum is %d, want 1", got[0])
+	}
+}
+
+func TestSubgroupsWorkInAnyShapeOfWorkgroup(t *testing.T) {
+	f := newFixture(t, Options{})
+	features, err := f.Features(t.Context())
+	f.check(err)
+	if !features.Subgroups {
+		t.Skip("this test is part of the suites of the drivers that have subgroups")
+	}
+	k := f.kernel(`enable subgroups;
+@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+@compute @workgroup_size(8, 4, 2) fn main(@builtin(global_invocation_id) id: vec3u, @builtin(subgroup_invocation_id) lane: u32) {
+	let isFirst = subgroupElect();
+	o[id.x + 8 * id.y + 64 * id.z] += subgroupShuffle(lane + 1, 0i) + u32(isFirst != (lane == 0));
+}`)
+	if got := runOn(f, k, Groups3D(1, 2, 1), make([]uint32, 128)); !slices.Equal(got, slices.Repeat([]uint32{1}, 128)) {
+		t.Errorf("got %v, want ones", got)
 	}
 }
 

@@ -57,6 +57,9 @@ func (c *checker) attributes(n *node) { c.attributeList(n, n.first) }
 func (c *checker) attributeList(n, first *node) {
 	for a := first; a != nil && a.kind == nAttribute; a = a.next {
 		name := a.name.text
+		if endsInComma(c.m.text(a)) {
+			c.note(RareSyntax)
+		}
 		rule, isKnown := attributeRules[name]
 		switch count := a.first.count(); {
 		case !isKnown && c.hasVendorExtension:

@@ -212,7 +212,7 @@ func (c *checker) variable(s *symbol, name *node) {
 			}
 		}
 		s.space, s.access = c.memoryView(word, accessWord)
-		if isLocal {
+		if isLocal || endsInComma(strings.TrimSpace(c.m.src[word.start:name.start])) {
 			c.note(RareSyntax)
 		}
 	case isLocal:
@@ -302,6 +302,9 @@ func (c *checker) field(owner *Type, n *node) {
 	c.attributes(n)
 	name := n.child(nName)
 	t := c.typeOf(name.first)
+	if name.name.isRefusedMember() {
+		c.note(RareSyntax)
+	}
 	switch {
 	case owner.field(name.name.text) >= 0:
 		c.errorf(name, "the struct %s has two members named %s", owner.Name, name.name.text)

@@ -207,6 +207,10 @@ func (c *checker) entrySignature(f *symbol) {
 	for _, p := range f.parameters {
 		inputs.add(c.inOut(p.decl, p.typ), p.typ)
 	}
+	hasSubgroupIDs := inputs.seen["@builtin(subgroup_id)"] || inputs.seen["@builtin(subgroup_invocation_id)"]
+	if size := f.entry.WorkgroupSize; hasSubgroupIDs && f.entry.Stage == "compute" && size[1]*size[2] != 1 {
+		c.note(SubgroupsIn2D)
+	}
 	outputs := ports{checker: c, entry: f.entry, seen: map[string]bool{}, isOutput: true}
 	if result := f.decl.child(nResult); result != nil {
 		outputs.add(c.inOut(result, f.typ), f.typ)

@@ -17,7 +17,9 @@ func (c *checker) expression(n *node) {
 		inner := n.first
 		c.expression(inner)
 		n.typ, n.val, n.phase, n.space, n.access = inner.typ, inner.val, inner.phase, inner.space, inner.access
-		n.isType = inner.isType
+		if n.isType = inner.isType; n.isType {
+			c.note(RareSyntax)
+		}
 	case nUnary:
 		n.typ = c.unary(n)
 	case nBinary:
@@ -270,11 +272,16 @@ func (c *checker) operator(n, x, y *node) *Type {
 	return t
 }
 
+// isDecided says that the left side of a binary operation has a value that settles it.
+func isDecided(n *node) bool {
+	left := n.first.val
+	return precedences[n.op] == logical && left != nil && left.typ == boolType && (left.i == 0) == (n.op == tAndAnd)
+}
+
 func (c *checker) logical(n *node) *Type {
 	x, y := n.first, n.second()
-	isDecided := x.val != nil && x.typ == boolType && (x.val.i == 0) == (n.op == tAndAnd)
 	wasUnevaluated, effects := c.unevaluated, c.effects
-	c.unevaluated = c.unevaluated || isDecided && c.known(x) != nil
+	c.unevaluated = c.unevaluated || isDecided(n) && c.known(x) != nil
 	c.value(y)
 	c.unevaluated = wasUnevaluated
 	if c.effects > effects {
@@ -283,7 +290,7 @@ func (c *checker) logical(n *node) *Type {
 	t := c.apply(n, operators[n.op], []*node{x, y})
 	switch {
 	case n.phase == runtimePhase || t.isUnknown():
-	case isDecided:
+	case isDecided(n):
 		n.val = x.val
 	case x.val != nil:
 		n.val = y.val

@@ -95,7 +95,7 @@ func (c *checker) arrayOf(at *node, elem *Type, count int, sizer *node) *Type {
 	}
 	return c.intern(typeKey{kind: Array, elem: elem, count: count, sizer: sizer}, func() *Type {
 		t := holding(Array, elem, count)
-		if count >= maxOwnElements {
+		if count >= maxElements {
 			t.traits |= manyElements
 		}
 		if t.Stride()%uniformAlignment != 0 {
@@ -238,6 +238,9 @@ func (c *checker) needPhase(n *node, what string, latest phase) bool {
 // enumerant is the index of the word that n is, or 0 after an error.
 func (c *checker) enumerant(n *node, what string, words []string) int {
 	word := n.withoutParens()
+	if word != n {
+		c.note(RareSyntax)
+	}
 	if word.kind == nIdent && c.lookUp(word.name) != nil {
 		c.errorf(n, "%s must be %s here, but a %s has that name", word.name.text, what, c.lookUp(word.name).kind)
 		return 0
@@ -296,8 +299,8 @@ func (c *checker) fitsSpace(at *node, t *Type, space addressSpace, access access
 		reason = "only workgroup arrays can be sized by an override"
 	case t.has(holdsAtomic) && space != workgroupSpace && (space != storageSpace || access != readWrite):
 		reason = "atomics need workgroup or read_write storage"
-	case t.has(manyElements) && (space == functionSpace || space == privateSpace):
-		reason = fmt.Sprintf("an array there must have fewer than %d elements", maxOwnElements)
+	case t.has(manyElements) && space != storageSpace:
+		reason = fmt.Sprintf("an array there must have fewer than %d elements", maxElements)
 	default:
 		return true
 	}

@@ -3,7 +3,7 @@ package wgsl
 import "strings"
 
 // Features is a set of language constructs that some runtimes lack or get wrong.
-type Features uint32
+type Features uint64
 
 // The features. Lower can remove each of them but Subgroups and SubgroupMatrices.
 const (
@@ -21,7 +21,8 @@ const (
 	// PointerParameters is parameters that point into storage, uniform or workgroup memory, or at
 	// a part of a variable.
 	PointerParameters
-	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, and a name that hides another.
+	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, a name that hides
+	// another, a type in brackets, and some trailing commas.
 	RareSyntax
 	SwizzleAssignment
 	// PackedIntegers is dot4I8Packed, unpack4xU8 and their kin.
@@ -33,6 +34,8 @@ const (
 	F16Overloads
 	// SubgroupOverloads is subgroupElect, and an i32 as the id of an invocation.
 	SubgroupOverloads
+	// SubgroupsIn2D is subgroup_id or subgroup_invocation_id in a workgroup of more than one row.
+	SubgroupsIn2D
 	// LinearIndexing is global_invocation_index and workgroup_index.
 	LinearIndexing
 	// ShortCircuit is && or || with an effect on the right.
@@ -74,10 +77,9 @@ const (
 var featureNames = []string{
 	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
-	"f16-overloads", "subgroup-overloads", "linear-indexing", "short-circuit", "compound-order", "uniform-layout", "nested-alignment",
-	"f16", "zeroed-memory",
-	"loop-variables", "division-by-zero", "signed-remainder", "saturation", "large-tables",
-	"subgroups-directive", "subgroups", "subgroup-matrices",
+	"f16-overloads", "subgroup-overloads", "subgroups-in-2d", "linear-indexing", "short-circuit", "compound-order",
+	"uniform-layout", "nested-alignment", "f16", "zeroed-memory", "loop-variables", "division-by-zero",
+	"signed-remainder", "saturation", "large-tables", "subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

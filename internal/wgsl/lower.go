@@ -50,7 +50,7 @@ type pass struct {
 var rounds = [][]pass{
 	{{Overrides, inlineOverrides}},
 	{
-		{LinearIndexing | ZeroedMemory, wrapEntryPoints},
+		{LinearIndexing | SubgroupsIn2D | ZeroedMemory, wrapEntryPoints},
 		{SwizzleAssignment, assignWholeVectors},
 		{CompoundOrder, expandCompounds},
 	},
@@ -62,12 +62,12 @@ var rounds = [][]pass{
 		{Requirements | Diagnostics | Float16 | SubgroupsDirective | SubgroupMatrices, dropDirectives},
 		{LargeTables, moveTablesToBuffer},
 		{ValueIndexing, indexThroughMemory},
+		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{Constants, foldConstants},
 		{DivisionByZero | SignedRemainder | Saturation, guardIntegers},
 		{NestedAlignment, repeatAlignment},
 		{LoopVariables, zeroLoopVariables},
 		{RareSyntax, simplifySyntax},
-		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{PackedIntegers | QuantizeToF16, callPolyfills},
 	},
 }

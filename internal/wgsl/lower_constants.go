@@ -34,6 +34,9 @@ func foldConstants(w *writer, _ Target) rule {
 		case n.isConstant():
 			scratch = appendLiteral(scratch[:0], n.val, w.typeName)
 			w.write(string(scratch))
+		case n.kind == nBinary && isDecided(n):
+			// The right side is never evaluated, so it may even divide by a constant zero.
+			w.node(n.first)
 		case n.kind == nAssert, n.kind == nPhony && n.first.isConstant(), n.kind == nValue && n.op == tConst && n.sym.val != nil:
 		case n.kind == nName && n.first == nil && n.sym != nil && n.sym.space == privateSpace && !n.sym.typ.isBuiltinStruct():
 			w.print(w.name(n.sym), ": ", n.sym.typ)

@@ -1,7 +1,7 @@
 package wgsl
 
 // wrapEntryPoints makes each compute entry point a plain function, and calls it from a new one that
-// first zeroes workgroup memory or works out the linear indices.
+// first zeroes workgroup memory, or works out built-in values from others.
 func wrapEntryPoints(w *writer, target Target) rule {
 	return func(n *node) bool {
 		if n.kind == nAttribute {
@@ -12,6 +12,7 @@ func wrapEntryPoints(w *writer, target Target) rule {
 			return false
 		}
 		e := entryWrapper{writer: w, entry: n.sym.entry, lacks: target.Lacks, inputs: map[string]string{}, counter: w.local("i")}
+		e.isOneRow = n.sym.has&target.Lacks&SubgroupsIn2D != 0
 		e.wrap(n.sym)
 		return true
 	}
@@ -23,6 +24,7 @@ type entryWrapper struct {
 	lacks      Features
 	inputs     map[string]string // the parameter for each built-in value
 	parameters []any
+	isOneRow   bool // the new entry point has all the invocations along x
 	counter    string
 }
 
@@ -41,12 +43,21 @@ func (e *entryWrapper) wrap(f *symbol) {
 		zeroing = append(zeroing, "    workgroupBarrier();\n")
 	}
 	body := e.fresh(f.name.text + "_body")
-	e.attributes(f.decl)
+	if e.isOneRow {
+		e.print("@compute @workgroup_size(", e.threads(), ")")
+	} else {
+		e.attributes(f.decl)
+	}
 	e.print("\nfn ", e.name(f), "(", separated(e.parameters), ") {\n", zeroing, "    ", body, "(", separated(arguments), ");\n}\n\n")
 	if a := f.decl.attribute("diagnostic"); a != nil {
 		e.print(a, " ")
 	}
 	e.print("fn ", body, "(", separated(declared), ") ", f.decl.child(nBlock))
+}
+
+func (e *entryWrapper) threads() int {
+	size := e.entry.WorkgroupSize
+	return size[0] * size[1] * size[2]
 }
 
 func (e *entryWrapper) argument(p *symbol) any {
@@ -74,6 +85,13 @@ func (e *entryWrapper) input(builtin string) any {
 		at, count := e.input(id), e.input("num_workgroups")
 		return []any{at, ".x + ", count, ".x * ", size[0], " * (", at, ".y + ", count, ".y * ", size[1], " * ", at, ".z)"}
 	}
+	switch size := e.entry.WorkgroupSize; {
+	case e.isOneRow && builtin == "local_invocation_id":
+		i := e.input("local_invocation_index")
+		return []any{"vec3<u32>(", i, " % ", size[0], ", ", i, " / ", size[0], " % ", size[1], ", ", i, " / ", size[0] * size[1], ")"}
+	case e.isOneRow && builtin == "global_invocation_id":
+		return []any{"(", e.input("workgroup_id"), " * vec3<u32>(", size[0], ", ", size[1], ", ", size[2], ") + ", e.input("local_invocation_id"), ")"}
+	}
 	if e.inputs[builtin] == "" {
 		e.inputs[builtin] = e.fresh(builtin)
 		e.parameters = append(e.parameters, []any{"@builtin(", builtin, ") ", e.inputs[builtin], ": ", b.typ})
@@ -100,9 +118,8 @@ func (e *entryWrapper) zero(place []any, t *Type, total int) []any {
 	default:
 		statement = []any{place, " = ", t, "();"}
 	}
-	size := e.entry.WorkgroupSize
 	return []any{
 		"    for (var ", counter, " = ", e.input("local_invocation_index"), "; ", counter, " < ", total, "; ",
-		counter, " += ", size[0] * size[1] * size[2], ") { ", statement, " }\n",
+		counter, " += ", e.threads(), ") { ", statement, " }\n",
 	}
 }

@@ -55,26 +55,70 @@ func endsInReturn(block *node) bool {
 	return false
 }
 
-// simplifySyntax spells out what naga can't parse. The writer itself renames locals and spaces a--b.
+// simplifySyntax spells out what naga can't parse. The writer itself renames symbols and spaces a--b.
 func simplifySyntax(w *writer, _ Target) rule {
 	return func(n *node) bool {
 		switch {
-		case n.kind == nValue && n.sym.space == functionSpace && n.first.kind != nName:
-			w.print("var ", n.child(nName))
-			if initializer := n.child(nName).next; initializer != nil {
-				w.print(" = ", initializer)
-			}
-			w.write(w.terminator(n))
+		case n.kind == nValue && n.op == tVar && n.first.afterAttributes().kind != nName:
+			w.plainVariable(n)
+		case n.kind == nAttribute && endsInComma(w.m.text(n)):
+			w.print("@", n.name.text, "(", listOf(n.first), ")")
+		case n.kind == nParen && (n.isType || n.withoutParens().kind == nWord):
+			w.node(n.first)
+		case n.kind == nName && n.sym == nil && n.name.isRefusedMember():
+			w.print(w.local(n.name.text), ": ", n.first)
 		case n.kind == nIncrement && w.terminator(n) == "" && w.m.src[n.end] != ')':
 			w.print(n.first, " ", n.op.String(), "= ", w.literal(&value{typ: n.first.typ, i: 1}))
+		case n.kind == nMember && n.name.isRefusedMember():
+			w.print(dereferenced(n.first), ".", w.local(n.name.text))
 		case n.kind == nMember && n.first.typ.Kind == Pointer:
-			w.print("(*", n.first, ").", n.name.text)
+			w.print(dereferenced(n.first), ".", n.name.text)
 		case n.kind == nIndex && n.first.typ.Kind == Pointer:
-			w.print("(*", n.first, ")[", n.second(), "]")
+			w.print(dereferenced(n.first), "[", n.second(), "]")
 		default:
 			return false
 		}
 		return true
+	}
+}
+
+// isRefusedMember says that naga takes a name for a keyword even after a dot.
+func (n *name) isRefusedMember() bool {
+	return isWgpuWord(n.text) || n.predeclared != nil && (n.predeclared.typ != nil || n.predeclared.generator != nil)
+}
+
+// endsInComma says whether there is a comma before the last character, spaces aside.
+func endsInComma(list string) bool {
+	return strings.HasSuffix(strings.TrimSpace(list[:len(list)-1]), ",")
+}
+
+func dereferenced(n *node) any {
+	if n.typ.Kind == Pointer {
+		return []any{"(*", n, ")"}
+	}
+	return n
+}
+
+func (w *writer) plainVariable(n *node) {
+	name := n.child(nName)
+	w.varKeyword(n.sym)
+	w.node(name)
+	if name.next != nil {
+		w.print(" = ", name.next)
+	}
+	w.write(w.terminator(n))
+}
+
+// varKeyword writes a var's declaration up to its name.
+func (w *writer) varKeyword(s *symbol) {
+	w.attributes(s.decl)
+	switch s.space {
+	case functionSpace:
+		w.write("var ")
+	case storageSpace:
+		w.print("var<storage, ", s.access.String(), "> ")
+	default:
+		w.print("var<", s.space.String(), "> ")
 	}
 }
 

@@ -21,7 +21,7 @@ func mustLower(t testing.TB, m *Module, target Target) *Lowered {
 
 func TestEachPassRemovesItsFeature(t *testing.T) {
 	m := mustParse(t, read(t, "compute.wgsl"))
-	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads {
+	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D {
 		t.Fatalf("the sample lacks %s", missing)
 	}
 	for feature := Features(1); feature <= everything; feature <<= 1 {

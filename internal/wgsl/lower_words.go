@@ -27,12 +27,8 @@ func (m *memory) declare() {
 	if m.isAtomic {
 		word = "atomic<u32>"
 	}
-	m.attributes(s.decl)
-	m.print("var<", s.space.String())
-	if s.space == storageSpace {
-		m.print(", ", s.access.String())
-	}
-	m.print("> ", m.name(s), ": ")
+	m.varKeyword(s)
+	m.print(m.name(s), ": ")
 	switch {
 	case s.typ.has(runtimeSized):
 		m.print("array<", word, ">;")

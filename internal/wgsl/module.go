@@ -98,12 +98,12 @@ func errorAt(offset int32, format string, args ...any) *Error {
 
 // Limits keep time and memory bounded here, and keep the native runtimes from overflowing their stacks.
 const (
-	maxTokens          = 4 << 20
+	maxTokens          = 1 << 20
 	maxNesting         = 256 // of brackets, blocks, else-if chains and types
 	maxExpressionDepth = 1024
 	maxDependencyDepth = 1024
-	maxConstantValues  = 4 << 20
-	maxOwnElements     = 1 << 16   // in an array that one invocation holds, as for Tint
+	maxConstantValues  = 2 << 20
+	maxElements        = 1 << 16   // in an array outside storage, as for Tint
 	maxOwnBytes        = 256 << 10 // of one value or variable of an invocation
 	maxErrors          = 20
 )

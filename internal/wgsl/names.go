@@ -140,13 +140,14 @@ func (c *checker) newSymbol(kind symbolKind, decl *node) *symbol {
 	return s
 }
 
-// isWgpuWord says that wgpu predeclares a name, and won't let a shader have it for itself.
+// isWgpuWord says that wgpu predeclares or reserves a name that WGSL leaves to the shader.
 func isWgpuWord(word string) bool {
 	switch word {
-	case "f64", "i64", "u64", "ray_query", "acceleration_structure", "RayDesc", "RayIntersection":
+	case "f64", "i64", "u64", "ray_query", "acceleration_structure", "RayDesc", "RayIntersection", "bitcast", "binding_array",
+		"signed", "handle", "inout", "CompileShader", "ComputeShader", "DomainShader", "GeometryShader", "Hullshader":
 		return true
 	}
-	return false
+	return strings.HasPrefix(word, "RAY_")
 }
 
 func (c *checker) declareGlobal(kind symbolKind, decl *node) {

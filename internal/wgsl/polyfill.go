@@ -24,10 +24,10 @@ var polyfills = sync.OnceValue(func() map[string]string {
 
 var placeholders = map[string]*Type{"FLOAT": f32Type, "BITS": u32Type, "INT": i32Type}
 
-// isUsedByHelpers says that generated code may need a name's predeclared meaning.
-func isUsedByHelpers(n *name) bool {
+// isNeededAsIs says that generated code or the runtime may need a name's other meaning.
+func isNeededAsIs(n *name) bool {
 	if n.predeclared == nil {
-		return false
+		return true
 	}
 	f := n.predeclared.function
 	return f == nil || f.fold == nil || strings.Contains(polyfillSource, n.text+"(")
@@ -65,16 +65,8 @@ func callPolyfills(w *writer, target Target) rule {
 		if n.isConstant() {
 			w.write(w.literal(n.val))
 		} else {
-			w.print(w.polyfill(function, width), "(", arguments(n), ")")
+			w.print(w.polyfill(function, width), "(", listOf(n.second()), ")")
 		}
 		return true
 	}
-}
-
-func arguments(call *node) []any {
-	var list []any
-	for arg := range call.second().onwards() {
-		list = append(list, arg)
-	}
-	return separated(list)
 }

@@ -75,7 +75,7 @@ const (
 	opaque       // a pointer, texture or sampler
 	unpadded     // short of the padding that older runtimes want in a uniform buffer
 	overaligned  // by an @align
-	manyElements // an array of maxOwnElements or more
+	manyElements // an array of maxElements or more
 )
 
 const uniformAlignment = 16

@@ -43,7 +43,7 @@ func (marks sourceMap) origin(offset int) int {
 	return int(m.source) + min(offset-int(m.out), int(m.length))
 }
 
-const maxOutput = 256 << 20
+const maxOutput = 32 << 20
 
 func newWriter(m *Module, kept []*symbol) *writer {
 	return &writer{
@@ -100,6 +100,15 @@ func separated(items []any) []any {
 		parts = append(parts, item)
 	}
 	return parts
+}
+
+// listOf puts commas between a node and the siblings after it.
+func listOf(first *node) []any {
+	var items []any
+	for n := range first.onwards() {
+		items = append(items, n)
+	}
+	return separated(items)
 }
 
 func (w *writer) node(n *node) {
@@ -205,7 +214,7 @@ func (w *writer) local(base string) string {
 
 func (w *writer) name(s *symbol) string {
 	// An entry point's name is public, so it changes only if it must.
-	if !s.shadows || w.renames == nil || s.global != nil && s.entry != nil && !isUsedByHelpers(s.name) {
+	if !s.shadows || w.renames == nil || s.global != nil && s.entry != nil && !isNeededAsIs(s.name) {
 		return s.name.text
 	}
 	if w.renames[s] == "" {
