@@ -24,8 +24,8 @@ var whoHas = map[wgsl.Features]string{
 // leftUndefined is what each runtime leaves to chance, though WGSL defines it. No probe could be
 // sure of these, since an undefined result may be the right one. Each driver has one fixed runtime.
 var leftUndefined = map[string]wgsl.Features{
-	"builtin": wgsl.DivisionByZero | wgsl.SignedRemainder | wgsl.Saturation,
-	"native":  wgsl.ZeroedMemory | wgsl.SignedRemainder,
+	"builtin": wgsl.DivisionByZero | wgsl.SignedRemainder | wgsl.WideShifts | wgsl.WideBitFields | wgsl.Saturation,
+	"native":  wgsl.ZeroedMemory | wgsl.SignedRemainder | wgsl.WideShifts,
 }
 
 // lower rewrites a module into the WGSL that the driver takes. The device is held open.
@@ -72,7 +72,7 @@ func (d *Device) probe(ctx context.Context, feature wgsl.Features) (lacks wgsl.F
 	case wgsl.LoopVariables:
 		// All three runtimes get this wrong, and a probe would have to build a pipeline to say so.
 		return feature, nil
-	case wgsl.ZeroedMemory, wgsl.DivisionByZero, wgsl.SignedRemainder, wgsl.Saturation:
+	case wgsl.ZeroedMemory, wgsl.DivisionByZero, wgsl.SignedRemainder, wgsl.WideShifts, wgsl.WideBitFields, wgsl.Saturation:
 		return leftUndefined[d.info.Driver], nil
 	case wgsl.LargeTables:
 		// A GPU's compiler knows what to do with a constant table, if the runtime lets it through.

@@ -96,6 +96,10 @@ var meaningCases = []struct {
 	{"rare syntax", "struct S { ptr: vec2<(u32)>, @align(8,) f32: u32 } var<private,> s: S;",
 		"let p = &s; p.ptr.y = 2; for (s.f32++; s.f32 < 3; s.f32++) { o[0] += p.ptr[1]; }", []uint32{4}},
 	{"a constant guard", "const N = 0u;", "o[0] = u32(N == 0 || zero % N == 1);", []uint32{1}},
+	{"bits past the end", "",
+		"o[0] = 1u << (zero + 33); o[1] = extractBits(0xf0000000u, zero + 28, zero + 9); o[2] = insertBits(1u, 0xffu, zero + 28, zero + 8);" +
+			"o[3] = insertBits(1u, 0xffu, zero + 33, 2) + extractBits(0xffu, zero + 33, 2);",
+		[]uint32{2, 15, 0xf0000001, 1}},
 	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
 	{"f16 rounds", "",
 		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +

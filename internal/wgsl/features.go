@@ -55,6 +55,10 @@ const (
 	DivisionByZero
 	// SignedRemainder is % on i32, which Vulkan leaves undefined for negative operands.
 	SignedRemainder
+	// WideShifts is a shift by an amount that isn't constant, which counts modulo 32.
+	WideShifts
+	// WideBitFields is extractBits or insertBits of a field that isn't constant, and so may pass bit 32.
+	WideBitFields
 	// Saturation is conversion from f32 to an integer, which must saturate.
 	Saturation
 	// LargeTables is a run-time index into a large constant.
@@ -79,7 +83,8 @@ var featureNames = []string{
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
 	"f16-overloads", "subgroup-overloads", "subgroups-in-2d", "linear-indexing", "short-circuit", "compound-order",
 	"uniform-layout", "nested-alignment", "f16", "zeroed-memory", "loop-variables", "division-by-zero",
-	"signed-remainder", "saturation", "large-tables", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"signed-remainder", "wide-shifts",
+	"wide-bit-fields", "saturation", "large-tables", "subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

@@ -64,7 +64,7 @@ var rounds = [][]pass{
 		{ValueIndexing, indexThroughMemory},
 		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
 		{Constants, foldConstants},
-		{DivisionByZero | SignedRemainder | Saturation, guardIntegers},
+		{DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation, guardIntegers},
 		{NestedAlignment, repeatAlignment},
 		{LoopVariables, zeroLoopVariables},
 		{RareSyntax, simplifySyntax},

@@ -90,7 +90,8 @@ func (e *entryWrapper) input(builtin string) any {
 		i := e.input("local_invocation_index")
 		return []any{"vec3<u32>(", i, " % ", size[0], ", ", i, " / ", size[0], " % ", size[1], ", ", i, " / ", size[0] * size[1], ")"}
 	case e.isOneRow && builtin == "global_invocation_id":
-		return []any{"(", e.input("workgroup_id"), " * vec3<u32>(", size[0], ", ", size[1], ", ", size[2], ") + ", e.input("local_invocation_id"), ")"}
+		corner := []any{e.input("workgroup_id"), " * vec3<u32>(", size[0], ", ", size[1], ", ", size[2], ")"}
+		return []any{"(", corner, " + ", e.input("local_invocation_id"), ")"}
 	}
 	if e.inputs[builtin] == "" {
 		e.inputs[builtin] = e.fresh(builtin)

@@ -8,9 +8,14 @@ func integerEdge(n *node) Features {
 			arg.typ.scalar == f32Type && n.typ.scalar.isInteger() {
 			return Saturation
 		}
+		if hasVariableBitField(n) {
+			return WideBitFields
+		}
 		return 0
 	}
 	switch scalar := n.first.typ.scalar; {
+	case precedences[n.op] == shift && !n.second().isConstant():
+		return WideShifts
 	case n.op != tSlash && n.op != tPercent || n.val != nil:
 	case scalar == i32Type && n.op == tPercent:
 		return SignedRemainder
@@ -18,6 +23,29 @@ func integerEdge(n *node) Features {
 		return DivisionByZero
 	}
 	return 0
+}
+
+func hasVariableBitField(call *node) bool {
+	b := call.builtin()
+	if b == nil || b.name != "extractBits" && b.name != "insertBits" || call.typ.isUnknown() {
+		return false
+	}
+	offset := call.second().next
+	if b.name == "insertBits" {
+		offset = offset.next
+	}
+	return !offset.isConstant() || !offset.next.isConstant()
+}
+
+func (w *writer) clampedBitField(function string, t *Type) string {
+	return w.helper(function+"_clamped", t.String(), func(name string) {
+		parameters, arguments := []any{"x: ", t}, "x"
+		if function == "insertBits" {
+			parameters, arguments = append(parameters, ", bits: ", t), "x, bits"
+		}
+		w.print("fn ", name, "(", parameters, ", offset: u32, count: u32) -> ", t, " {\n    let start = min(offset, 32u);\n",
+			"    return ", function, "(", arguments, ", start, min(count, 32u - start));\n}\n")
+	})
 }
 
 // guardIntegers gives those operations the results that WGSL defines.
@@ -28,14 +56,15 @@ func guardIntegers(w *writer, target Target) rule {
 		}
 		x, y := n.first, n.second()
 		switch {
+		case n.builtin() != nil:
+			w.print(w.clampedBitField(n.builtin().name, n.typ), "(", listOf(y), ")")
 		case n.kind == nCall:
 			w.print(w.polyfill("saturate_to_"+n.typ.scalar.Name, n.typ.width()), "(", y, ")")
+		case precedences[n.op] == shift:
+			w.replaceRight(n, "((", y, ") & ", y.typ, "(31u))")
 		case y.typ.scalar == u32Type:
 			// x / 0 is x and x % 0 is 0, just as for a divisor of 1.
-			w.node(x)
-			w.copy(x.end, y.start)
-			w.print("max(", y, ", ", y.typ, "(1u))")
-			w.copy(y.end, n.end)
+			w.replaceRight(n, "max(", y, ", ", y.typ, "(1u))")
 		case n.kind == nAssign:
 			w.assignTwice(n, []any{x, " = ", w.signedDivision(n.op, x, y)})
 		default:
@@ -43,6 +72,14 @@ func guardIntegers(w *writer, target Target) rule {
 		}
 		return true
 	}
+}
+
+// replaceRight copies a binary operation or compound assignment with a new right side.
+func (w *writer) replaceRight(n *node, right ...any) {
+	w.node(n.first)
+	w.copy(n.first.end, n.second().start)
+	w.print(right)
+	w.copy(n.second().end, n.end)
 }
 
 func (w *writer) signedDivision(op tokenKind, x, y *node) []any {

@@ -9,12 +9,12 @@ import (
 // each access to it into a call with a byte offset. The bytes stay exactly where they were.
 func flattenMemory(w *writer, target Target) rule {
 	f := &flattener{writer: w, memories: map[*symbol]*memory{}}
-	typeName := w.typeName
-	if target.Lacks&Float16 != 0 {
+	typeName, isWidened := w.typeName, target.Lacks&Float16 != 0
+	if isWidened {
 		typeName = w.widenedName
 	}
 	for _, s := range flattened(w.kept, target) {
-		f.memories[s] = &memory{writer: w, variable: s, typeName: typeName, isWidened: target.Lacks&Float16 != 0, isAtomic: s.typ.has(holdsAtomic)}
+		f.memories[s] = &memory{writer: w, variable: s, typeName: typeName, isWidened: isWidened, isAtomic: s.typ.has(holdsAtomic)}
 	}
 	for _, s := range w.kept {
 		if s.kind == functionSymbol && len(f.memories) > 0 {

@@ -8,7 +8,7 @@ import (
 const everything = SubgroupsDirective - 1
 
 // permanent are the features whose constructs stay, guarded, and those that polyfills bring back.
-const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | Saturation | DeadCode | NestedAlignment
+const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation | DeadCode | NestedAlignment
 
 func mustLower(t testing.TB, m *Module, target Target) *Lowered {
 	t.Helper()
@@ -57,6 +57,7 @@ func TestLoweredText(t *testing.T) {
 		{Float16, "enable f16; @group(0) @binding(0) var<storage, read_write> o: array<vec4h>; {{ o[1] = o[0]; }}", "o: array<u32>;"},
 		{Float16, "enable f16; var<workgroup> w: array<f16, 4096>; {{ w[1] = w[0]; }}", "w: array<f32, 4096>;"},
 		{Float16, "enable f16; var<workgroup> w: array<f16, 4098>; {{ w[1] = w[0]; }}", "w: array<atomic<u32>, 2049u>;"},
+		{WideShifts, "{{ var a = 5u; a <<= a + 1; a = a >> 3; }}", "a <<= ((a + 1) & u32(31u)); a = a >> 3;"},
 		{DivisionByZero, "{{ var a = 5u; a /= a + 1; a = a % 3; }}", "a /= max(a + 1, u32(1u)); a = a % 3;"},
 	} {
 		got := mustLower(t, mustParse(t, c.source), Target{Lacks: c.lacks}).Text

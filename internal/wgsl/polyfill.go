@@ -30,7 +30,7 @@ func isNeededAsIs(n *name) bool {
 		return true
 	}
 	f := n.predeclared.function
-	return f == nil || f.fold == nil || strings.Contains(polyfillSource, n.text+"(")
+	return f == nil || f.fold == nil || strings.Contains(polyfillSource, n.text+"(") || strings.HasSuffix(n.text, "Bits")
 }
 
 // polyfill names a function of polyfills.wgsl, for vectors of a width if it is generic.

@@ -33,7 +33,7 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
         }
     }
     while atomicMax(&blocks.claimed, -i32(i) % 3) < 0 {
-        if i == 1 { break; } else if i > 1 { i >>= 1; } else { return; }
+        if i == 1 { break; } else if i > 1 { i >>= extractBits(thread, i, 2); } else { return; }
     }
     block.scale = f16(quantizeToF16(frexp(total.sum.z).fract)) / f16(SQUARES[i32(total.sum.x)].x + 1);
     _ = &params;
