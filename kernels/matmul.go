@@ -16,15 +16,15 @@ import (
 // On a device with subgroup matrices, a large product with f16 or quantized weights rounds its
 // inputs to the 11 significant bits of an f16. See [MulMatExact] and [MulMatRounded].
 func MulMat(b *jit.Batch, dst, weights, x Tensor) {
-	mulMat(b, dst, weights, x, weights.typ == F16 || weights.typ.quantized())
+	mulMat(b, dst, weights, x, roundIfLarge)
 }
 
 // MulMatExact is [MulMat] that never rounds its inputs.
-func MulMatExact(b *jit.Batch, dst, weights, x Tensor) { mulMat(b, dst, weights, x, false) }
+func MulMatExact(b *jit.Batch, dst, weights, x Tensor) { mulMat(b, dst, weights, x, roundNever) }
 
 // MulMatRounded is [MulMat] that may round its inputs whatever the type of the weights.
 // Rows are scaled first, so no value becomes infinite for being outside the range of an f16.
-func MulMatRounded(b *jit.Batch, dst, weights, x Tensor) { mulMat(b, dst, weights, x, true) }
+func MulMatRounded(b *jit.Batch, dst, weights, x Tensor) { mulMat(b, dst, weights, x, roundAlways) }
 
 func refuseMulMat(dst Type, sources [2]Type) string {
 	if weights, x := sources[0], sources[1]; !dst.float() || !x.float() || !weights.float() && !weights.quantized() {
@@ -33,7 +33,13 @@ func refuseMulMat(dst Type, sources [2]Type) string {
 	return ""
 }
 
-func mulMat(b *jit.Batch, dst, weights, x Tensor, mayRound bool) {
+func mulMat(b *jit.Batch, dst, weights, x Tensor, r rounding) {
+	p := product{batch: b, rounding: r}
+	p.mulMat(dst, weights, x)
+}
+
+func (p *product) mulMat(dst, weights, x Tensor) {
+	b := p.batch
 	if !admit(b, OpMulMat, &dst, &weights, &x) {
 		return
 	}
@@ -47,7 +53,10 @@ func mulMat(b *jit.Batch, dst, weights, x Tensor, mayRound bool) {
 		Fill(b, dst, 0)
 		return
 	}
-	p := product{batch: b, limits: b.Device().Limits(), software: b.Device().Info().Software, mayRound: mayRound}
+	if p.rounding == roundIfLarge && weights.typ != F16 && !weights.typ.quantized() {
+		p.rounding = roundNever
+	}
+	p.limits = b.Device().Limits()
 	p.record(dst, weights, x)
 }
 
@@ -84,14 +93,12 @@ const (
 	axisN
 )
 
-// product records a matrix product that isn't empty.
+// product records a matrix product.
 type product struct {
 	batch    *jit.Batch
 	limits   jit.Limits
-	software bool
-	mayRound bool
-	// adjust, if set, may change each plan. Tuning uses it.
-	adjust func(n *nest, plan *productPlan)
+	rounding rounding
+	trial    *trial // set while tuning
 }
 
 // record brings the operands into a form that the templates take.
@@ -108,22 +115,27 @@ func (p *product) record(dst, weights, x Tensor) {
 	}
 
 	n := productNest(&dst, &weights, &x)
-	if n.wantsExchange() {
-		if weights.typ.quantized() {
-			weights = denseCopy(b, weights, F32)
-			defer b.Recycle(weights.buffer)
-			n = productNest(&dst, &weights, &x)
-		}
-		n.exchange()
-	} else if dealt := n.wantsDealing(); dealt || weights.typ.quantized() && !n.inQuads(2, axisK) {
-		if dealt {
-			x = dealtCopy(b, x, weights.typ)
-		} else {
-			x = denseCopy(b, x, x.typ)
-		}
-		defer b.Recycle(x.buffer)
+	exchanged, dealt := n.wantsExchange(), n.wantsDealing(&p.limits)
+	var scratch *jit.Buffer
+	switch {
+	case !weights.typ.quantized():
+	case exchanged:
+		weights = denseCopy(b, weights, F32)
+		scratch = weights.buffer
+	case dealt:
+		x = dealtCopy(b, x)
+		scratch = x.buffer
+	case !n.inQuads(2, axisK):
+		x = denseCopy(b, x, x.typ)
+		scratch = x.buffer
+	}
+	if scratch != nil {
+		defer b.Recycle(scratch)
 		n = productNest(&dst, &weights, &x)
 		n.dealt = dealt
+	}
+	if exchanged {
+		n.exchange()
 	}
 	p.launch(n)
 }
@@ -135,11 +147,9 @@ func denseCopy(b *jit.Batch, t Tensor, typ Type) Tensor {
 }
 
 // dealtCopy copies x in the order that DEALT means in shaders/matmul_vector.wgsl.
-func dealtCopy(b *jit.Batch, x Tensor, weights Type) Tensor {
+func dealtCopy(b *jit.Batch, x Tensor) Tensor {
 	dealt := scratchTensor(b, F32, x.Shape())
-	k, piece := x.sizeFromEnd(0), pieceLength(weights)
-	view := dealt.Strided(0, []int{x.count() / k, k / piece, piece / 4, 4}, []int{k, 4, k / piece * 4, 1})
-	Copy(b, view, x)
+	Copy(b, dealt.Reshape(-1, blockLength/4, groupBlocks, 4).Permute(0, 2, 1, 3), x)
 	return dealt
 }
 
@@ -192,12 +202,10 @@ func (p *product) launch(n nest) {
 		return
 	}
 	if cut < 0 {
-		plan := planProduct(&n, &p.limits, p.software)
-		if p.adjust != nil {
-			p.adjust(&n, &plan)
-		}
+		plan := planProduct(&n, &target{p.limits, p.batch.Device().Info().Software, p.subgroupForMatrices(&n)})
+		k := p.compile(&n, &plan)
 		if cut = plan.overlong(&n, &p.limits); cut < 0 {
-			p.dispatch(&n, &plan)
+			p.dispatch(&n, &plan, k)
 			return
 		}
 	}
@@ -206,9 +214,15 @@ func (p *product) launch(n nest) {
 	p.launch(second)
 }
 
-func (p *product) dispatch(n *nest, plan *productPlan) {
+func (p *product) dispatch(n *nest, plan *productPlan, k *jit.Kernel) {
 	b := p.batch
 	params := nestParams{Slices: uint32(plan.slices), SliceLength: uint32(plan.sliceLength(n))}
+	if plan.template == inMatrices {
+		if !n.isHalves(1) {
+			defer b.Recycle(p.round(n, 1))
+		}
+		defer b.Recycle(p.round(n, 2))
+	}
 	if plan.slices > 1 {
 		partials := b.Scratch(int64(F32.Bytes(plan.slices * n.results())))
 		defer b.Recycle(partials)
@@ -219,7 +233,7 @@ func (p *product) dispatch(n *nest, plan *productPlan) {
 		params.Accumulate = 1
 	}
 	params.Count = uint32(plan.items(n))
-	n.bind(&p.limits, params).dispatch(b, plan.kernel(b, n), jit.Groups(plan.groups(n)))
+	n.bind(&p.limits, params).dispatch(b, k, jit.Groups(plan.groups(n)))
 }
 
 func (n *nest) results() int { return n.axes[axisM].size * n.axes[axisN].size * n.batch() }
@@ -232,8 +246,6 @@ func (n nest) into(partials *jit.Buffer, slices int) nest {
 		stride *= n.axes[i].size
 	}
 	n.buffers[0], n.offsets[0], n.overhang[0] = partials, 0, (slices-1)*stride
-	// The inputs no longer share the destination's buffer.
-	n.shared = [nestOperands]bool{}
 	return n
 }
 

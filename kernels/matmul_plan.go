@@ -1,34 +1,47 @@
 package kernels
 
 import (
-	"fmt"
+	"math"
 	"math/bits"
-	"strings"
 
 	"github.com/prewgsl/prewgsl/jit"
 )
 
+// This file plans one launch of a product. Its constants were measured on a large GPU. A smaller
+// one is only given more workgroups than it needs.
+
+type productTemplate uint8
+
+const (
+	inTeams    productTemplate = iota // shaders/matmul_vector.wgsl
+	inTiles                           // shaders/matmul_tile.wgsl
+	inMatrices                        // shaders/matmul_matrix.wgsl
+)
+
 // productPlan is one launch of a product.
 type productPlan struct {
-	tiled  bool
-	tile   tileShape
-	team   teamShape
+	template productTemplate
+	tile     tileShape
+	team     teamShape
+	// slices is how many parts k is cut into, to give a small result enough workgroups.
 	slices int
-	extra  string
 }
 
-// tileShape is the params of shaders/matmul_tile.wgsl.
-type tileShape struct{ m, n, k, threadM, threadN int }
+// tileShape is a workgroup's share of the product, and that of each of its threads or subgroups.
+type tileShape struct{ m, n, k, partM, partN int }
+
+func (t tileShape) parts() int { return t.m / t.partM * (t.n / t.partN) }
 
 // teamShape is the params of shaders/matmul_vector.wgsl.
-type teamShape struct{ columns, rows, lanes, groupSize, unroll int }
+type teamShape struct{ columns, rows, lanes, unroll int }
 
 const (
 	// Up to this many columns, reading the weights costs more than the arithmetic.
 	maxTeamColumns = 8
-	// A GPU is kept busy by about this many tiles, or this many threads that only read.
-	busyTiles   = 256
-	busyThreads = 1 << 16
+	minLanes       = 8
+	maxTeamLanes   = 256
+	// processors is how many workgroups a large GPU works on, if each has a processor to itself.
+	processors = 128
 	// A software device ends an invocation's loops after 65,535 turns in all.
 	maxTurns = 1 << 15
 )
@@ -38,11 +51,8 @@ func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }
 
 // pieceLength is the terms that a lane takes at once.
 func pieceLength(weights Type) int {
-	switch weights {
-	case Q4_0:
-		return 32
-	case Q8_0:
-		return 16
+	if weights.quantized() {
+		return blockLength * chunkBytes / (weights.Bytes(blockLength) - scaleBytes)
 	}
 	return 4
 }
@@ -57,39 +67,49 @@ func (n *nest) wantsExchange() bool {
 	return m <= maxTeamColumns && columns > 2*maxTeamColumns
 }
 
-var dealMode = 0
-
-func (n *nest) wantsDealing() bool {
-	return dealMode == 1 && n.types[1].quantized()
+// wantsDealing reports whether reordering x saves more than the launch that it costs.
+func (n *nest) wantsDealing(limits *jit.Limits) bool {
+	const leastWork, leastBinding = 1 << 26, 1 << 20 // a small binding would cut k inside a group
+	_, columns, k := n.sizes()
+	return n.types[1] == Q4_0 && columns > 2 && columns <= maxTeamColumns && k%groupLength == 0 &&
+		float64(n.results())*float64(k) >= leastWork && limits.StorageBindingSize >= leastBinding
 }
 
-func (n *nest) productLoad(tiled bool) rowLoad {
+func (n *nest) productLoad(template productTemplate) rowLoad {
 	switch m, k := n.axes[axisM], n.axes[axisK]; {
 	case n.types[2] == 0:
 		return rowsAcross
 	case n.inQuads(1, axisK) && n.inQuads(2, axisK):
 		return rowsInQuads
-	case !tiled && m.size > 1 && m.strides[1] < k.strides[1]:
+	case template == inTeams && m.size > 1 && m.strides[1] < k.strides[1]:
 		return rowsAcross
 	}
 	return rowsGathered
 }
 
+// target is what the planner knows of a device.
+type target struct {
+	jit.Limits
+	software bool
+	// subgroup is the size of a subgroup if subgroup matrices are to be used, and otherwise zero.
+	subgroup int
+}
+
 // planProduct plans a product whose operands each fit one binding.
-func planProduct(n *nest, limits *jit.Limits, software bool) productPlan {
+func planProduct(n *nest, on *target) productPlan {
+	plan, limits := productPlan{slices: 1}, &on.Limits
 	m, columns, k := n.sizes()
-	plan := productPlan{slices: 1, tiled: columns > 2*maxTeamColumns && m > 2*maxTeamColumns}
-	want := 1
-	if plan.tiled {
-		plan.tile = chooseTile(n, limits)
-		want = min(busyTiles/plan.items(n), k/256)
+	var want int
+	if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
+		plan.template, plan.tile = inMatrices, tile
+		want = min(processors/plan.items(n), k/(4*tile.k))
+	} else if m > maxTeamColumns && columns > maxTeamColumns {
+		plan.template = inTiles
+		plan.tile, want = chooseTile(n, limits)
 	} else {
-		plan.team = chooseTeam(n, limits)
-		want = min(busyThreads/2/(plan.items(n)*plan.team.lanes), k/(plan.team.lanes*pieceLength(n.types[1])*8))
+		plan.team, want = chooseTeam(n, on)
 	}
-	if n.types[2] != 0 {
-		plan.slice(n, limits, want)
-	}
+	plan.slice(n, limits, want)
 	return plan
 }
 
@@ -105,127 +125,131 @@ func (p *productPlan) sliceLength(n *nest) int {
 	return divideUp(n.axes[axisK].size, p.slices*blockLength) * blockLength
 }
 
-func chooseTile(n *nest, limits *jit.Limits) tileShape {
-	m, columns, _ := n.sizes()
-	if m <= 64 || columns <= 64 {
-		return tileShape{64, 64, 16, 8, 4}
-	}
-	return tileShape{128, 128, 16, 8, 8}
+// tiles lists each shape with its relative speed, and the workgroups that a processor needs for it.
+var tiles = []struct {
+	tileShape
+	speed, crowd float64
+}{
+	{tileShape{256, 128, 16, 16, 8}, 43, 1},
+	{tileShape{128, 128, 16, 8, 8}, 38, 2},
+	{tileShape{128, 64, 16, 8, 8}, 36, 2},
+	{tileShape{64, 64, 16, 8, 4}, 31, 3},
+	{tileShape{128, 32, 16, 8, 8}, 32, 4},
+	{tileShape{64, 16, 32, 4, 4}, 22, 4},
+	{tileShape{32, 32, 16, 4, 4}, 22, 4},
 }
 
-func chooseTeam(n *nest, limits *jit.Limits) teamShape {
+// chooseTile returns the shape and the number of slices with the least estimated time.
+func chooseTile(n *nest, limits *jit.Limits) (best tileShape, slices int) {
+	const (
+		// Times are in multiplications by one processor, over the speeds above.
+		startTerms = 24 // filling a tile's first step and storing it cost as much as these terms
+		launchTime = 12000
+		sumTime    = 0.012 // to store and read again one sum of a slice
+	)
 	m, columns, k := n.sizes()
-	t := teamShape{columns: min(ceilPowerOfTwo(columns), maxTeamColumns), rows: min(4, ceilPowerOfTwo(m)), groupSize: 128, unroll: 1}
-	pieces := divideUp(k, pieceLength(n.types[1]))
-	t.lanes = 1
-	if pieces >= 8 {
-		t.lanes = 8
+	batch, results := float64(n.batch()), float64(n.results())
+	best, slices, least := tiles[len(tiles)-1].tileShape, 1, math.Inf(1)
+	for _, t := range tiles {
+		if F32.Bytes((t.m+t.n)*t.k) > limits.WorkgroupMemory || t.parts() > limits.WorkgroupThreads {
+			continue
+		}
+		count := float64(divideUp(m, t.m)*divideUp(columns, t.n)) * batch
+		for s := 1; s == 1 || s*2*blockLength <= k && count*float64(s) <= 16*processors; s *= 2 {
+			turns := max(math.Ceil(count*float64(s)/processors), t.crowd)
+			time := turns * float64(t.m*t.n*(k/s+startTerms)) / t.speed
+			if s > 1 {
+				time += launchTime + sumTime*results*float64(s)
+			}
+			if time < least {
+				best, slices, least = t.tileShape, s, time
+			}
+		}
 	}
-	if pieces >= 128 {
-		t.lanes = 64
+	return best, slices
+}
+
+// chooseTeam returns the shape of a team, and the number of slices that would fill the device.
+func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
+	m, columns, k := n.sizes()
+	weights := n.types[1]
+	pieces := divideUp(k, pieceLength(weights))
+	t = teamShape{columns: divideUp(columns, divideUp(columns, maxTeamColumns)), rows: 8, lanes: 1, unroll: 1}
+
+	// More rows read x less often, but take more registers, so that fewer threads run at once.
+	threads := 256 * processors
+	switch {
+	case weights != Q4_0 && t.columns <= 2, weights.float() && t.columns == 3:
+		t.rows, threads = 4, 4*threads
+	case t.columns <= 2, weights == Q8_0 && t.columns == 3, weights.float() && t.columns <= 5:
+		threads *= 2
 	}
-	if n.productLoad(false) == rowsAcross {
-		t.rows, t.lanes = 1, min(t.lanes, 4)
+	mostLanes := min(floorPowerOfTwo(pieces), maxTeamLanes, floorPowerOfTwo(on.WorkgroupThreads))
+	leastLanes := min(max(floorPowerOfTwo(pieces/4), minLanes), 32)
+	if on.software {
+		// Barriers are slow on a CPU, and so is compiling long shaders.
+		t.rows, threads, leastLanes = 4, 128, 1
 	}
-	for t.memory() > limits.WorkgroupMemory && t.rows > 1 {
+	if n.productLoad(inTeams) == rowsAcross {
+		t.rows, mostLanes, leastLanes = 1, min(mostLanes, minLanes), 1
+	}
+	if mostLanes < minLanes {
+		mostLanes = 1
+	}
+	teams := func() int { return divideUp(m, t.rows) * divideUp(columns, t.columns) * n.batch() }
+	for t.rows > 2 && (t.rows >= 2*m || 2*teams()*mostLanes < threads) {
 		t.rows /= 2
 	}
-	return t
+	if t.lanes = min(max(ceilPowerOfTwo(threads/teams()), leastLanes), mostLanes); t.lanes < minLanes {
+		t.lanes = 1
+	}
+	if weights.float() && pieces >= 2*t.lanes && !on.software {
+		t.unroll = 2
+	}
+	if n.types[2] == 0 {
+		return t, 1 // it is itself the sum of slices
+	}
+	const leastPieces = 8 // for a lane, in a slice
+	return t, min(threads/2/(teams()*t.lanes), pieces/(t.lanes*leastPieces))
 }
 
-func (t teamShape) memory() int {
-	if t.lanes == 1 {
-		return 0
+// groupSize is WG_SIZE in shaders/matmul_vector.wgsl.
+func (t teamShape) groupSize(load rowLoad) int {
+	if t.lanes >= 32 && t.lanes <= 64 && load != rowsAcross {
+		return 64
 	}
-	pitch := t.lanes + 1
-	if t.lanes > 16 {
-		pitch = t.lanes + 8
-	}
-	return F32.Bytes(t.groupSize / t.lanes * t.rows * t.columns * pitch)
+	return max(t.lanes, 128)
 }
 
 // items is the number of tiles or of teams.
 func (p *productPlan) items(n *nest) int {
 	m, columns, _ := n.sizes()
-	if p.tiled {
-		return divideUp(m, p.tile.m) * divideUp(columns, p.tile.n) * p.slices * n.batch()
+	if p.template == inTeams {
+		return divideUp(m, p.team.rows) * divideUp(columns, p.team.columns) * p.slices * n.batch()
 	}
-	return divideUp(m, p.team.rows) * divideUp(columns, p.team.columns) * p.slices * n.batch()
+	return divideUp(m, p.tile.m) * divideUp(columns, p.tile.n) * p.slices * n.batch()
 }
 
 func (p *productPlan) groups(n *nest) int {
-	if p.tiled {
-		return p.items(n)
+	if p.template == inTeams {
+		return divideUp(p.items(n), p.team.groupSize(n.productLoad(inTeams))/p.team.lanes)
 	}
-	return divideUp(p.items(n), p.team.groupSize/p.team.lanes)
+	return p.items(n)
 }
 
 // overlong returns the axis to cut if the launch has too many workgroups or too long a loop, or -1.
 func (p *productPlan) overlong(n *nest, limits *jit.Limits) int {
 	turns := p.sliceLength(n)
-	if !p.tiled {
+	if p.template == inTeams {
 		turns /= p.team.lanes * pieceLength(n.types[1])
 	}
 	switch {
+	case p.groups(n) > maxGroups(limits) && p.slices > 1, turns > maxTurns:
+		return axisK
 	case p.groups(n) > maxGroups(limits):
 		return n.slowestAxis(axisM)
-	case turns > maxTurns:
-		return axisK
+	case p.template == inMatrices:
+		return n.overlongRounding(limits)
 	}
 	return -1
-}
-
-type productClass struct {
-	weights, x Type
-	load       rowLoad
-	shared     [nestOperands]bool
-	extra      string
-}
-
-func (c productClass) describe() (string, []string) {
-	x := "NONE"
-	if c.x != 0 {
-		x = c.x.macro()
-	}
-	return fmt.Sprintf("weights=%s x=%s load=%s", c.weights.macro(), x, c.load),
-		append(strings.Fields(c.extra), "IN0_ACCESS="+accessOf(c.shared[1]), "IN1_ACCESS="+accessOf(c.shared[2]))
-}
-
-type tileClass struct {
-	productClass
-	tileShape
-	storesQuads bool
-}
-
-var tileFamily = newFamily("matmul_tile.wgsl", func(c tileClass) (string, []string) {
-	spec, defines := c.describe()
-	store := "SCATTER"
-	if c.storesQuads {
-		store = "VECTOR"
-	}
-	return fmt.Sprintf("%s store=%s TILE_M=%d TILE_N=%d TILE_K=%d THREAD_M=%d THREAD_N=%d",
-		spec, store, c.m, c.n, c.k, c.threadM, c.threadN), defines
-})
-
-type teamClass struct {
-	productClass
-	teamShape
-	dealt bool
-}
-
-var teamFamily = newFamily("matmul_vector.wgsl", func(c teamClass) (string, []string) {
-	spec, defines := c.describe()
-	if c.dealt {
-		defines = append(defines, "DEALT")
-	}
-	return fmt.Sprintf("%s COLUMNS=%d ROWS=%d LANES=%d WG_SIZE=%d UNROLL=%d",
-		spec, c.columns, c.rows, c.lanes, c.groupSize, c.unroll), defines
-})
-
-func (p *productPlan) kernel(b *jit.Batch, n *nest) *jit.Kernel {
-	class := productClass{weights: n.types[1], x: n.types[2], load: n.productLoad(p.tiled), shared: n.shared, extra: p.extra}
-	if p.tiled {
-		return tileFamily.kernel(b, tileClass{class, p.tile, n.inQuads(0, axisM)})
-	}
-	return teamFamily.kernel(b, teamClass{class, p.team, n.dealt})
 }

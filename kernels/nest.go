@@ -24,7 +24,8 @@ type nest struct {
 	shared [nestOperands]bool
 	// overhang is how many elements past its last address an operand is read.
 	overhang [nestOperands]int
-	dealt    bool
+	// dealt says that the second input is in the order of dealtCopy.
+	dealt bool
 }
 
 type nestAxis struct {
@@ -124,14 +125,17 @@ func (n *nest) batch() int {
 }
 
 // inQuads reports whether every line of an operand along an axis is whole, aligned quads.
-func (n *nest) inQuads(operand, along int) bool {
+func (n *nest) inQuads(operand, along int) bool { return n.inPieces(operand, along, 4) }
+
+// inPieces is inQuads for pieces of any length that is a power of two.
+func (n *nest) inPieces(operand, along, length int) bool {
 	bits := n.offsets[operand] | n.axes[along].size
 	for i, a := range n.axes[:n.rank] {
 		if i != along && a.size > 1 {
 			bits |= a.strides[operand]
 		}
 	}
-	return bits%4 == 0 && n.axes[along].strides[operand] == 1
+	return bits%length == 0 && n.axes[along].strides[operand] == 1
 }
 
 func (n *nest) extent(operand int) (offset, size int64) {
@@ -210,7 +214,7 @@ type nestParams struct {
 	Origin, Lead                                 [nestOperands]uint32
 	Rank, Count                                  uint32
 	Slices, SliceLength, SliceStride, Accumulate uint32
-	FirstRow, TableRows                          uint32
+	FirstRow, TableRows, Zero                    uint32
 	Axes                                         [maxNestAxes][4]uint32
 }
 

@@ -101,7 +101,7 @@ type rowsClass struct {
 var rowsFamily = newFamily("rows.wgsl", func(c rowsClass) (string, []string) {
 	defines := []string{"IN0_ACCESS=" + accessOf(c.shared[1]), "INDEX_ACCESS=" + accessOf(c.shared[2])}
 	if c.wide {
-		defines = append(defines, "WIDE_INDICES")
+		defines = append(defines, "WIDE_INDICES=1")
 	}
 	return fmt.Sprintf("mode=%s from=%s to=%s load=%s", c.mode, c.from.macro(), c.to.macro(), c.load), defines
 })

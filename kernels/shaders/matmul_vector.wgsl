@@ -10,11 +10,25 @@
 //#exclude load != VECTOR && (weights == Q8_0 || weights == Q4_0)
 //#exclude x == NONE && (weights != F32 || load != ACROSS)
 //#param   COLUMNS 1
-//#param   ROWS    4   tune 2 8
-//#param   LANES   64  tune 32 128
-//#param   WG_SIZE 128 tune 256
-//#param   UNROLL  1   tune 2
-//#exclude LANES > WG_SIZE
+//#param   ROWS    PLANNED_ROWS   tune 2 4 8
+//#param   LANES   PLANNED_LANES  tune 8 32 64 128 256
+//#param   UNROLL  PLANNED_UNROLL tune 1 2 4
+//#param   PLANNED_ROWS   4
+//#param   PLANNED_LANES  64
+//#param   PLANNED_UNROLL 1
+//#exclude UNROLL > 1 && (weights == Q8_0 || weights == Q4_0)
+// DEALT and IN_STEP are for quantized weights, and are explained where they are used.
+//#param   DEALT   0
+//#param   IN_STEP 0
+
+#if LANES > 128
+#define WG_SIZE LANES
+#elif LANES >= 32 && LANES <= 64 && LOAD != ACROSS
+#define WG_SIZE 64
+#else
+#define WG_SIZE 128
+#endif
+
 #if IN1_TYPE == NONE
 #define INPUTS 1
 #else
@@ -26,7 +40,6 @@
 #include "include/quads.wgsl"
 
 #define TEAMS (WG_SIZE##u / LANES##u)
-#define SUMS (ROWS##u * COLUMNS##u)
 
 // A piece is the terms that a lane takes at once: a quad, or 16 bytes of a block.
 #if IS_QUANTIZED(IN0_TYPE)
@@ -35,25 +48,7 @@
 #define PIECE 4u
 #endif
 
-#if LANES > 1
-// The lanes' sums are added in two rounds, of which the first leaves PARTS of each.
-#if LANES > 16
-#define PARTS 8u
-#else
-#define PARTS 1u
-#endif
-const PITCH = LANES##u + PARTS;
-const PARTIAL_COUNT = TEAMS * SUMS * PITCH;
-var<workgroup> partials: array<f32, PARTIAL_COUNT>;
-
-fn add_partials(first: u32, count: u32, step: u32) -> f32 {
-    var sum = 0.0;
-    for (var i = 0u; i < count; i++) {
-        sum += partials[first + i * step];
-    }
-    return sum;
-}
-#endif
+#include "include/team.wgsl"
 
 fn add_products(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
@@ -71,11 +66,11 @@ fn quad_of_piece(piece: vec4<u32>, quad: u32) -> vec4<f32> {
 #endif
 }
 
-// If x is dealt, it has the first quad of every piece, then the second, and so on. Neighbouring
-// lanes then read neighbouring quads.
+// If x is DEALT, each 256 terms have the first quad of every block, then the second, and so on.
+// Neighbouring lanes then read neighbouring quads.
 fn x_of_piece(row: u32, k: u32, quad: u32) -> vec4<f32> {
-#ifdef DEALT
-    return DECODE(IN1_TYPE)(in1[row / 4u + k / PIECE + quad * (AXIS_SIZE(0) / PIECE)]);
+#if DEALT
+    return DECODE(IN1_TYPE)(in1[row / 4u + k / 256u * 64u + k / 32u % 8u + quad * 8u]);
 #else
     return DECODE(IN1_TYPE)(in1[row / 4u + k / 4u + quad]);
 #endif
@@ -122,9 +117,16 @@ fn main(
 #if IS_QUANTIZED(IN0_TYPE)
     for (var k = start; k < part.end; k += LANES##u * PIECE) {
 #for R in 0..ROWS
+#if IN_STEP
+        // All rows start at the same block of a group, so they share most of the address.
+        let block##R = row0 / 32u % 8u + k / 32u;
+        let base##R = params.lead.y + scale_chunk(row##R / 32u, IN_CHUNKS##u);
+#else
         let block##R = row##R / 32u + k / 32u;
-        let piece##R = in0[first_chunk(block##R) + k / PIECE % IN_CHUNKS##u];
-        let scale##R = fetch_scale(block##R);
+        let base##R = params.lead.y;
+#endif
+        let piece##R = in0[base##R + (value_chunk(block##R, IN_CHUNKS##u) + k / PIECE % IN_CHUNKS##u)];
+        let scale##R = in0[base##R + scale_chunk(block##R, IN_CHUNKS##u)][scale_word(block##R)];
 #for C in 0..COLUMNS
         var unscaled##R##_##C = 0.0;
 #endfor
@@ -176,40 +178,11 @@ fn main(
     }
 #endif
 
+    store_team(part, team, lane, Sums(
 #for C in 0..COLUMNS
 #for R in 0..ROWS
-#if LANES == 1
-    store(part, R##u, C##u, sum##R##_##C);
-#elif defined(SG)
-    {
-        let total = subgroupAdd(sum##R##_##C);
-        if (lane % 32u == 0u) { partials[(team * SUMS + C##u * ROWS##u + R##u) * (LANES##u / 32u) + lane / 32u] = total; }
-    }
-#else
-    partials[(team * SUMS + C##u * ROWS##u + R##u) * PITCH + lane] = sum##R##_##C;
-#endif
+        sum##R##_##C,
 #endfor
 #endfor
-#ifdef SG
-enable subgroups;
-    workgroupBarrier();
-    for (var i = lane; i < SUMS; i += LANES##u) {
-        store(part, i % ROWS##u, i / ROWS##u, add_partials((team * SUMS + i) * (LANES##u / 32u), LANES##u / 32u, 1u));
-    }
-#elif LANES > 1
-    workgroupBarrier();
-#if PARTS > 1
-    for (var i = lane; i < SUMS * PARTS; i += LANES##u) {
-        let first = (team * SUMS + i / PARTS) * PITCH + i % PARTS;
-        partials[first] = add_partials(first, LANES##u / PARTS, PARTS);
-    }
-    workgroupBarrier();
-#define LEFT PARTS
-#else
-#define LEFT LANES##u
-#endif
-    for (var i = lane; i < SUMS; i += LANES##u) {
-        store(part, i % ROWS##u, i / ROWS##u, add_partials((team * SUMS + i) * PITCH, LEFT, 1u));
-    }
-#endif
+    ));
 }

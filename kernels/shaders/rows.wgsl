@@ -10,6 +10,7 @@
 //#exclude from != to && (from == I32 || from == I16 || to == I32 || to == I16)
 //#exclude from != to && (from == Q8_0 || from == Q4_0) && (to == Q8_0 || to == Q4_0)
 //#param   INDEX_ACCESS read
+//#param   WIDE_INDICES 0
 //#param   WG_SIZE 256
 #define INPUTS 1
 #include "prewgsl/grid.wgsl"
@@ -69,7 +70,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #if MODE != COPY
     // A negative index is a large one here.
     let index = in1[place.z];
-#ifdef WIDE_INDICES
+#if WIDE_INDICES
     let high = in1[place.z + 1u];
 #else
     let high = 0u;

@@ -1,6 +1,7 @@
 // Quantized types. A block is 32 values with one f16 scale. On the device, blocks lie in groups
 // of eight: a 16-byte chunk of their scales, then the chunks of their values, as ggml packs them.
 #pragma once
+#include "nest.wgsl"
 
 #define IS_QUANTIZED(T) (T == Q8_0 || T == Q4_0)
 #define CHUNKS_Q8_0 2
@@ -21,7 +22,9 @@ fn floats_of_fields(word: u32, mask: u32, flip: u32, zero: f32, shift: u32) -> v
     let shifts = vec4(0u, 8u, 0u, 8u) + vec4(shift);
     let ones = (vec4(150u) - shifts) << vec4(23u);
     let fields = vec4(word, word, word >> 16u, word >> 16u) & (vec4(mask) << shifts);
-    return bitcast<vec4<f32>>(fields ^ (ones | (vec4(flip) << shifts))) - (bitcast<vec4<f32>>(ones) + vec4(zero));
+    // With a constant here, NVIDIA would need one instruction for each of & and ^.
+    let marks = (ones | (vec4(flip) << shifts)) + vec4(params.zero);
+    return bitcast<vec4<f32>>(fields ^ marks) - (bitcast<vec4<f32>>(ones) + vec4(zero));
 }
 
 fn signed_bytes(word: u32) -> vec4<f32> { return floats_of_fields(word, 0xffu, 0x80u, 128.0, 0u); }

@@ -17,6 +17,8 @@ struct Params {
     // A table may be bound a window at a time.
     first_row: u32,
     table_rows: u32,
+    // A zero that the compiler can't fold.
+    zero: u32,
     // Each has the three strides, then a size.
     axes: array<vec4<u32>, 12>,
 }

@@ -1,9 +1,10 @@
 // Bindings of INPUTS inputs, and loads of four elements of a row. Rows run along axis 0.
 // The includer defines IN0_TYPE and IN1_TYPE, of which the first may be quantized, and:
 //
-//   LOAD     VECTOR  rows are contiguous, aligned, and a whole number of quads long
-//            GATHER  any strides
-//   SPACING  how far apart the elements of a gathered quad are
+//   LOAD       VECTOR  rows are contiguous, aligned, and a whole number of quads long
+//              GATHER  any strides
+//   SPACING    how far apart the elements of a gathered quad are
+//   UNGUARDED  true if no load is at or past the end, which then needs no test
 //
 // A load has two steps, so that a kernel can work while memory answers: fetchK gets the bits, or
 // zeros from end on, and unpackK, given the same place, turns them into values.
@@ -14,6 +15,15 @@
 
 #ifndef SPACING
 #define SPACING 1
+#endif
+
+#ifndef UNGUARDED
+#define UNGUARDED false
+#endif
+#if UNGUARDED
+#define BEFORE(AT, END) true
+#else
+#define BEFORE(AT, END) (AT < END)
 #endif
 
 #for K in 0..INPUTS
@@ -40,7 +50,7 @@ fn fetch_scale(block: u32) -> u32 {
 fn first_chunk(block: u32) -> u32 { return params.lead.y + value_chunk(block, IN_CHUNKS##u); }
 
 fn fetch##K(row: u32, k: u32, end: u32) -> Bits##K {
-    if (k >= end) {
+    if (!BEFORE(k, end)) {
         return vec2(0u);
     }
     let block = row / 32u + k / 32u;
@@ -61,7 +71,7 @@ alias Bits##K = QUAD_OF(IN##K##_TYPE);
 
 fn fetch##K(row: u32, k: u32, end: u32) -> Bits##K {
     var bits: Bits##K;
-    if (k < end) {
+    if (BEFORE(k, end)) {
         bits = in##K[row / 4u + k / 4u];
     }
     return bits;
@@ -80,7 +90,7 @@ fn fetch##K(row: u32, k: u32, end: u32) -> Bits##K {
     let words = addresses##K(row, k) / (4u / SIZE_OF(IN##K##_TYPE)##u);
     var bits: Bits##K;
 #for LANE in 0..4
-    if (k + LANE##u * SPACING##u < end) {
+    if (BEFORE(k + LANE##u * SPACING##u, end)) {
         bits[LANE] = in##K[words[LANE]];
     }
 #endfor

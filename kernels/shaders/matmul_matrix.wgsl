@@ -1,0 +1,159 @@
+// A matrix product on subgroup matrices: 16×16×16 steps of f16 with f32 sums. A workgroup
+// computes TILE_M rows by TILE_N columns, and each of its subgroups PART_M by PART_N of them.
+//
+// The inputs are rows of f16 in whole 16-byte chunks, as matmul_round.wgsl leaves them.
+// STORED weights were like that already, and have no power of two after each row.
+//
+//#variant weights ROUNDED STORED -> WEIGHTS={weights}
+//#variant store   VECTOR SCATTER -> STORE={store}
+//#param   TILE_M   PLANNED_TILE_M tune 64 128
+//#param   TILE_N   PLANNED_TILE_N tune 64 128
+//#param   TILE_K   PLANNED_TILE_K tune 32 64
+//#param   PART_M   PLANNED_PART_M tune 32 64
+//#param   PART_N   PLANNED_PART_N tune 32 64
+//#param   PLANNED_TILE_M 64
+//#param   PLANNED_TILE_N 64
+//#param   PLANNED_TILE_K 32
+//#param   PLANNED_PART_M 32
+//#param   PLANNED_PART_N 32
+//#param   IN0_ACCESS read
+//#exclude PART_M > TILE_M || PART_N > TILE_N
+enable f16;
+enable subgroups;
+enable chromium_experimental_subgroup_matrix;
+// Offsets differ between subgroups, which the analysis can't tell from differing within one.
+diagnostic(off, chromium.subgroup_matrix_uniformity);
+
+#include "include/product.wgsl"
+
+@group(0) @binding(2) var<storage, IN0_ACCESS> in0: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read> in1: array<vec4<u32>>;
+
+#ifndef DEVICE_MAX_SUBGROUP_SIZE
+#define DEVICE_MAX_SUBGROUP_SIZE 32
+#endif
+#define PARTS_M (TILE_M##u / PART_M##u)
+#define PARTS_N (TILE_N##u / PART_N##u)
+#define THREADS (PARTS_M * PARTS_N * DEVICE_MAX_SUBGROUP_SIZE##u)
+#define SIDE0 TILE_M##u
+#define SIDE1 TILE_N##u
+#define FIRST0 0u
+#define FIRST1 TILE_M##u
+#define CHUNKS (TILE_K##u / 8u)
+#define ROWS_A_TURN (THREADS / CHUNKS)
+#define TURNS(K) (SIDE##K / ROWS_A_TURN)
+#if SIDE0 % ROWS_A_TURN != 0 || SIDE1 % ROWS_A_TURN != 0 || THREADS < SIDE0 / 4
+#error the threads must divide the tiles evenly
+#endif
+
+// A chunk of padding in each row spreads the rows of a matrix over the memory's banks.
+#define PITCH (CHUNKS + 1u)
+
+// The sums leave through the same memory, 16 columns of each subgroup at a time.
+#define SUMS_PITCH (SIDE0 / 4u + 1u)
+const TILES_LENGTH = max((SIDE0 + SIDE1) * PITCH, PARTS_N * 16u * SUMS_PITCH);
+var<workgroup> tiles: array<vec4<u32>, TILES_LENGTH>;
+
+alias Left = subgroup_matrix_left<f16, 16, 16>;
+alias Right = subgroup_matrix_right<f16, 16, 16>;
+alias Sums = subgroup_matrix_result<f32, 16, 16>;
+
+#for K in 0..2
+fn fetch##K(row: u32, k: u32, end: u32) -> vec4<u32> {
+    var chunk = vec4(0u);
+    if (k < end) {
+        chunk = in##K[row / 8u + k / 8u];
+    }
+    return chunk;
+}
+
+fn power##K(part: Part, row: u32) -> i32 {
+    return bitcast<i32>(in##K[row_of_in##K(part, row) / 8u + divide_up(AXIS_SIZE(0), 8u)].x);
+}
+#endfor
+
+const WG_SIZE = THREADS;
+
+@compute @workgroup_size(WG_SIZE)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) index: u32,
+    @builtin(subgroup_id) subgroup: u32,
+) {
+    let item = grid_group(group, groups);
+    if (item >= params.count) {
+        return;
+    }
+    let part = find_part(item, SIDE0, SIDE1);
+    let thread = index % THREADS;
+    // If subgroups are smaller than the largest size, the extra ones repeat the others' work.
+    let part_m = subgroup % PARTS_M;
+    let part_n = subgroup / PARTS_M % PARTS_N;
+    let chunk = thread % CHUNKS;
+
+#for K in 0..2
+#for T in 0..TURNS(K)
+    let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + thread / CHUNKS);
+    var next##K##_##T = fetch##K(row##K##_##T, part.start + chunk * 8u, part.end);
+#endfor
+#endfor
+#for N in 0..PART_N / 16
+#for M in 0..PART_M / 16
+    var sums##N##_##M: Sums;
+#endfor
+#endfor
+
+    for (var k = part.start; k < part.end; k += TILE_K##u) {
+#for K in 0..2
+#for T in 0..TURNS(K)
+        tiles[(FIRST##K + T##u * ROWS_A_TURN + thread / CHUNKS) * PITCH + chunk] = next##K##_##T;
+#endfor
+#endfor
+        workgroupBarrier();
+#for K in 0..2
+#for T in 0..TURNS(K)
+        next##K##_##T = fetch##K(row##K##_##T, k + TILE_K##u + chunk * 8u, part.end);
+#endfor
+#endfor
+
+#for STEP in 0..TILE_K / 16
+        {
+            let at = 2u * STEP##u;
+#for M in 0..PART_M / 16
+            let weights##M = subgroupMatrixLoad<Right, col_major>(&tiles, at + (part_m * PART_M##u + 16u * M##u) * PITCH, PITCH);
+#endfor
+#for N in 0..PART_N / 16
+            let x##N = subgroupMatrixLoad<Left, row_major>(&tiles, at + (FIRST1 + part_n * PART_N##u + 16u * N##u) * PITCH, PITCH);
+#for M in 0..PART_M / 16
+            sums##N##_##M = subgroupMatrixMultiplyAccumulate(x##N, weights##M, sums##N##_##M);
+#endfor
+#endfor
+        }
+#endfor
+        workgroupBarrier();
+    }
+
+    let quad = thread % (SIDE0 / 4u);
+    var powers = vec4(0i);
+#if WEIGHTS == ROUNDED
+#for LANE in 0..4
+    powers[LANE] = power0(part, quad * 4u + LANE##u);
+#endfor
+#endif
+#for N in 0..PART_N / 16
+    workgroupBarrier();
+#for M in 0..PART_M / 16
+    subgroupMatrixStore<row_major>(&tiles, part_n * 16u * SUMS_PITCH + part_m * PART_M##u / 4u + 4u * M##u, sums##N##_##M, SUMS_PITCH);
+#endfor
+    workgroupBarrier();
+    for (var line = thread / (SIDE0 / 4u); line < PARTS_N * 16u; line += THREADS / (SIDE0 / 4u)) {
+        let column = line / 16u * PART_N##u + 16u * N##u + line % 16u;
+        let sums = bitcast<vec4<f32>>(tiles[line * SUMS_PITCH + quad]);
+        // The whole power of two may be out of range where the result is not.
+        let power = powers + power1(part, column);
+        let half = power >> vec4(1u);
+        store_quad(part, quad * 4u, column, ldexp(ldexp(sums, half), power - half));
+    }
+#endfor
+}
