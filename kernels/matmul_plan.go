@@ -61,6 +61,13 @@ func (n *nest) sizes() (m, columns, k int) {
 	return n.axes[axisM].size, n.axes[axisN].size, n.axes[axisK].size
 }
 
+// tiny reports whether the matrices are too small for a team or a tile to share any work.
+func (n *nest) tiny() bool {
+	const side = 16
+	m, columns, k := n.sizes()
+	return m <= side && columns <= side && k <= side
+}
+
 // wantsExchange reports whether x is the matrix, and the weights are the few vectors.
 func (n *nest) wantsExchange() bool {
 	m, columns, _ := n.sizes()
@@ -103,7 +110,7 @@ func planProduct(n *nest, on *target) productPlan {
 	if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
 		plan.template, plan.tile = inMatrices, tile
 		want = min(processors/plan.items(n), k/(4*tile.k))
-	} else if m > maxTeamColumns && columns > maxTeamColumns {
+	} else if m > maxTeamColumns && columns > maxTeamColumns && !n.tiny() {
 		plan.template = inTiles
 		plan.tile, want = chooseTile(n, limits)
 	} else {
@@ -130,22 +137,21 @@ var tiles = []struct {
 	tileShape
 	speed, crowd float64
 }{
-	{tileShape{256, 128, 16, 16, 8}, 43, 1},
-	{tileShape{128, 128, 16, 8, 8}, 38, 2},
-	{tileShape{128, 64, 16, 8, 8}, 36, 2},
-	{tileShape{64, 64, 16, 8, 4}, 31, 3},
-	{tileShape{128, 32, 16, 8, 8}, 32, 4},
-	{tileShape{64, 16, 32, 4, 4}, 22, 4},
-	{tileShape{32, 32, 16, 4, 4}, 22, 4},
+	{tileShape{256, 128, 16, 16, 8}, 39, 1},
+	{tileShape{128, 64, 16, 8, 8}, 36, 1.4},
+	{tileShape{64, 64, 16, 8, 4}, 31.5, 1.4},
+	{tileShape{128, 32, 16, 8, 8}, 32.5, 2.4},
+	{tileShape{64, 16, 32, 4, 4}, 21, 2.4},
+	{tileShape{32, 32, 16, 4, 4}, 21, 2.8},
 }
 
 // chooseTile returns the shape and the number of slices with the least estimated time.
 func chooseTile(n *nest, limits *jit.Limits) (best tileShape, slices int) {
 	const (
 		// Times are in multiplications by one processor, over the speeds above.
-		startTerms = 24 // filling a tile's first step and storing it cost as much as these terms
-		launchTime = 12000
-		sumTime    = 0.012 // to store and read again one sum of a slice
+		startTerms = 12 // filling a tile's first step and storing it cost as much as these terms
+		launchTime = 16000
+		sumTime    = 0.006 // to store and read again one sum of a slice
 	)
 	m, columns, k := n.sizes()
 	batch, results := float64(n.batch()), float64(n.results())
@@ -155,9 +161,9 @@ func chooseTile(n *nest, limits *jit.Limits) (best tileShape, slices int) {
 			continue
 		}
 		count := float64(divideUp(m, t.m)*divideUp(columns, t.n)) * batch
-		for s := 1; s == 1 || s*2*blockLength <= k && count*float64(s) <= 16*processors; s *= 2 {
+		for s := 1; s == 1 || s*2*blockLength <= k && count*float64(s) <= 8*processors; s *= 2 {
 			turns := max(math.Ceil(count*float64(s)/processors), t.crowd)
-			time := turns * float64(t.m*t.n*(k/s+startTerms)) / t.speed
+			time := turns * float64(t.m*t.n*(max(k/s, t.k)+startTerms)) / t.speed
 			if s > 1 {
 				time += launchTime + sumTime*results*float64(s)
 			}
@@ -175,6 +181,12 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 	weights := n.types[1]
 	pieces := divideUp(k, pieceLength(weights))
 	t = teamShape{columns: divideUp(columns, divideUp(columns, maxTeamColumns)), rows: 8, lanes: 1, unroll: 1}
+
+	if n.tiny() {
+		// With a row to a thread, neighbours load and store neighbouring memory.
+		t.rows = 1
+		return t, 1
+	}
 
 	// More rows read x less often, but take more registers, so that fewer threads run at once.
 	threads := 256 * processors
