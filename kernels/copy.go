@@ -79,6 +79,9 @@ func refuseDup(dst Type, sources [2]Type) string {
 	if dst != sources[0] {
 		return "it keeps the type; CPY can cast"
 	}
+	if dst.quantized() {
+		return ""
+	}
 	return refuseFill(dst, sources)
 }
 

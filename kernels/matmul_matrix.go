@@ -29,9 +29,9 @@ const minRoundedWork = 1 << 27
 
 // subgroupForMatrices returns the size of a subgroup if the product is to use subgroup matrices, or 0.
 func (p *product) subgroupForMatrices(n *nest) int {
-	m, columns, k := n.sizes()
+	_, columns, k := n.sizes()
 	small := columns <= 2*maxTeamColumns || float64(n.results())*float64(k) < minRoundedWork
-	if p.rounding == roundNever || p.rounding == roundIfLarge && small || min(m, columns) <= maxTeamColumns {
+	if p.rounding == roundNever || p.rounding == roundIfLarge && small {
 		return 0
 	}
 	features, err := p.batch.Device().Features(context.Background())

@@ -40,8 +40,9 @@ const (
 	maxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256
-	// processors is how many workgroups a large GPU works on, if each has a processor to itself.
-	processors = 128
+	// How many workgroups a device works on at once, if each has a processor to itself.
+	gpuProcessors      = 128
+	softwareProcessors = 4
 	// A software device ends an invocation's loops after 65,535 turns in all.
 	maxTurns = 1 << 15
 )
@@ -107,14 +108,14 @@ func planProduct(n *nest, on *target) productPlan {
 	plan, limits := productPlan{slices: 1}, &on.Limits
 	m, columns, k := n.sizes()
 	var want int
-	if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
-		plan.template, plan.tile = inMatrices, tile
-		want = min(processors/plan.items(n), k/(4*tile.k))
-	} else if m > maxTeamColumns && columns > maxTeamColumns && !n.tiny() {
-		plan.template = inTiles
-		plan.tile, want = chooseTile(n, limits)
-	} else {
+	if n.dealt || n.tiny() || min(m, columns) <= maxTeamColumns {
 		plan.team, want = chooseTeam(n, on)
+	} else if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
+		plan.template, plan.tile = inMatrices, tile
+		want = min(gpuProcessors/plan.items(n), k/(4*tile.k))
+	} else {
+		plan.template = inTiles
+		plan.tile, want = chooseTile(n, on)
 	}
 	plan.slice(n, limits, want)
 	return plan
@@ -146,7 +147,7 @@ var tiles = []struct {
 }
 
 // chooseTile returns the shape and the number of slices with the least estimated time.
-func chooseTile(n *nest, limits *jit.Limits) (best tileShape, slices int) {
+func chooseTile(n *nest, on *target) (best tileShape, slices int) {
 	const (
 		// Times are in multiplications by one processor, over the speeds above.
 		startTerms = 12 // filling a tile's first step and storing it cost as much as these terms
@@ -155,9 +156,10 @@ func chooseTile(n *nest, limits *jit.Limits) (best tileShape, slices int) {
 	)
 	m, columns, k := n.sizes()
 	batch, results := float64(n.batch()), float64(n.results())
+	processors := either(on.software, softwareProcessors, float64(gpuProcessors))
 	best, slices, least := tiles[len(tiles)-1].tileShape, 1, math.Inf(1)
 	for _, t := range tiles {
-		if F32.Bytes((t.m+t.n)*t.k) > limits.WorkgroupMemory || t.parts() > limits.WorkgroupThreads {
+		if F32.Bytes((t.m+t.n)*t.k) > on.WorkgroupMemory || t.parts() > on.WorkgroupThreads {
 			continue
 		}
 		count := float64(divideUp(m, t.m)*divideUp(columns, t.n)) * batch
@@ -189,7 +191,7 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 	}
 
 	// More rows read x less often, but take more registers, so that fewer threads run at once.
-	threads := 256 * processors
+	threads := 256 * gpuProcessors
 	switch {
 	case weights != Q4_0 && t.columns <= 2, weights.float() && t.columns == 3:
 		t.rows, threads = 4, 4*threads
@@ -200,7 +202,7 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 	leastLanes := min(max(floorPowerOfTwo(pieces/4), minLanes), 32)
 	if on.software {
 		// Barriers are slow on a CPU, and so is compiling long shaders.
-		t.rows, threads, leastLanes = 4, 128, 1
+		t.rows, threads, leastLanes = 4, 32*softwareProcessors, 1
 	}
 	if n.productLoad(inTeams) == rowsAcross {
 		t.rows, mostLanes, leastLanes = 1, min(mostLanes, minLanes), 1

@@ -61,8 +61,8 @@ type teamClass struct {
 
 var teamFamily = newFamily("matmul_vector.wgsl", func(c teamClass) (string, []string) {
 	spec, defines := c.operands()
-	return fmt.Sprintf("%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d DEALT=%d IN_STEP=%d",
-		spec, c.columns, c.rows, c.lanes, c.unroll, either(c.dealt, 1, 0), either(c.inStep, 1, 0)), defines
+	return fmt.Sprintf("%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d order=%s blocks=%s",
+		spec, c.columns, c.rows, c.lanes, c.unroll, either(c.dealt, "DEALT", "PLAIN"), either(c.inStep, "IN_STEP", "ANYWHERE")), defines
 })
 
 type matrixClass struct {

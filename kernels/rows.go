@@ -100,10 +100,8 @@ type rowsClass struct {
 
 var rowsFamily = newFamily("rows.wgsl", func(c rowsClass) (string, []string) {
 	defines := []string{"IN0_ACCESS=" + accessOf(c.shared[1]), "INDEX_ACCESS=" + accessOf(c.shared[2])}
-	if c.wide {
-		defines = append(defines, "WIDE_INDICES=1")
-	}
-	return fmt.Sprintf("mode=%s from=%s to=%s load=%s", c.mode, c.from.macro(), c.to.macro(), c.load), defines
+	return fmt.Sprintf("mode=%s from=%s to=%s load=%s index=%s",
+		c.mode, c.from.macro(), c.to.macro(), c.load, either(c.wide, "I64", "I32")), defines
 })
 
 // rowLoad is LOAD in shaders/include/quads.wgsl.
@@ -123,6 +121,7 @@ type rowMove struct {
 	tableRows int
 }
 
+// rowsGroupSize is WG_SIZE in shaders/rows.wgsl.
 const rowsGroupSize = 256
 
 func moveRows(b *jit.Batch, mode rowsMode, dst, src, indices Tensor) {

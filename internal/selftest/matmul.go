@@ -37,7 +37,7 @@ func within(most float64) judge {
 // productOf is the reference. The operands have at least two axes.
 func productOf(shape []int, weights, x stored) []float64 {
 	batch := shape[:len(shape)-2]
-	want := make([]float64, 0, 1)
+	var want []float64
 	left, right := newMatrixReader(weights), newMatrixReader(x)
 	eachIndex(batch, func(index []int) {
 		rows := left.read(index, batch)
@@ -313,6 +313,11 @@ func productFaults() []Case {
 				r.mulMat(r.anyInput(f16, dims(256, 256)), r.plain(r.input(f32, dims(256, 256), -size, size)))
 				r.mulMat(r.plain(r.input(f32, dims(256, 256), -size, size)), r.anyInput(f32, dims(256, 256)))
 			}
+		}),
+		fault("spread_over_a_permuted_batch", nil, func(r *rig) {
+			// Once x is reordered for q4_0, its batch joins its columns.
+			x := r.anyInput(f32, dims(1024, 4, 4))
+			r.mulMat(r.anyInput(q4, dims(1024, 4096)), x.viewed(permuted(x.Tensor, p0213)))
 		}),
 		fault("empty_tensor", nil, func(r *rig) {
 			r.mulMat(r.anyInput(f32, dims(0, 5)), r.anyInput(f32, dims(0, 3)))

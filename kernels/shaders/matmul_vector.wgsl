@@ -7,6 +7,10 @@
 //#variant weights F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={weights}
 //#variant x       F32 F16 BF16 NONE      -> IN1_TYPE={x}
 //#variant load    VECTOR GATHER ACROSS   -> LOAD={load}
+//#variant order   (PLAIN) DEALT          -> {order}
+//#variant blocks  (ANYWHERE) IN_STEP     -> {blocks}
+//#exclude order == DEALT && (weights != Q4_0 || x != F32)
+//#exclude blocks == IN_STEP && weights != Q8_0 && weights != Q4_0
 //#exclude load != VECTOR && (weights == Q8_0 || weights == Q4_0)
 //#exclude x == NONE && (weights != F32 || load != ACROSS)
 //#param   COLUMNS 1
@@ -17,9 +21,6 @@
 //#param   PLANNED_LANES  64
 //#param   PLANNED_UNROLL 1
 //#exclude UNROLL > 1 && (weights == Q8_0 || weights == Q4_0)
-// DEALT and IN_STEP are for quantized weights, and are explained where they are used.
-//#param   DEALT   0
-//#param   IN_STEP 0
 
 #if LANES > 128
 #define WG_SIZE LANES
@@ -69,7 +70,7 @@ fn quad_of_piece(piece: vec4<u32>, quad: u32) -> vec4<f32> {
 // If x is DEALT, each 256 terms have the first quad of every block, then the second, and so on.
 // Neighbouring lanes then read neighbouring quads.
 fn x_of_piece(row: u32, k: u32, quad: u32) -> vec4<f32> {
-#if DEALT
+#ifdef DEALT
     return DECODE(IN1_TYPE)(in1[row / 4u + k / 256u * 64u + k / 32u % 8u + quad * 8u]);
 #else
     return DECODE(IN1_TYPE)(in1[row / 4u + k / 4u + quad]);
@@ -117,7 +118,7 @@ fn main(
 #if IS_QUANTIZED(IN0_TYPE)
     for (var k = start; k < part.end; k += LANES##u * PIECE) {
 #for R in 0..ROWS
-#if IN_STEP
+#ifdef IN_STEP
         // All rows start at the same block of a group, so they share most of the address.
         let block##R = row0 / 32u % 8u + k / 32u;
         let base##R = params.lead.y + scale_chunk(row##R / 32u, IN_CHUNKS##u);

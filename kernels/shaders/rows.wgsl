@@ -7,11 +7,12 @@
 //#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
 //#variant to    F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> DST_TYPE={to}
 //#variant load  VECTOR GATHER                   -> LOAD={load}
+//#variant index (I32) I64                       -> INDEX_{index}
+//#exclude mode == COPY && index == I64
 //#exclude from != to && (from == I32 || from == I16 || to == I32 || to == I16)
 //#exclude from != to && (from == Q8_0 || from == Q4_0) && (to == Q8_0 || to == Q4_0)
 //#param   INDEX_ACCESS read
-//#param   WIDE_INDICES 0
-//#param   WG_SIZE 256
+#define WG_SIZE 256
 #define INPUTS 1
 #include "prewgsl/grid.wgsl"
 #include "include/quads.wgsl"
@@ -70,7 +71,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #if MODE != COPY
     // A negative index is a large one here.
     let index = in1[place.z];
-#if WIDE_INDICES
+#ifdef INDEX_I64
     let high = in1[place.z + 1u];
 #else
     let high = 0u;
