@@ -139,13 +139,14 @@ func eachIndex(shape []int, visit func(index []int)) {
 		return
 	}
 	index := make([]int, len(shape))
-	for axis := 0; axis >= 0; {
+	for more := true; more; {
 		visit(index)
-		for axis = len(shape) - 1; axis >= 0; axis-- {
-			if index[axis]++; index[axis] < shape[axis] {
+		more = false
+		for axis, size := range slices.Backward(shape) {
+			index[axis] = (index[axis] + 1) % size
+			if more = index[axis] != 0; more {
 				break
 			}
-			index[axis] = 0
 		}
 	}
 }

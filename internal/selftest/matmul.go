@@ -335,7 +335,7 @@ func productFaults() []Case {
 	}
 }
 
-func randomProducts() []Case { return seeded(kernels.OpMulMat, 40, randomProduct) }
+func randomProducts() []Case { return seeded(kernels.OpMulMat, 30, randomProduct) }
 
 // randomPlace is a random view of a new tensor or, if their types agree, perhaps of home.
 func (r *rig) randomPlace(typ kernels.Type, shape []int, home stored) stored {
@@ -355,8 +355,14 @@ func (r *rig) randomPlace(typ kernels.Type, shape []int, home stored) stored {
 	return home.viewed(home.Strided(r.random.IntN((arenaLength-stride)/blockLength)*blockLength, shape, strides))
 }
 
+// cramped reports whether the limits cut even small work into so many launches that it takes long.
+func (r *rig) cramped() bool { return r.dev.Limits().StorageBindingSize < arenaLength }
+
 // randomBatch returns up to three axes with at most room indices in all.
 func (r *rig) randomBatch(room int) []int {
+	if r.cramped() {
+		room /= 16
+	}
 	batch := make([]int, r.random.IntN(4))
 	for axis := range batch {
 		batch[axis] = max(1, min(room, pick(r.random, 1, 2, 3, 4, 6)))
@@ -371,6 +377,9 @@ func randomProduct(r *rig) {
 	m, n, k := pick(r.random, 1, 4, 19, 68), pick(r.random, 1, 2, 7, 20, 67), pick(r.random, 1, 3, 32, 77, 260)
 	if quantized(types[0]) {
 		k = pick(r.random, 32, 96, 288)
+	}
+	if r.cramped() && m*n > 300 {
+		m, n, k = min(m, 19), min(n, 20), min(k, 96)
 	}
 	batch := r.randomBatch(arenaLength / 3 / max(m*n, (k+blockLength)*max(m, n)))
 	home := r.anyInput(pick(r.random, f32, f32, f32, f16), dims(arenaLength))

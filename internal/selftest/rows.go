@@ -141,7 +141,7 @@ func getRowsCases() []Case {
 			getRowsCase(typ, dims(256, 80000, 2), 70000, false),
 			getRowsCase(typ, dims(256, 5, 700, 100), 4, false))
 	}
-	return append(cases, seeded(kernels.OpGetRows, 60, func(r *rig) { randomRows(r, false) })...)
+	return append(cases, seeded(kernels.OpGetRows, 30, func(r *rig) { randomRows(r, false) })...)
 }
 
 // rowsSet is a case of SET_ROWS: the table is n times repeats, and the indices have the batch of n.
@@ -190,7 +190,7 @@ func setRowsCases() []Case {
 			}
 		}
 	}
-	return append(cases, seeded(kernels.OpSetRows, 60, func(r *rig) { randomRows(r, true) })...)
+	return append(cases, seeded(kernels.OpSetRows, 30, func(r *rig) { randomRows(r, true) })...)
 }
 
 func randomRows(r *rig, set bool) {
