@@ -28,7 +28,9 @@ func (p *Program) Time(ctx context.Context) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		if took >= timingPass || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
+		// Under four runs the short pass is empty, and so lacks a part of the cost of waiting.
+		enough := took >= timingPass && runs >= 4 || took >= 10*timingPass
+		if enough || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
 			break
 		}
 		runs *= 2

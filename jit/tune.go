@@ -50,6 +50,19 @@ type Tuning struct {
 	NotSaved error
 }
 
+// String names what the winner changes, with its time and its gain.
+func (t *Tuning) String() string {
+	changes := slices.DeleteFunc(slices.Clone(t.Best.Params), func(param string) bool {
+		return slices.Contains(t.Default.Params, param)
+	})
+	microseconds := t.Best.Time.Seconds() * 1e6
+	if len(changes) == 0 {
+		return fmt.Sprintf("the default, %.2f µs", microseconds)
+	}
+	gain := float64(t.Default.Time) / float64(t.Best.Time)
+	return fmt.Sprintf("%s, %.2f µs, %.2f times as fast as the default", strings.Join(changes, " "), microseconds, gain)
+}
+
 const (
 	// With more combinations than this, Tune varies one parameter at a time.
 	maxExhaustive = 64

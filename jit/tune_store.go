@@ -135,7 +135,7 @@ func (d *Device) saveTuning(key string, t *prewgsl.Template, bucket Bucket, resu
 	d.tunings.own.Store(key, slices.Clone(result.Best.Params))
 	d.tunings.revision.Add(1)
 	about := fmt.Sprintf("%s at %s on %s (%s): %s", labelOf(t, result.Default.Variant), bucket,
-		d.info.Adapter, d.info.Driver, strings.Join(result.Best.Params, " "))
+		d.info.Adapter, d.info.Driver, result)
 	data, err := json.Marshal(storedTuning{tuningVersion, about, result.Best.Params})
 	if err != nil {
 		return err

@@ -5,14 +5,17 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"github.com/x448/float16"
 
 	"github.com/prewgsl/prewgsl/internal/hostdata"
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -27,17 +30,20 @@ type tuneFlags struct {
 func newTuneCommand() *cobra.Command {
 	var f tuneFlags
 	cmd := &cobra.Command{
-		Use:   "tune FILE",
+		Use:   "tune [FILE]",
 		Short: "Find and store the fastest parameters of a kernel on this device",
-		Long: `tune times the candidates that a template lists, as in "//#param WG_SIZE 256 tune 64 128",
+		Long: `With no file, tune tunes the built-in matrix products for this device.
+
+With a file, it times the candidates that the template lists, as in "//#param WG 256 tune 64 128",
 throws out those whose output differs from the default's, and stores the fastest for this adapter
 and this amount of work. The launch is described as for "run", except that a buffer of floats
 that is given no values gets random ones.
 
 ` + bufferHelp,
-		Example: `  prewgsl tune axpy.wgsl --threads 1000000 --buffer 'x=f32[1000000]' --buffer 'y=f32[1000000]' \
+		Example: `  prewgsl tune
+  prewgsl tune axpy.wgsl --threads 1000000 --buffer 'x=f32[1000000]' --buffer 'y=f32[1000000]' \
       --param n=1000000 --param a=0.5`,
-		Args: oneFile,
+		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
 	}
 	f.launch.register(cmd)
@@ -47,6 +53,9 @@ that is given no values gets random ones.
 }
 
 func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
+	if len(files) == 0 {
+		return f.tuneBuiltIn(cmd)
+	}
 	if !(f.tolerance >= 0) {
 		return usagef("--tolerance can't be %v", f.tolerance)
 	}
@@ -79,6 +88,38 @@ func (f *tuneFlags) tune(cmd *cobra.Command, l *launch) error {
 		return printJSON(cmd.OutOrStdout(), reportTuning(l.template.Name(), result))
 	}
 	return printTrials(cmd.OutOrStdout(), result)
+}
+
+func (f *tuneFlags) tuneBuiltIn(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"driver", "adapter", "json"}, flag.Name) {
+			err = usagef("--%s needs a template file", flag.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	dev, err := f.launch.device.open()
+	if err != nil {
+		return err
+	}
+	defer closeDevice(dev)
+
+	fprintf(cmd.ErrOrStderr(), "Tuning the matrix products on %s. This can take minutes.\n", dev.Info().Adapter)
+	lines := cmd.OutOrStdout()
+	if f.json {
+		lines = cmd.ErrOrStderr()
+	}
+	var reports []tuningReport
+	err = kernels.Tune(cmd.Context(), dev, func(name string, result *jit.Tuning) {
+		warnIfUnsaved(cmd, result)
+		reports = append(reports, reportTuning(name, result))
+		fprintf(lines, "%s: %s\n", name, result)
+	})
+	if err == nil && f.json {
+		err = printJSON(cmd.OutOrStdout(), reports)
+	}
+	return err
 }
 
 // randomizeFloats fills the float buffers that have no values, since on zeros a wrong candidate
@@ -156,16 +197,6 @@ func printTrials(w io.Writer, result *jit.Tuning) error {
 			fprintf(table, "%.2f µs\n", report.Seconds*1e6)
 		}
 	}
-	printWinner(table, "best", result)
+	fprintf(table, "best: %s\n", result)
 	return table.Flush()
-}
-
-func printWinner(w io.Writer, label string, result *jit.Tuning) {
-	best := result.Best
-	fprintf(w, "%s: %s, %.2f µs, ", label, strings.Join(best.Params, " "), best.Time.Seconds()*1e6)
-	if best.Variant.Key() == result.Default.Variant.Key() {
-		fprintf(w, "which is the default\n")
-	} else {
-		fprintf(w, "%.2f times as fast as the default\n", float64(result.Default.Time)/float64(best.Time))
-	}
 }

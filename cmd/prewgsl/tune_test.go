@@ -33,7 +33,7 @@ func TestTuneThenListAndClear(t *testing.T) {
 		return got.stdout
 	}
 	tune := []string{"tune", "k.wgsl", "--threads", "1024", "--buffer", "x=f32[1024]"}
-	requireAll(t, succeed(tune...), "thrown out: x differs", "best: ROUNDS=1 SCALE=2", "times as fast")
+	requireAll(t, succeed(tune...), "thrown out: x differs", "best: ROUNDS=1,", "times as fast")
 	var report tuningReport
 	if err := json.Unmarshal([]byte(succeed(append(tune, "--json")...)), &report); err != nil {
 		t.Fatal(err)
