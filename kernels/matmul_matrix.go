@@ -25,7 +25,7 @@ const (
 )
 
 // With fewer multiplications than this, the launches that round cost more than they save.
-const minRoundedWork = 1 << 27
+const minRoundedWork = 1 << 28
 
 // subgroupForMatrices returns the size of a subgroup if the product is to use subgroup matrices, or 0.
 func (p *product) subgroupForMatrices(n *nest) int {

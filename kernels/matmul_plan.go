@@ -193,6 +193,8 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 	// More rows read x less often, but take more registers, so that fewer threads run at once.
 	threads := 256 * gpuProcessors
 	switch {
+	case weights.float() && t.columns == 1:
+		t.rows, threads = 4, 8*threads
 	case weights != Q4_0 && t.columns <= 2, weights.float() && t.columns == 3:
 		t.rows, threads = 4, 4*threads
 	case t.columns <= 2, weights == Q8_0 && t.columns == 3, weights.float() && t.columns <= 5:

@@ -31,9 +31,9 @@ func TestProductPlans(t *testing.T) {
 		subgroup int
 		want     productPlan
 	}{
-		{"a vector", nestOf(F16, 1, 4096, 1, 14336), 0, productPlan{team: teamShape{1, 4, 128, 2}, slices: 1}},
+		{"a vector", nestOf(F16, 1, 4096, 1, 14336), 0, productPlan{team: teamShape{1, 4, 256, 2}, slices: 1}},
 		{"tiny matrices", nestOf(F16, 1<<17, 2, 3, 4), 0, productPlan{team: teamShape{3, 1, 1, 1}, slices: 1}},
-		{"one long sum", nestOf(F32, 1, 1, 1, 1<<24), 0, productPlan{team: teamShape{1, 2, 256, 2}, slices: 256}},
+		{"one long sum", nestOf(F32, 1, 1, 1, 1<<24), 0, productPlan{team: teamShape{1, 2, 256, 2}, slices: 512}},
 		{"a square", nestOf(F32, 1, 4096, 4096, 4096), 0, productPlan{template: inTiles, tile: tileShape{256, 128, 16, 16, 8}, slices: 1}},
 		{"few columns", nestOf(Q4_0, 1, 4096, 16, 4096), 0, productPlan{template: inTiles, tile: tileShape{64, 16, 32, 4, 4}, slices: 8}},
 		{"subgroup matrices", nestOf(F16, 1, 4096, 512, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 128, 64, 64, 64}, slices: 1}},
