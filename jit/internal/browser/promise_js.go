@@ -20,15 +20,20 @@ type future struct {
 func watch(promise js.Value) *future {
 	f := &future{done: make(chan struct{})}
 	var resolve, reject js.Func
-	settle := func(value js.Value, err error) any {
+	settle := func(value js.Value, err error) {
 		f.value, f.err = value, err
 		close(f.done)
 		resolve.Release()
 		reject.Release()
-		return nil
 	}
-	resolve = js.FuncOf(func(_ js.Value, args []js.Value) any { return settle(args[0], nil) })
-	reject = js.FuncOf(func(_ js.Value, args []js.Value) any { return settle(js.Undefined(), errorOf(args[0])) })
+	resolve = js.FuncOf(func(_ js.Value, args []js.Value) any {
+		settle(args[0], nil)
+		return nil
+	})
+	reject = js.FuncOf(func(_ js.Value, args []js.Value) any {
+		settle(js.Undefined(), errorOf(args[0]))
+		return nil
+	})
 	promise.Call("then", resolve, reject)
 	return f
 }

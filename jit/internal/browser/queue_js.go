@@ -57,7 +57,7 @@ func (d *device) Submit(commands []driver.Command) error {
 type encoder struct {
 	*device
 	commands js.Value
-	pass
+	pass     pass
 }
 
 type pass struct {
@@ -100,8 +100,8 @@ func (e *encoder) encode(c *driver.Command) {
 	if e.pass.IsUndefined() {
 		e.beginPass(nil)
 	}
-	if e.pipeline != c.Pipeline {
-		e.pipeline = c.Pipeline
+	if e.pass.pipeline != c.Pipeline {
+		e.pass.pipeline = c.Pipeline
 		e.pass.Call("setPipeline", e.objects[c.Pipeline].Value)
 	}
 	for g := 0; g < len(c.Groups) && c.Groups[g] != 0; g++ {
@@ -116,14 +116,14 @@ func (e *encoder) bind(g int, c *driver.Command) {
 		wanted.offset = c.DynamicOffset
 	}
 	switch {
-	case e.groups[g] == wanted:
+	case e.pass.groups[g] == wanted:
 	case dynamic:
 		e.offsets.SetIndex(0, wanted.offset)
 		e.pass.Call("setBindGroup", g, e.objects[wanted.group].Value, e.offsets)
 	default:
 		e.pass.Call("setBindGroup", g, e.objects[wanted.group].Value)
 	}
-	e.groups[g] = wanted
+	e.pass.groups[g] = wanted
 }
 
 // Wait implements [driver.Device].
