@@ -52,6 +52,9 @@ func (f *benchFlags) run(cmd *cobra.Command, _ []string) error {
 	if cases = slices.DeleteFunc(cases, func(c bench.Case) bool { return f.leavesOut(c.Name) }); len(cases) == 0 {
 		return f.errNoCase()
 	}
+	if err := session.WarmUp(cases, !f.noBaseline); err != nil {
+		return err
+	}
 
 	out, progress := cmd.OutOrStdout(), newProgress(cmd.ErrOrStderr(), "cases", len(cases))
 	defer progress.clear()

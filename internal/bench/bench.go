@@ -100,6 +100,36 @@ func (s *Session) Cases(ops ...string) ([]Case, error) {
 	return all, nil
 }
 
+const warmUpTime = 2 * time.Second
+
+// WarmUp compiles the cases' kernels and then keeps the GPU busy for a while. A GPU's clock sinks
+// while the host compiles, and cases that are timed soon after read several times too slow.
+func (s *Session) WarmUp(cases []Case, withBaseline bool) error {
+	if s.software {
+		return nil
+	}
+	for _, c := range cases {
+		w, unsent := s.setUp(c.setUp), s.dev.Batch()
+		if w.record(unsent); withBaseline {
+			w.baseline(unsent)
+		}
+		s.releaseOwned()
+	}
+	busy, b := repeat(100, s.setUp(ceilingWork).record), s.dev.Batch()
+	for start := time.Now(); s.err == nil && time.Since(start) < warmUpTime; {
+		busy(b)
+		s.fail(errors.Join(b.Submit(), s.dev.Wait(s.ctx)))
+	}
+	return s.err
+}
+
+func (s *Session) releaseOwned() {
+	for _, t := range s.owned {
+		s.fail(t.Release())
+	}
+	s.owned = nil
+}
+
 // Run times a case, and its baseline too if asked.
 func (s *Session) Run(c Case, withBaseline bool) (result Result, err error) {
 	if s.ceiling == 0 {
@@ -113,10 +143,7 @@ func (s *Session) Run(c Case, withBaseline bool) (result Result, err error) {
 	if withBaseline {
 		result.BaselineSeconds = s.seconds(w.baseline, w.hostOps)
 	}
-	for _, t := range s.owned {
-		s.fail(t.Release())
-	}
-	s.owned = nil
+	s.releaseOwned()
 	if err, s.err = s.err, nil; err != nil {
 		return Result{}, fmt.Errorf("%s(%s): %w", c.Op, c.Name, err)
 	}
