@@ -106,9 +106,7 @@ func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) 
 		return
 	}
 	if cut >= 0 {
-		first, second := s.halves(cut)
-		e.launch(first, kernelFor)
-		e.launch(second, kernelFor)
+		e.launchHalves(s, cut, kernelFor)
 		return
 	}
 	if cut = s.crowdedAxis(); cut >= 0 && s.countBelow(s.runRank()) >= minInterleavedRun && s.count() >= minInterleavedCount {
@@ -123,7 +121,17 @@ func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) 
 	} else {
 		s.plan(&e.plan, e.modes, &e.limits)
 	}
+	if s.largestQuotient(&e.plan) > maxQuotient {
+		e.launchHalves(s, s.outermostAxis(), kernelFor)
+		return
+	}
 	e.dispatch(s, kernelFor(e.plan.class))
+}
+
+func (e *elementwise) launchHalves(s *space, cut int, kernelFor func(layoutClass) *jit.Kernel) {
+	first, second := s.halves(cut)
+	e.launch(first, kernelFor)
+	e.launch(second, kernelFor)
 }
 
 func (e *elementwise) dispatch(s *space, k *jit.Kernel) {

@@ -221,5 +221,20 @@ func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 	}
 }
 
+// maxQuotient is the largest that divide in shaders/include/layout.wgsl gets right.
+const maxQuotient = 1 << 20
+
+// largestQuotient bounds what a planned launch asks of divide.
+func (s *space) largestQuotient(p *plan) (largest int) {
+	if s.rank > 2 {
+		largest = s.count() / s.countBelow(2)
+	}
+	if s.fixed == 0 && p.class.walk != walkFlat && p.class.walk != walkSingle {
+		rows := &p.params
+		largest = max(largest, int(rows.Rows/rows.BandRows), int(rows.Rows/rows.RowAxes[0][0]))
+	}
+	return largest
+}
+
 // inverse is 1/n less more than the three roundings in the shader's divide can add.
 func inverse(n int) float32 { return float32((1 - 0x1p-21) / float64(n)) }

@@ -72,7 +72,7 @@ func TestInverseGuessesQuotients(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 200000 {
 		by := 1 + random.IntN(1<<random.IntN(30))
-		quotient := random.IntN(min(maxLaunchLines, maxLaunchCount/by) + 1)
+		quotient := random.IntN(min(maxQuotient, maxLaunchCount/by) + 1)
 		for _, n := range []int{quotient * by, quotient*by + by - 1} {
 			if guess := int(float32(n) * inverse(by)); guess != quotient && guess != quotient-1 {
 				t.Fatalf("%d / %d: guessed %d", n, by, guess)

@@ -160,8 +160,6 @@ const (
 	maxBindingSize = 1 << 31
 )
 
-// maxLaunchLines keeps quotients small enough for divide in shaders/include/layout.wgsl.
-const maxLaunchLines = 1 << 20
 
 // oversized returns the axis to cut so that the space comes nearer to fitting in one launch,
 // or -1 if it fits.
@@ -186,9 +184,6 @@ func (s *space) oversized(limits *jit.Limits) (cut int, err error) {
 	// A workgroup has at least this many threads, and a thread takes at least one element.
 	const leastGroup = 64
 	most := min(maxLaunchCount, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4)
-	if s.fixed == 0 || s.rank > 2 {
-		most = min(most, maxLaunchLines*s.axes[0].size)
-	}
 	if s.rank > s.fixed && s.count() > most {
 		return s.outermostAxis(), nil
 	}

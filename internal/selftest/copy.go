@@ -160,6 +160,7 @@ func copyCases() []Case {
 	}
 	with(f32, f32, dims(2, 2097121), p1023)
 	with(f32, f32, dims(2, 2, 524281), p1023)
+	with(i16, i16, dims(2, 3, 3000001), p1023) // more lines and planes than one launch can divide
 	return cases
 }
 

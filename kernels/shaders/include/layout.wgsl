@@ -115,7 +115,9 @@ fn along(line: Line, axis: u32, at: u32, carry: ptr<function, u32>) -> Line {
 
 // Returns the number of an index's line, and how far along that line it is.
 fn line_of(index: u32) -> vec2<u32> {
-    return divide(index, AXIS_SIZE(0u), params.axis_inverses[0]);
+    // Lines may be many more than 2^20, so a first guess takes most of them away.
+    let most = u32(f32(index) * params.axis_inverses[0]);
+    return vec2(most, 0u) + divide(index - most * AXIS_SIZE(0u), AXIS_SIZE(0u), params.axis_inverses[0]);
 }
 
 fn locate(index: u32) -> Place {

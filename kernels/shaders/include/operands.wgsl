@@ -59,7 +59,7 @@ fn element_of_in##K(at: u32) -> u32 {
 #if IN_SIZE(K) == 4
     return in##K[at];
 #else
-    return in##K[at / 2u] >> (at % 2u * 16u);
+    return in##K[at / 2u] >> (at * 16u); // WGSL takes a shift modulo 32
 #endif
 }
 #endif
