@@ -160,7 +160,6 @@ const (
 	maxBindingSize = 1 << 31
 )
 
-
 // oversized returns the axis to cut so that the space comes nearer to fitting in one launch,
 // or -1 if it fits.
 func (s *space) oversized(limits *jit.Limits) (cut int, err error) {

@@ -65,10 +65,16 @@ fn round_to_f16(values: vec4<f32>) -> vec4<f32> {
 
 fn encode_F16(values: vec4<f32>) -> Quad2 {
 #ifdef DEVICE_PACKS_NEAREST
-    let exact = values;
+    return vec2(pack2x16float(values.xy), pack2x16float(values.zw));
 #else
-    // pack2x16float may round either way, and some devices truncate.
-    let exact = round_to_f16(values);
+    // pack2x16float may round either way, and some devices truncate. It is undefined for infinity
+    // and NaN, which on SwiftShader spill into the other half.
+    let bits = bitcast<vec4<u32>>(values);
+    let magnitude = bits & vec4(0x7fffffffu);
+    let fits = magnitude < vec4(0x477ff000u); // 65520 rounds to infinity
+    let exact = select(vec4(0.0), round_to_f16(values), fits);
+    let sign = (bits >> vec4(16u)) & vec4(0x8000u);
+    let special = sign | select(vec4(0x7c00u), vec4(0x7e00u), magnitude > vec4(0x7f800000u));
+    return vec2(pack2x16float(exact.xy), pack2x16float(exact.zw)) | join_halves(select(special, vec4(0u), fits));
 #endif
-    return vec2(pack2x16float(exact.xy), pack2x16float(exact.zw));
 }
