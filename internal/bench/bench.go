@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prewgsl/prewgsl/internal/suite"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels"
 )
@@ -81,23 +82,10 @@ func (s *Session) arenaBytes() int { return 9 * s.elements }
 // Cases returns the cases of the given operations, or of all if there are none.
 func (s *Session) Cases(ops ...string) ([]Case, error) {
 	var all []Case
-	var known []string
-	for _, suite := range suites {
-		for _, c := range suite(s) {
-			if !slices.Contains(known, string(c.Op)) {
-				known = append(known, string(c.Op))
-			}
-			if len(ops) == 0 || slices.Contains(ops, string(c.Op)) {
-				all = append(all, c)
-			}
-		}
+	for _, list := range suites {
+		all = append(all, list(s)...)
 	}
-	for _, op := range ops {
-		if !slices.Contains(known, op) {
-			return nil, fmt.Errorf("%q is not one of the operations %s", op, strings.Join(known, ", "))
-		}
-	}
-	return all, nil
+	return suite.Select(all, func(c Case) kernels.Op { return c.Op }, ops)
 }
 
 const warmUpTime = 2 * time.Second

@@ -8,9 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/prewgsl/prewgsl/internal/suite"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels"
 )
@@ -59,26 +59,10 @@ var suites []func() []Case
 // Cases returns the cases of the given operations, or of all if there are none.
 func Cases(ops ...string) ([]Case, error) {
 	var all []Case
-	var known []string
-	for _, suite := range suites {
-		for _, c := range suite() {
-			if !slices.Contains(known, string(c.Op)) {
-				known = append(known, string(c.Op))
-			}
-			if len(ops) == 0 || slices.Contains(ops, string(c.Op)) {
-				all = append(all, c)
-			}
-		}
+	for _, list := range suites {
+		all = append(all, list()...)
 	}
-	for _, op := range ops {
-		if !slices.Contains(known, op) {
-			return nil, fmt.Errorf("%q is not one of the operations %s", op, strings.Join(known, ", "))
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Case) int {
-		return slices.Index(known, string(a.Op)) - slices.Index(known, string(b.Op))
-	})
-	return all, nil
+	return suite.Select(all, func(c Case) kernels.Op { return c.Op }, ops)
 }
 
 // Run runs the case on dev, which was opened with opts.
