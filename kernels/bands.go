@@ -11,6 +11,7 @@ const (
 	maxRowAxes  = 4
 	patchChunks = 4
 	tileRows    = 32
+	tileBytes   = 11 << 10 // of workgroup memory
 	maxBandRows = 128
 	// An input that is contiguous for this many bytes reads at full speed in any order.
 	longPieceBytes = 1024
@@ -55,7 +56,7 @@ func (s *space) leadingInput() (leader int) {
 	return leader
 }
 
-func (s *space) planRows(p *plan) {
+func (s *space) planRows(p *plan, canTile bool) {
 	run := s.runRank()
 	rowRank, leader := run, s.leadingInput()
 	if leader > 0 {
@@ -76,7 +77,7 @@ func (s *space) planRows(p *plan) {
 	bandRows := 1
 	if leader > 0 {
 		s.orderRows(params, rowRank, leader)
-		bandRows = s.shapeBands(&p.class, leader, rows, rowChunks)
+		bandRows = s.shapeBands(&p.class, leader, rows, rowChunks, canTile)
 	}
 	rowThreads := divideUp(rowChunks, int(p.class.steps))
 	params.RunSize, params.RowSize = uint32(s.countBelow(run)), uint32(rowSize)
@@ -98,13 +99,13 @@ func (s *space) chunksFor(elements int) int {
 
 // shapeBands chooses how a transpose goes down the rows, and returns the rows in a band.
 // A thread's chunks may span two lines, but not three.
-func (s *space) shapeBands(class *layoutClass, leader, rows, rowChunks int) (bandRows int) {
+func (s *space) shapeBands(class *layoutClass, leader, rows, rowChunks int, canTile bool) (bandRows int) {
 	line := &s.axes[0]
 	wholePatches := class.walk == walkLines && s.runsAligned() && rowChunks%(2*patchChunks) == 0
 	switch {
 	case wholePatches && line.size > patchChunks*s.lanes() && line.stride[leader]*s.width[leader] < farStrideBytes:
 		class.steps = 2
-	case line.size >= 2*s.lanes() && s.suitsTiles(leader, rows):
+	case canTile && line.size >= 2*s.lanes() && s.suitsTiles(leader, rows):
 		class.tiled = true
 		if rowChunks%2 == 0 || rowChunks > 2*patchChunks {
 			class.steps = 2

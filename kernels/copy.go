@@ -42,11 +42,11 @@ func Fill(b *jit.Batch, dst Tensor, value float64) {
 	}
 	bits, ok := bitsOf(dst.typ, value)
 	if !ok {
-		b.Fail(fmt.Errorf("%s: %v is not an %s", OpFill, value, dst.typ))
+		b.Fail(fmt.Errorf("%s: %v is not a value of %s", OpFill, value, dst.typ))
 		return
 	}
 	mapElements(b, &dst, nil, extras{fill: bits}, func(c layoutClass) *jit.Kernel {
-		return copyFamily.kernel(b, copyClass{to: dst.typ, layoutClass: c})
+		return copyFamily.kernel(b, copyClass{to: dst.typ.bits(), layoutClass: c})
 	})
 }
 
@@ -57,6 +57,8 @@ func bitsOf(typ Type, value float64) (bits uint32, ok bool) {
 		return uint32(int32(value)), float64(int32(value)) == value
 	case I16:
 		return uint32(uint16(int16(value))), float64(int16(value)) == value
+	case U32:
+		return uint32(value), float64(uint32(value)) == value
 	case F16:
 		return uint32(float16.Fromfloat32(float32(value)).Bits()), true
 	case BF16:
@@ -70,7 +72,7 @@ func bitsOf(typ Type, value float64) (bits uint32, ok bool) {
 
 func refuseFill(dst Type, _ [2]Type) string {
 	if !dst.plain() {
-		return "it takes f32, f16, bf16, i32 and i16"
+		return "it takes f32, f16, bf16, i32, i16 and u32"
 	}
 	return ""
 }

@@ -1,10 +1,13 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"reflect"
 	"slices"
 
 	"github.com/prewgsl/prewgsl/cache"
@@ -12,8 +15,9 @@ import (
 	"github.com/prewgsl/prewgsl/jit"
 )
 
-// Operands gives each name in an expression its value: a [Tensor] of f32, f16, bf16, i32 or i16,
-// a float32, float64, int or int32, or a *[jit.Var] of float32 or int32.
+// Operands gives each name in an expression its value: a [Tensor] of f32, f16, bf16, i32, i16
+// or u32, a Go number or bool, or a *[jit.Var] of float32 or int32. A uint32 is a u32, and other
+// integers are i32.
 // Scalars are parameters, so a new value compiles nothing.
 type Operands map[string]any
 
@@ -24,7 +28,7 @@ type Operands map[string]any
 // Tensors broadcast to the shape of dst as in NumPy, and the result is converted to its type.
 // If the result is the same all along a row, dst may have a last axis of 1.
 //
-// Very long rows, and more tensors than the device can bind, take further kernels.
+// Very long rows or expressions, and more tensors than the device can bind, take further kernels.
 // A fault in the expression is a *prewgsl.Diagnostic that points at its column.
 func Eval(b *jit.Batch, dst Tensor, expression string, operands Operands) {
 	(&evaluation{batch: b}).start(dst, expression, operands)
@@ -34,13 +38,12 @@ func Eval(b *jit.Batch, dst Tensor, expression string, operands Operands) {
 func EvalSource(dst Tensor, expression string, operands Operands) ([]string, error) {
 	var sources []string
 	e := evaluation{batch: dst.buffer.Device().Batch(), sources: &sources}
-	e.batch.Fail(dst.Err())
 	e.start(dst, expression, operands)
-	return sources, errors.Join(dst.Err(), e.batch.Err())
+	return sources, cmp.Or(dst.Err(), e.batch.Err())
 }
 
-// Infer returns the type and shape that the result of an expression has by itself: f32 or i32,
-// and the shape that its tensors broadcast to.
+// Infer returns the type and shape that the result of an expression has by itself: f32, i32 or
+// u32, and the shape that its tensors broadcast to.
 func Infer(expression string, operands Operands) (Type, []int, error) {
 	var e evaluation
 	typed, err := e.bind(expression, operands)
@@ -52,10 +55,18 @@ func Infer(expression string, operands Operands) (Type, []int, error) {
 }
 
 func storedType(kind expr.Kind) Type {
-	if kind == expr.Float {
-		return F32
+	return [...]Type{expr.Bool: I32, expr.Int: I32, expr.Uint: U32, expr.Float: F32}[kind]
+}
+
+// computedKind is the kind that a tensor's elements are computed in.
+func computedKind(typ Type) expr.Kind {
+	switch {
+	case typ.float():
+		return expr.Float
+	case typ == U32:
+		return expr.Uint
 	}
-	return I32
+	return expr.Int
 }
 
 // operand is a tensor or, if that has no buffer, a scalar.
@@ -65,45 +76,60 @@ type operand struct {
 	whole  *jit.Var[int32]
 }
 
-func operandOf(value any) (o operand, class expr.Operand, err error) {
+func operandOf(value any) (operand, expr.Operand, error) {
 	switch value := value.(type) {
 	case nil:
-		return o, expr.Missing, nil
+		return operand{}, expr.Missing, nil
 	case Tensor:
 		return operandOfTensor(value)
-	case float32:
-		o.float = jit.NewVar(value)
-	case float64:
-		o.float = jit.NewVar(float32(value))
 	case *jit.Var[float32]:
-		o.float = value
-	case int32:
-		o.whole = jit.NewVar(value)
-	case int:
-		if value != int(int32(value)) {
-			return o, 0, fmt.Errorf("%d is outside the range of i32: pass it as a float", value)
-		}
-		o.whole = jit.NewVar(int32(value))
+		return operand{float: value}, expr.OperandOf(expr.Float), checkVar(value)
 	case *jit.Var[int32]:
-		o.whole = value
+		return operand{whole: value}, expr.OperandOf(expr.Int), checkVar(value)
 	}
+	return operandOfNumber(reflect.ValueOf(value))
+}
+
+func checkVar[T float32 | int32](v *jit.Var[T]) error {
+	if v == nil {
+		return errors.New("the Var is nil: make one with jit.NewVar")
+	}
+	return nil
+}
+
+func operandOfNumber(v reflect.Value) (o operand, class expr.Operand, err error) {
+	var whole int32
+	kind := expr.Int
 	switch {
-	case o.float != nil:
-		return o, expr.Present, nil
-	case o.whole != nil:
-		return o, expr.Present | expr.Integer, nil
+	case v.CanFloat():
+		single := float32(v.Float())
+		if math.IsInf(float64(single), 0) && !math.IsInf(v.Float(), 0) {
+			err = fmt.Errorf("%v is outside the range of f32", v.Float())
+		}
+		return operand{float: jit.NewVar(single)}, expr.OperandOf(expr.Float), err
+	case v.Kind() == reflect.Bool:
+		if kind = expr.Bool; v.Bool() {
+			whole = 1
+		}
+	case v.Kind() == reflect.Uint32:
+		whole, kind = int32(v.Uint()), expr.Uint // it keeps its bits
+	case v.CanInt() && v.Int() == int64(int32(v.Int())):
+		whole = int32(v.Int())
+	case v.CanUint() && v.Uint() <= math.MaxInt32:
+		whole = int32(v.Uint())
+	case v.CanInt() || v.CanUint():
+		err = fmt.Errorf("%v is outside the range of i32: pass it as a float", v.Interface())
+	default:
+		err = fmt.Errorf("a %s is not a Tensor, a number, or a Var of float32 or int32", v.Type())
 	}
-	return o, 0, fmt.Errorf("a %T is not a Tensor, a number or a Var", value)
+	return operand{whole: jit.NewVar(whole)}, expr.OperandOf(kind), err
 }
 
 func operandOfTensor(t Tensor) (operand, expr.Operand, error) {
 	if err := t.Err(); err != nil {
 		return operand{}, 0, err
 	}
-	class := expr.Present | expr.Tensor
-	if !t.typ.float() {
-		class |= expr.Integer
-	}
+	class := expr.OperandOf(computedKind(t.typ)) | expr.Tensor
 	if size, _ := t.fromEnd(0); size != 1 {
 		class |= expr.Wide
 	}
@@ -112,7 +138,7 @@ func operandOfTensor(t Tensor) (operand, expr.Operand, error) {
 
 func checkExpressionType(typ Type) error {
 	if !typ.plain() {
-		return fmt.Errorf("%w: an expression takes f32, f16, bf16, i32 and i16, not %s", errors.ErrUnsupported, typ)
+		return fmt.Errorf("%w: an expression takes f32, f16, bf16, i32, i16 and u32, not %s", errors.ErrUnsupported, typ)
 	}
 	return nil
 }
@@ -124,7 +150,10 @@ type typedKey struct {
 }
 
 // typed is an expression's graph, and that graph converted for each kind of destination.
-type typed struct{ natural, toFloat, toInt *expr.Graph }
+type typed struct {
+	natural *expr.Graph
+	as      [expr.Float + 1]*expr.Graph
+}
 
 const maxRememberedExpressions = 1024
 
@@ -169,7 +198,7 @@ func (key typedKey) build(given []string) (*typed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &typed{g, g.As(expr.Float), g.As(expr.Int)}, nil
+	return &typed{g, [...]*expr.Graph{expr.Int: g.As(expr.Int), expr.Uint: g.As(expr.Uint), expr.Float: g.As(expr.Float)}}, nil
 }
 
 // shapeOf returns the shape that the tensors of g broadcast to.
@@ -206,10 +235,7 @@ func (e *evaluation) start(dst Tensor, expression string, operands Operands) {
 		b.Fail(err)
 		return
 	}
-	g := t.toInt
-	if dst.typ.float() {
-		g = t.toFloat
-	}
+	g := t.as[computedKind(dst.typ)]
 	for _, index := range g.Tensors {
 		usable(b, "expression", &dst, &e.operands[index].tensor)
 	}
@@ -219,16 +245,28 @@ func (e *evaluation) start(dst Tensor, expression string, operands Operands) {
 		return
 	}
 	e.length, _ = shape.fromEnd(0)
-	for back := range max(shape.rank, dst.rank) {
-		size, _ := shape.fromEnd(back)
-		room, _ := dst.fromEnd(back)
-		oneARow := back == 0 && room == 1 && size > 0 && !g.Varies()
-		if size != room && size != 1 && !oneARow {
-			b.Fail(fmt.Errorf("expression: a result of shape %v doesn't fit the destination, %s", shape.Shape(), dst.layout))
-			return
-		}
-	}
-	if dst.count() > 0 {
+	if b.Fail(checkFit(&shape, &dst.layout, g.Varies())); b.Err() == nil && dst.count() > 0 {
 		e.record(g, &dst)
 	}
+}
+
+// checkFit reports why dst can't take a result, which may vary along its rows.
+func checkFit(result, dst *layout, varies bool) error {
+	length, _ := result.fromEnd(0)
+	for back := range max(result.rank, dst.rank) {
+		size, _ := result.fromEnd(back)
+		room, _ := dst.fromEnd(back)
+		if oneARow := back == 0 && room == 1 && !varies; size == room || size == 1 || oneARow {
+			continue
+		}
+		hint := ""
+		if length != 1 && !varies {
+			hint = fmt.Sprintf(": one value a row has the shape %v", append(result.Shape()[:result.rank-1], 1))
+		}
+		return fmt.Errorf("expression: a result of shape %v doesn't fit the destination, %s%s", result.Shape(), *dst, hint)
+	}
+	if length == 0 && dst.count() > 0 {
+		return fmt.Errorf("expression: the rows of the shape %v have no elements to reduce", result.Shape())
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/internal/expr"
 	"github.com/prewgsl/prewgsl/jit"
 )
@@ -37,8 +38,43 @@ var expressionFamily = newFamily("expression.wgsl", func(c expressionClass) (str
 	return "walk=" + c.walk.String(), append(defines, c.defines(inputs)...)
 }, jit.Evictable())
 
-// maxFusedReductions bounds the code and the registers of one kernel.
-const maxFusedReductions = 8
+// These bound the code and the registers of one kernel, since drivers' compilers take more than
+// linear time. A kernel that reduces repeats its code for each of a thread's quads.
+const (
+	maxFusedReductions = 8
+	maxFusedWork       = 2048
+	maxReducingWork    = 512
+)
+
+// cut is a way to take a part out of a graph, whose result becomes an operand of the rest.
+// It has a limit on inputs or on work, or else takes the first reduction.
+type cut struct {
+	graph                 *expr.Graph
+	operand, inputs, work int
+}
+
+// pieces are the outcome of a cut. again is set if part is a reduction.
+type pieces struct{ part, again, rest *expr.Graph }
+
+var rememberedCuts = cache.Memo[cut, pieces]{Limit: 256}
+
+func (c cut) pieces() pieces {
+	if p, ok := rememberedCuts.Get(c); ok {
+		return p
+	}
+	p, _ := rememberedCuts.Do(context.Background(), c, func() (p pieces, _ error) {
+		switch {
+		case c.inputs > 0:
+			p.part, p.rest = c.graph.SplitInputs(c.inputs, c.operand)
+		case c.work > 0:
+			p.part, p.rest = c.graph.SplitWork(c.work, c.operand)
+		default:
+			p.part, p.again, p.rest = c.graph.SplitReduction(c.operand)
+		}
+		return p, nil
+	})
+	return p
+}
 
 // record takes parts out of g, into scratch tensors, until one kernel can compute the rest.
 func (e *evaluation) record(g *expr.Graph, dst *Tensor) {
@@ -46,32 +82,47 @@ func (e *evaluation) record(g *expr.Graph, dst *Tensor) {
 	limits := b.Device().Limits()
 	bindable := min(maxInputs, limits.StorageBuffers-1)
 	const mostArguments = 3
-	if len(g.Tensors) > bindable && bindable < mostArguments {
-		b.Fail(fmt.Errorf("expression: the device's limit of %d storage buffers is too low", limits.StorageBuffers))
-	}
 	_, dstStride := dst.fromEnd(0)
 	rowFits := e.length <= longestRow(&limits) && dst.typ.Bytes(e.length*dstStride) <= bindableBytes(&limits)
 
-	var scratch []*jit.Buffer
-	defer func() { recycle(b, scratch) }()
+	var held []int // the operands whose scratch memory g still reads
+	recycleUnread := func(read []int) {
+		held = slices.DeleteFunc(held, func(index int) bool {
+			done := !slices.Contains(read, index)
+			if done {
+				b.Recycle(e.operands[index].tensor.buffer)
+			}
+			return done
+		})
+	}
+	defer recycleUnread(nil)
 	for b.Err() == nil {
-		var part, again *expr.Graph
+		c := cut{graph: g, operand: len(e.operands)}
 		switch {
+		case len(g.Tensors) > bindable && bindable < mostArguments:
+			b.Fail(fmt.Errorf("expression: the device can bind %d storage buffers, and this needs %d",
+				limits.StorageBuffers, 1+min(len(g.Tensors), mostArguments)))
+			return
 		case len(g.Tensors) > bindable:
-			part, g = g.SplitInputs(bindable, len(e.operands))
-		case g.Reductions > maxFusedReductions || g.Reductions > 0 && !rowFits:
-			part, again, g = g.SplitReduction(len(e.operands))
-		default:
+			c.inputs = bindable
+		case g.Reductions > 0 && g.Work > maxReducingWork:
+			c.work = maxReducingWork
+		case g.Work > maxFusedWork:
+			c.work = maxFusedWork
+		case g.Reductions <= maxFusedReductions && (g.Reductions == 0 || rowFits):
 			e.launch(g, dst, e.length)
 			return
 		}
-		result := e.scratchFor(part, 1)
-		e.operands, scratch = append(e.operands, operand{tensor: result}), append(scratch, result.buffer)
-		if again == nil {
-			e.record(part, &result)
+		p := c.pieces()
+		result := e.scratchFor(p.part, 1)
+		held, e.operands = append(held, len(e.operands)), append(e.operands, operand{tensor: result})
+		if p.again == nil {
+			e.record(p.part, &result)
 		} else {
-			e.reduceInSegments(part, again, &result, longestRow(&limits))
+			e.reduceInSegments(p.part, p.again, &result, longestRow(&limits))
 		}
+		g = p.rest
+		recycleUnread(g.Tensors)
 	}
 }
 

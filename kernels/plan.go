@@ -13,6 +13,8 @@ import (
 const (
 	chunkBytes = 16
 	maxLanes   = 8
+	// usualGroupSize is the templates' WG_SIZE. Only a device below WebGPU's defaults gets less.
+	usualGroupSize = 256
 )
 
 type walk uint8
@@ -189,6 +191,9 @@ func (s *space) classFor(w walk, modes []aliasing) layoutClass {
 // plan fills in p for a space that fits in one launch.
 func (s *space) plan(p *plan, modes []aliasing, limits *jit.Limits) {
 	p.class = s.classFor(s.chooseWalk(), modes)
+	if largest := largestTeam(limits); largest < usualGroupSize {
+		p.class.groupSize = uint16(largest)
+	}
 	s.describe(&p.params, limits)
 	switch p.class.walk {
 	case walkSingle:
@@ -196,7 +201,7 @@ func (s *space) plan(p *plan, modes []aliasing, limits *jit.Limits) {
 	case walkFlat:
 		p.threads = divideUp(s.offset[0]%s.lanes()+s.count(), s.lanes())
 	default:
-		s.planRows(p)
+		s.planRows(p, p.class.groupSize == 0 && limits.WorkgroupMemory >= tileBytes)
 	}
 }
 

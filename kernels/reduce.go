@@ -8,11 +8,8 @@ import (
 
 // This file plans and records the launches of shaders/include/reduce.wgsl.
 
-const (
-	// maxThreadElements is the most of a row that a thread keeps in registers.
-	maxThreadElements = 32
-	leastGroupSize    = 256
-)
+// maxThreadElements is the most of a row that a thread keeps in registers.
+const maxThreadElements = 32
 
 // stepChoices are the chunks that a thread may take, by the lanes in one. The first is the
 // fastest, one is maxThreadElements, and the others leave fewer threads idle at some lengths.
@@ -22,7 +19,7 @@ var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 3, 2,
 func largestTeam(limits *jit.Limits) int {
 	const bytesPerThread = 8
 	most := min(1024, limits.WorkgroupThreads, limits.WorkgroupSize[0], limits.WorkgroupMemory/bytesPerThread)
-	return 1 << (bits.Len(uint(most)) - 1)
+	return 1 << bits.Len(uint(most/2))
 }
 
 // longestRow is the most elements that one team can reduce.
@@ -54,7 +51,7 @@ func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 	}
 	p.class = s.classFor(w, modes)
 	p.class.wholeChunks = w != walkSingle && chunks*lanes == length
-	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, leastGroupSize), largest))
+	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, usualGroupSize), largest))
 	s.describe(&p.params, limits)
 	rows := s.count() / length
 	p.params.Rows, p.params.RowThreads = uint32(rows), uint32(team)

@@ -180,9 +180,10 @@ func (s *space) oversized(limits *jit.Limits) (cut int, err error) {
 		}
 		return cut, nil
 	}
-	// A workgroup has at least this many threads, and a thread takes at least one element.
-	const leastGroup = 64
-	most := min(maxLaunchCount, leastGroup*limits.WorkgroupsPerAxis*limits.WorkgroupsPerAxis/4)
+	// A thread takes at least one element, and bands may leave many threads idle.
+	const idleFactor = 16
+	threads := min(usualGroupSize, largestTeam(limits)) * limits.WorkgroupsPerAxis * limits.WorkgroupsPerAxis
+	most := min(maxLaunchCount, max(1, threads/idleFactor))
 	if s.rank > s.fixed && s.count() > most {
 		return s.outermostAxis(), nil
 	}

@@ -87,6 +87,9 @@ func usable(b *jit.Batch, name string, dst *Tensor, sources ...*Tensor) bool {
 			b.Fail(fmt.Errorf("%s: %w", name, err))
 		} else if t.buffer.Device() != b.Device() {
 			b.Fail(fmt.Errorf("%s: %s belongs to another device", name, t.layout))
+		} else if t.count() == 0 || dst.count() == 0 {
+			// No launch will bind it, so writing nothing to it is what finds a released buffer.
+			b.Fail(jit.Write[byte](t.buffer.Range(0, 0), nil))
 		}
 	}
 	check(dst)
@@ -94,7 +97,7 @@ func usable(b *jit.Batch, name string, dst *Tensor, sources ...*Tensor) bool {
 		check(source)
 	}
 	if b.Err() == nil && !dst.distinct() {
-		b.Fail(fmt.Errorf("%s: elements of the destination %s overlap, with strides %v", name, dst.layout, dst.Strides()))
+		b.Fail(fmt.Errorf("%s: the axes of the destination %s overlap, with strides %v", name, dst.layout, dst.Strides()))
 	}
 	return b.Err() == nil
 }

@@ -15,7 +15,12 @@ import (
 
 func openDevice(t testing.TB) *jit.Device {
 	t.Helper()
-	dev, err := jit.Open(jit.Options{CacheDir: t.TempDir()})
+	return openWithin(t, jit.Limits{})
+}
+
+func openWithin(t testing.TB, limits jit.Limits) *jit.Device {
+	t.Helper()
+	dev, err := jit.Open(jit.Options{CacheDir: t.TempDir(), Limits: limits})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +71,9 @@ func TestViews(t *testing.T) {
 		"not an order":             x.Permute(0, 0, 1),
 		"no axis 3":                x.Slice(3, 0, 1),
 		"2:4 is not a slice":       x.Slice(1, 2, 4).Permute(0, 1, 2),
-		"has 12 elements":          x.Reshape(5, -1),
+		"-1 in [5 -1]":             x.Reshape(5, -1),
+		"-1 in [-1 0]":             x.Slice(0, 0, 0).Reshape(-1, 0),
+		"has 12 elements":          x.Reshape(5, 2),
 		"Dup it first":             x.Permute(1, 0, 2).Reshape(12),
 		"at most 6 axes":           x.Reshape(1, 1, 1, 1, 1, 1, 12),
 		"reaches byte 52":          x.Strided(0, []int{2}, []int{12}),
@@ -97,12 +104,19 @@ func TestOperationsRefuse(t *testing.T) {
 	for want, record := range map[string]func(b *jit.Batch){
 		"belongs to another device":  func(b *jit.Batch) { Add(b, x, x, foreign) },
 		"after its release":          func(b *jit.Batch) { Add(b, x, x, released) },
+		"used after its release":     func(b *jit.Batch) { Add(b, x.Slice(0, 0, 0), x.Slice(0, 0, 0), released) },
+		"a buffer was used":          func(b *jit.Batch) { MulMat(b, x.Slice(1, 0, 2), x.Slice(1, 0, 0), released.Slice(1, 0, 0)) },
+		"no elements to reduce":      func(b *jit.Batch) { Eval(b, x.Slice(1, 0, 1), "row_sum(a)", Operands{"a": x.Slice(1, 0, 0)}) },
+		"a row has the shape [2 1]":  func(b *jit.Batch) { Eval(b, View(x.Buffer(), 0, F32, 2), "row_sum(a)", Operands{"a": x}) },
+		"outside the range of f32":   func(b *jit.Batch) { Eval(b, x, "a", Operands{"a": 1e300}) },
+		"outside the range of i32":   func(b *jit.Batch) { Eval(b, x, "a", Operands{"a": uint64(1) << 31}) },
+		"the Var is nil":             func(b *jit.Batch) { Eval(b, x, "a", Operands{"a": (*jit.Var[int32])(nil)}) },
 		"all f32 or all f16":         func(b *jit.Batch) { Mul(b, x, x, half) },
 		"can't repeat":               func(b *jit.Batch) { Sub(b, x, x, x.Slice(1, 0, 2)) },
 		"needs the shape":            func(b *jit.Batch) { Dup(b, x, x.Permute(1, 0)) },
 		"6 elements and":             func(b *jit.Batch) { Copy(b, x, x.Slice(0, 0, 1)) },
 		"destination f32[2] overlap": func(b *jit.Batch) { Fill(b, x.Strided(0, []int{2}, []int{0}), 1) },
-		"1.5 is not an i32":          func(b *jit.Batch) { Fill(b, View(x.Buffer(), 0, I32, 2), 1.5) },
+		"1.5 is not a value of i32":  func(b *jit.Batch) { Fill(b, View(x.Buffer(), 0, I32, 2), 1.5) },
 		"has no axis":                func(b *jit.Batch) { Div(b, x, x, x.Slice(7, 0, 0)) },
 		"don't broadcast":            func(b *jit.Batch) { Eval(b, x, "a + b", Operands{"a": x, "b": x.Permute(1, 0)}) },
 		"doesn't fit":                func(b *jit.Batch) { Eval(b, x.Slice(1, 0, 1), "a", Operands{"a": x}) },

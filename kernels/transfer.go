@@ -14,10 +14,10 @@ import (
 //
 //   - float32 for any float or quantized tensor, converted;
 //   - uint16 for the bits of f16 and bf16;
-//   - int16, int32 and int64 for their own types;
+//   - int16, int32, int64 and uint32 for their own types;
 //   - byte for the little-endian bytes of any tensor, with a quantized one in ggml's block layout.
 type Element interface {
-	~float32 | ~uint16 | ~int16 | ~int32 | ~int64 | ~byte
+	~float32 | ~uint16 | ~int16 | ~int32 | ~int64 | ~uint32 | ~byte
 }
 
 // Upload returns a new dense tensor that holds values.
@@ -133,6 +133,7 @@ func hostForm[T Element](t Tensor) (Type, int, error) {
 	case kind == reflect.Uint16 && (t.typ == F16 || t.typ == BF16),
 		kind == reflect.Int16 && t.typ == I16,
 		kind == reflect.Int32 && t.typ == I32,
+		kind == reflect.Uint32 && t.typ == U32,
 		kind == reflect.Int64 && t.typ == I64:
 		return t.typ, t.count(), nil
 	}

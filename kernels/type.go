@@ -16,6 +16,7 @@ const (
 	I32
 	I16
 	I64
+	U32
 	Q8_0
 	Q4_0
 )
@@ -30,6 +31,7 @@ var types = [...]struct {
 	I32:  {"i32", 4, 1},
 	I16:  {"i16", 2, 1},
 	I64:  {"i64", 8, 1},
+	U32:  {"u32", 4, 1},
 	Q8_0: {"q8_0", 34, 32},
 	Q4_0: {"q4_0", 18, 32},
 }
@@ -69,7 +71,7 @@ func (t Type) quantized() bool { return t == Q8_0 || t == Q4_0 }
 func (t Type) float() bool     { return t == F32 || t == F16 || t == BF16 }
 
 // plain types are those that element-wise kernels can load and store.
-func (t Type) plain() bool { return t.float() || t == I32 || t == I16 }
+func (t Type) plain() bool { return t.float() || t == I32 || t == I16 || t == U32 }
 
 // bits is the integer type as wide as a plain type. Moving its values keeps every bit.
 func (t Type) bits() Type {

@@ -42,11 +42,14 @@ func (t Tensor) Reshape(shape ...int) Tensor {
 		return t
 	}
 	shape = slices.Clone(shape)
-	if open := slices.Index(shape, -1); open >= 0 {
+	if open := slices.Index(shape, -1); open >= 0 && len(shape) <= MaxRank {
 		shape[open] = 1
-		if known, err := denseLayout(F32, shape); err == nil && known.count() > 0 {
-			shape[open] = t.count() / known.count()
+		known, err := denseLayout(F32, shape)
+		if err != nil || known.count() == 0 || t.count()%known.count() != 0 {
+			shape[open] = -1
+			return failed("%s has %d elements, which give the -1 in %v no one value", t, t.count(), shape)
 		}
+		shape[open] = t.count() / known.count()
 	}
 	target, err := denseLayout(t.typ, shape)
 	if err != nil {

@@ -32,8 +32,8 @@ func newEvalCommand() *cobra.Command {
 row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back.
 
 A buffer is x=f32:1,2,3 or x=f32[2,3]:1,2,3,4,5,6 or x=f16[1024] (zeros) or x=@in.npy. Its type is
-f32, f16, bf16, i32 or i16, and buffers broadcast as in NumPy. A parameter is a float, unless it and
-every buffer are integers.`,
+f32, f16, bf16, i32, i16 or u32, and buffers broadcast as in NumPy. A parameter is a float, unless it
+and every buffer are integers.`,
 		Example: `  prewgsl eval 'a * b + s' --buffer a=f32:1,2,3 --buffer b=f32:4,5,6 --param s=0.5
   prewgsl eval 'x / row_sum(x)' --buffer x=@in.npy --save out.npy --time
   prewgsl eval 'silu(x)' --buffer 'x=f16[4096]' --wgsl`,
@@ -42,7 +42,7 @@ every buffer are integers.`,
 	}
 	f.data.register(cmd)
 	f.device.register(cmd)
-	cmd.Flags().StringVar(&f.typ, "type", "", "the result's type (default: f32, or i32 for integers and comparisons)")
+	cmd.Flags().StringVar(&f.typ, "type", "", "the result's type (default: f32, or i32 or u32 for integers and comparisons)")
 	cmd.Flags().StringVar(&f.save, "save", "", "save the result as `FILE.npy`, and don't print it")
 	cmd.Flags().BoolVar(&f.wgsl, "wgsl", false, "print the generated shader instead of running it")
 	cmd.Flags().BoolVar(&f.time, "time", false, "time the kernel over many runs, and don't print the result")
@@ -110,6 +110,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *evalFlags) scalars(arrays []*hostdata.Array) (kernels.Operands, error) {
 	integers := len(arrays) > 0 && !slices.ContainsFunc(arrays, func(a *hostdata.Array) bool { return a.Type.Float() })
+	unsigned := integers && !slices.ContainsFunc(arrays, func(a *hostdata.Array) bool { return a.Type.String() != kernels.U32.String() })
 	operands := kernels.Operands{}
 	for _, setting := range f.data.params {
 		name, text, err := cutSetting("param", setting)
@@ -119,7 +120,9 @@ func (f *evalFlags) scalars(arrays []*hostdata.Array) (kernels.Operands, error) 
 		if operands[name] != nil || findArray(arrays, name) != nil {
 			return nil, usagef("%s is given twice", name)
 		}
-		if whole, err := strconv.ParseInt(text, 10, 32); err == nil && integers {
+		if whole, err := strconv.ParseUint(text, 10, 32); err == nil && unsigned {
+			operands[name] = uint32(whole)
+		} else if whole, err := strconv.ParseInt(text, 10, 32); err == nil && integers {
 			operands[name] = int32(whole)
 		} else if operands[name], err = strconv.ParseFloat(text, 32); err != nil {
 			return nil, usagef("--param %s: %q is not a number that f32 can hold", name, text)
@@ -131,7 +134,7 @@ func (f *evalFlags) scalars(arrays []*hostdata.Array) (kernels.Operands, error) 
 func tensorOf(dev *jit.Device, a *hostdata.Array) (kernels.Tensor, error) {
 	typ, err := kernels.ParseType(a.Type.String())
 	if err != nil {
-		return kernels.Tensor{}, fmt.Errorf("%s holds %s, and an expression takes f32, f16, bf16, i32 and i16", a.Name, a.Type)
+		return kernels.Tensor{}, fmt.Errorf("%s holds %s, and an expression takes f32, f16, bf16, i32, i16 and u32", a.Name, a.Type)
 	}
 	buffer, err := upload(dev, a)
 	return kernels.View(buffer, 0, typ, a.Shape...), err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 )
@@ -13,16 +14,18 @@ import (
 // Operand is what a name stands for.
 type Operand uint8
 
-// An Operand is Missing, or a combination of the others.
+// An Operand is Missing, or comes from OperandOf and may have the flags.
 const (
 	Missing Operand = 0
-	// Present alone is a float scalar.
-	Present Operand = 1 << iota
-	Integer
+	// The low bits are the Kind.
+	present Operand = 2 << iota
 	Tensor
 	// Wide is a tensor whose last axis has more than one element.
 	Wide
 )
+
+// OperandOf returns a scalar of a kind.
+func OperandOf(kind Kind) Operand { return present | Operand(kind) }
 
 // maxScalars keeps the parameters well inside a uniform binding.
 const maxScalars = 1024
@@ -82,16 +85,25 @@ func (t *typer) climb(left int, links *[]*link, least int) int {
 		if ordering := level == precedence["<"]; ordering && level == previous {
 			t.fail(l.Pos.Offset, "comparisons don't chain: join them with &&")
 		}
-		left, previous = t.operate(l.Operator, l.Pos.Offset, left, t.climb(t.term(l.Term), links, level+1)), level
+		unread := len(*links)
+		right := t.climb(t.term(l.Term), links, level+1)
+		compares := isComparison(previous) || len(*links) < unread && t.nodes[right].kind == Bool
+		if isBitwise(level) && compares && max(t.nodes[left].kind, t.nodes[right].kind) != Bool {
+			t.fail(l.Pos.Offset, "a comparison binds tighter than %s: add parentheses", l.Operator)
+		}
+		left, previous = t.operate(l.Operator, l.Pos.Offset, left, right), level
 	}
 	return left
 }
+
+func isComparison(level int) bool { return level == precedence["=="] || level == precedence["<"] }
+func isBitwise(level int) bool    { return level >= precedence["|"] && level <= precedence["&"] }
 
 func (t *typer) term(term *term) int {
 	id := t.atom(term.Atom)
 	for _, prefix := range slices.Backward(term.Prefixes) {
 		if value, isLiteral := t.valueOf(id); prefix == "-" && isLiteral {
-			id = t.literal(t.nodes[id].kind, -value)
+			id = t.literal(max(t.nodes[id].kind, Int), -value)
 		} else if prefix != "+" {
 			id = t.operate("prefix "+prefix, term.Pos.Offset, id)
 		}
@@ -118,10 +130,7 @@ func (t *typer) atom(a *atom) int {
 	if operand == Missing {
 		return t.fail(at, "no operand is named %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, t.given))
 	}
-	n := node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: index}, wide: operand&Wide != 0, varies: operand&Wide != 0}
-	if operand&Integer != 0 {
-		n.kind = Int
-	}
+	n := node{op: scalarLeaf, kind: Kind(operand % present), leaf: Scalar{Operand: index}, wide: operand&Wide != 0, varies: operand&Wide != 0}
 	if operand&Tensor != 0 {
 		n.op = tensorLeaf
 	}
@@ -154,11 +163,10 @@ func (t *typer) call(a *atom) int {
 	case isOperation && op.signature != conversion:
 		want = op.arguments
 	case !isCast && reductions[a.Name] == "":
-		known := slices.Concat(slices.Sorted(maps.Keys(operations())), slices.Sorted(maps.Keys(reductions)))
-		return t.fail(at, "there is no function %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, known))
+		return t.fail(at, "there is no function %s%s", diag.Clip(a.Name), suggestFunction(a.Name))
 	}
 	if len(a.Arguments) != want {
-		return t.fail(at, "%s takes %d arguments, not %d", a.Name, want, len(a.Arguments))
+		return t.fail(at, "%s takes %s, not %d", a.Name, [...]string{1: "1 argument", "2 arguments", "3 arguments"}[want], len(a.Arguments))
 	}
 	arguments := make([]int, want)
 	for i, argument := range a.Arguments {
@@ -171,6 +179,17 @@ func (t *typer) call(a *atom) int {
 		return t.operate(a.Name, at, arguments...)
 	}
 	return t.reduce(a.Name, at, arguments[0])
+}
+
+func suggestFunction(name string) string {
+	if known, ok := otherNames[name]; ok {
+		return ": use " + known
+	}
+	known := slices.Concat(slices.Sorted(maps.Keys(operations())), slices.Sorted(maps.Keys(reductions)))
+	known = slices.DeleteFunc(known, func(name string) bool {
+		return name == "cast" || !unicode.IsLetter(rune(name[0])) || strings.Contains(name, " ")
+	})
+	return diag.Suggest(name, known)
 }
 
 func (t *typer) reduce(name string, at, id int) int {
@@ -244,7 +263,7 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 		values[i] = t.convert(id, kind, at)
 	}
 	if op.signature == comparison {
-		kind = Bool
+		return t.compare(name, arguments[0], arguments[1])
 	}
 	if name == "/" && kind == Float && t.nodes[arguments[0]].varies && t.ofWholeRow(arguments[1]) {
 		// One division a row, not one an element.
@@ -254,6 +273,18 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 		slices.Sort(arguments) // so that a*b and b*a are one node
 	}
 	return t.apply(name, kind, arguments...)
+}
+
+// compare keeps a NaN unequal to everything. Runtimes give != an ordered comparison, and take
+// x == x for true.
+func (t *typer) compare(name string, x, y int) int {
+	switch {
+	case name == "!=":
+		return t.apply("prefix !", Bool, t.compare("==", x, y))
+	case name == "==" && x == y && t.nodes[x].kind == Float:
+		return t.apply("equals itself", Bool, x)
+	}
+	return t.apply(name, Bool, x, y)
 }
 
 func (t *typer) ofWholeRow(id int) bool { return t.nodes[id].wide && !t.nodes[id].varies }
@@ -269,12 +300,16 @@ func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 		base := t.convert(arguments[0], Float, at)
 		return t.apply("*", Float, base, base), true
 	}
-	result, foldable := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[name]
+	result, foldable := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y, "<<": x * math.Exp2(y)}[name]
 	if !leftIsLiteral || !rightIsLiteral || !foldable {
 		return 0, false
 	}
 	kind := max(t.nodes[arguments[0]].kind, t.nodes[arguments[1]].kind, Int)
 	switch {
+	case name == "<<" && (kind == Float || y < 0):
+		return 0, false
+	case name == "<<":
+		kind = max(t.nodes[arguments[0]].kind, Int)
 	case name == "/" && y == 0:
 		return t.fail(at, "this divides by zero"), true
 	case kind != Float && result != math.Trunc(result):

@@ -17,7 +17,7 @@ func build(text string) (*Graph, error) {
 	}
 	operands := make([]Operand, len(e.Names))
 	for i, name := range e.Names {
-		operands[i] = map[byte]Operand{'x': Present | Tensor | Wide, 'i': Present | Tensor | Wide | Integer, 's': Present}[name[0]]
+		operands[i] = map[byte]Operand{'x': OperandOf(Float) | Tensor | Wide, 'i': OperandOf(Int) | Tensor | Wide, 's': OperandOf(Float)}[name[0]]
 	}
 	return e.Build(operands, []string{"scale"})
 }
@@ -48,6 +48,11 @@ var faults = []struct {
 	{"1 + sigmod(x)", 5, "did you mean sigmoid?"},
 	{"cast(x)", 1, "no function cast"},
 	{"min(x)", 1, "takes 2 arguments, not 1"},
+	{"exp()", 1, "takes 1 argument, not 0"},
+	{"x / sum(x)", 5, "use row_sum"},
+	{"i & 1 == 0", 3, "add parentheses"},
+	{"x > 0 | i", 7, "add parentheses"},
+	{"i + (1 << 31)", 3, "outside the range of i32"},
 	{"0 < x < 1", 7, "don't chain"},
 	{"x * (1 / 2)", 8, "write 1.0 / 2"},
 	{"x + 1 / 0.0", 7, "divides by zero"},
@@ -75,6 +80,7 @@ func TestSpellingsOfOneGraph(t *testing.T) {
 		{"x < 1 || !(x > 2) && x == s", "(x < 1) || ((!(x > 2)) && (x == s))"},
 		{"-x * +2", "(-x) * (4 / 2)"},
 		{"xa * 2 + sa", "xb * .5e1 + sb"},
+		{"x > 0 & x < 1 | i > 0", "((x > 0) & (x < 1)) | (i > 0)"},
 		{"pow(x, 2)", "x * x"},
 	} {
 		if a, b := mustBuild(t, pair[0]), mustBuild(t, pair[1]); a.Macros != b.Macros {

@@ -1,6 +1,6 @@
 package expr
 
-import "slices"
+import "strings"
 
 // Leaves of a graph. Every other node is named by its operation or reduction.
 const (
@@ -38,11 +38,27 @@ func (n *node) inputs() []int { return n.arguments[:n.count] }
 
 func (n *node) reduces() bool { return reductions[n.op] != "" }
 
+// libraryWork is about the length of a function of math.wgsl.
+const libraryWork = 16
+
+// work counts no cast, so that storing a part of a graph adds none to it.
+func (n *node) work() int {
+	switch {
+	case n.count == 0 || n.op == "cast":
+		return 0
+	case strings.HasPrefix(operations()[n.op].code, "math_") || n.op == "%" && n.kind == Float:
+		return libraryWork
+	}
+	return 1
+}
+
 // Graph is a typed expression. Each node follows its arguments, the result is last, and no two
 // are equal. It is immutable.
 type Graph struct {
 	nodes []node
 	Code
+	// Work estimates the instructions that the graph takes for one element.
+	Work int
 }
 
 // Kind returns the kind of the result.
@@ -95,7 +111,11 @@ func (b *builder) cast(id int, kind Kind) int {
 func (b *builder) graph(root int) *Graph {
 	var kept builder
 	kept.copyOf(b.nodes, root, nil)
-	return &Graph{nodes: kept.nodes, Code: spell(kept.nodes)}
+	g := &Graph{nodes: kept.nodes, Code: spell(kept.nodes)}
+	for i := range g.nodes {
+		g.Work += g.nodes[i].work()
+	}
+	return g
 }
 
 // reachable marks the nodes that root needs, short of those that are replaced.
@@ -136,54 +156,4 @@ func (g *Graph) As(kind Kind) *Graph {
 	}
 	var b builder
 	return b.graph(b.cast(b.copyOf(g.nodes, len(g.nodes)-1, nil), kind))
-}
-
-// Stored returns the kind of tensor that holds a value of kind k.
-func (k Kind) Stored() Kind {
-	if k == Float {
-		return Float
-	}
-	return Int
-}
-
-// split returns the graph of one node, and the rest of g, which reads that from a new operand.
-func (g *Graph) split(id, operand int) (part, rest *Graph) {
-	n := &g.nodes[id]
-	var b builder
-	part = b.graph(b.cast(b.copyOf(g.nodes, id, nil), n.kind.Stored()))
-	stored := b.add(node{op: tensorLeaf, kind: n.kind.Stored(), leaf: Scalar{Operand: operand}, wide: n.wide, varies: n.varies})
-	return part, b.graph(b.copyOf(g.nodes, len(g.nodes)-1, map[int]int{id: b.cast(stored, n.kind)}))
-}
-
-// SplitInputs takes out the subexpression that reads the most tensors, up to limit, which is at
-// least 3. Its result is the given operand of the rest.
-func (g *Graph) SplitInputs(limit, operand int) (part, rest *Graph) {
-	best, most := 0, 0
-	reads := make([][]int, len(g.nodes))
-	for id, n := range g.nodes {
-		if n.op == tensorLeaf {
-			reads[id] = []int{n.leaf.Operand}
-		}
-		for _, argument := range n.inputs() {
-			reads[id] = append(reads[id], reads[argument]...)
-		}
-		slices.Sort(reads[id])
-		reads[id] = slices.Compact(reads[id])
-		reads[id] = reads[id][:min(len(reads[id]), limit+1)]
-		if count := len(reads[id]); count <= limit && count >= most && n.count > 0 {
-			best, most = id, count
-		}
-	}
-	return g.split(best, operand)
-}
-
-// SplitReduction takes out the first reduction, whose result is the given operand of the rest.
-// again reduces partial results in the same way, reading them from operand 0.
-func (g *Graph) SplitReduction(operand int) (part, again, rest *Graph) {
-	id := slices.IndexFunc(g.nodes, func(n node) bool { return n.reduces() })
-	part, rest = g.split(id, operand)
-	var b builder
-	n := &g.nodes[id]
-	partials := b.add(node{op: tensorLeaf, kind: n.kind.Stored(), wide: true, varies: true})
-	return part, b.graph(b.cast(b.apply(n.op, n.kind, b.cast(partials, n.kind)), n.kind.Stored())), rest
 }

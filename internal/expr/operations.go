@@ -58,6 +58,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"prefix !":      {1, logic, "!$0"},
 		"prefix ~":      {1, onIntegers, "~$0"},
 		"reciprocal of": {1, onFloats, "1.0 / $0"},
+		"equals itself": {1, onFloats, "!is_nan($0)"},
 		"cast":          {1, conversion, "vec4<$T>($0)"},
 
 		"abs":    {1, arithmetic, "abs($0)"},
@@ -67,9 +68,6 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"max":    {2, arithmetic, "max($0, $1)"},
 		"clamp":  {3, arithmetic, "min(max($0, $1), $2)"},
 		"select": {3, choice, "select($0, $1, $2)"},
-
-		"countOneBits": {1, onIntegers, "countOneBits($0)"},
-		"reverseBits":  {1, onIntegers, "reverseBits($0)"},
 
 		"f16":           {1, onFloats, "round_to_f16($0)"},
 		"quantizeToF16": {1, onFloats, "round_to_f16($0)"},
@@ -89,6 +87,11 @@ var operations = sync.OnceValue(func() map[string]operation {
 		ops[operator] = operation{2, comparison, "$0 " + operator + " $1"}
 	}
 	for _, name := range []string{
+		"countLeadingZeros", "countOneBits", "countTrailingZeros", "firstLeadingBit", "firstTrailingBit", "reverseBits",
+	} {
+		ops[name] = operation{1, onIntegers, name + "($0)"}
+	}
+	for _, name := range []string{
 		"ceil", "cos", "degrees", "exp", "exp2", "floor", "fract", "inverseSqrt", "log", "log2",
 		"radians", "round", "saturate", "sin", "sqrt", "tan", "trunc",
 	} {
@@ -101,6 +104,12 @@ var operations = sync.OnceValue(func() map[string]operation {
 	}
 	return ops
 })
+
+// otherNames says what to write for the functions of NumPy and PyTorch.
+var otherNames = map[string]string{
+	"sum": "row_sum", "mean": "row_mean", "amax": "row_max", "amin": "row_min", "maximum": "max", "minimum": "min",
+	"rsqrt": "inverseSqrt", "clip": "clamp", "where": "select(if_false, if_true, condition)", "isnan": "x != x",
+}
 
 var casts = map[string]Kind{"bool": Bool, "i32": Int, "u32": Uint, "f32": Float}
 

@@ -27,12 +27,28 @@ INTEGER_DIVISION(u32)
 
 fn divide_f32(x: Floats, y: Floats) -> Floats { return x / y; }
 
-// A device's quotient may be a little off, which near a whole number is a whole y too many or few.
+// A finite float's size is its mantissa times 2^(exponent - 150).
+fn exponent_of(x: Floats) -> vec4<u32> { return max(bitcast<vec4<u32>>(abs(x)) >> vec4(23u), vec4(1u)); }
+fn mantissa_of(x: Floats) -> vec4<u32> { return bitcast<vec4<u32>>(abs(x)) - ((exponent_of(x) - 1u) << vec4(23u)); }
+
+// Long division of the mantissas, a byte at a time. It is exact, while x - y * trunc(x / y) is a
+// whole y off near a multiple, and has no digits left when the quotient is large.
 fn remainder_f32(x: Floats, y: Floats) -> Floats {
-    let size = abs(y);
-    let left = fma(-trunc(abs(x) / size), size, abs(x));
-    let fixed = select(select(left, left - size, left >= size), left + size, left < vec4(0.0));
-    return select(with_sign_of(x, fixed), x, abs(x) < size);
+    let divisor = max(mantissa_of(y), vec4(1u));
+    var left = mantissa_of(x) % divisor;
+    var bits = exponent_of(x) - min(exponent_of(x), exponent_of(y));
+    while (any(bits > vec4(0u))) {
+        let taken = min(bits, vec4(8u));
+        left = (left << taken) % divisor;
+        bits -= taken;
+    }
+    let size = Floats(left) * 0x1p-23f * bitcast<Floats>(exponent_of(y) << vec4(23u));
+    let undefined = (y == vec4(0.0)) | is_nan(y) | (exponent_of(x) == vec4(255u));
+    return nan_where(undefined, select(with_sign_of(x, size), x, abs(x) < abs(y)));
+}
+
+fn nan_where(undefined: vec4<bool>, x: Floats) -> Floats {
+    return bitcast<Floats>(select(bitcast<vec4<u32>>(x), vec4(0x7fc00000u), undefined));
 }
 
 #define SIGN(T, X) vec4<T>(X > vec4<T>()) - vec4<T>(X < vec4<T>())
@@ -115,12 +131,12 @@ fn math_atanh(x: Floats) -> Floats {
 // twice brings it within reach of the series.
 fn math_atan2(y: Floats, x: Floats) -> Floats {
     let larger = max(abs(x), abs(y));
-    let ratio = select(min(abs(x), abs(y)) / larger, vec4(0.0), larger == vec4(0.0));
+    let ratio = select(min(abs(x), abs(y)) / larger, Floats(larger > vec4(0.0)), abs(x) == abs(y));
     let half = ratio / (1.0 + sqrt(1.0 + ratio * ratio));
     let quarter = half / (1.0 + sqrt(1.0 + half * half));
     let octant = 4.0 * odd_series(quarter, -1.0 / 3.0, 0.2, -1.0 / 7.0);
     let quadrant = select(octant, 0.5 * PI - octant, abs(y) > abs(x));
-    let angle = with_sign_of(y, select(quadrant, PI - quadrant, x < vec4(0.0)));
+    let angle = with_sign_of(y, select(quadrant, PI - quadrant, bitcast<vec4<i32>>(x) < vec4(0i)));
     return select(angle, x + y, is_nan(x) | is_nan(y));
 }
 
@@ -133,10 +149,11 @@ fn math_acos(x: Floats) -> Floats { return math_atan2(sqrt((1.0 - x) * (1.0 + x)
 // WGSL leaves a base of zero or less undefined, even for a whole exponent.
 fn math_pow(x: Floats, y: Floats) -> Floats {
     let whole = y == trunc(y);
-    let size = pow(select(x, abs(x), whole), y);
-    let value = select(size, with_sign_of(x, size), whole & (fract(0.5 * y) != vec4(0.0)));
-    let of_zero = select(vec4(0.0), 1.0 / x, y < vec4(0.0));
-    return select(select(value, of_zero, x == vec4(0.0)), vec4(1.0), y == vec4(0.0));
+    let base = select(x, abs(x), whole);
+    let of_zero = select(vec4(0.0), 1.0 / base, y < vec4(0.0));
+    let size = nan_where(is_nan(x) | is_nan(y), select(pow(base, y), of_zero, x == vec4(0.0)));
+    let value = select(size, vec4(1.0), (y == vec4(0.0)) | (base == vec4(1.0)));
+    return select(value, with_sign_of(x, value), fract(0.5 * y) == vec4(0.5));
 }
 
 fn math_ldexp(x: Floats, exponent: Floats) -> Floats { return ldexp(x, vec4<i32>(exponent)); }

@@ -4,6 +4,7 @@
 
 #define SIZE_F32 4
 #define SIZE_I32 4
+#define SIZE_U32 4
 #define SIZE_F16 2
 #define SIZE_BF16 2
 #define SIZE_I16 2
@@ -13,7 +14,7 @@ alias Quad4 = vec4<u32>;
 alias Quad2 = vec2<u32>;
 #define QUAD_OF(T) Quad##SIZE_OF(T)
 
-// Floats decode to vec4<f32> and integers to vec4<i32>.
+// Floats decode to vec4<f32> and signed integers to vec4<i32>.
 #define DECODE(T) decode_##T
 #define ENCODE(T) encode_##T
 
@@ -31,6 +32,9 @@ fn encode_F32(values: vec4<f32>) -> Quad4 { return bitcast<vec4<u32>>(values); }
 
 fn decode_I32(quad: Quad4) -> vec4<i32> { return bitcast<vec4<i32>>(quad); }
 fn encode_I32(values: vec4<i32>) -> Quad4 { return bitcast<vec4<u32>>(values); }
+
+fn decode_U32(quad: Quad4) -> vec4<u32> { return quad; }
+fn encode_U32(values: vec4<u32>) -> Quad4 { return values; }
 
 fn decode_I16(quad: Quad2) -> vec4<i32> { return bitcast<vec4<i32>>(high_halves(quad)) >> vec4(16u); }
 fn encode_I16(values: vec4<i32>) -> Quad2 { return join_halves(bitcast<vec4<u32>>(values)); }
