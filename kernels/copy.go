@@ -81,18 +81,13 @@ func refuseDup(dst Type, sources [2]Type) string {
 	if dst != sources[0] {
 		return "it keeps the type; CPY can cast"
 	}
-	if dst.quantized() {
-		return ""
-	}
-	return refuseFill(dst, sources)
+	return refuseCopy(dst, sources)
 }
 
 func refuseCopy(dst Type, sources [2]Type) string {
 	switch src := sources[0]; {
-	case convertsBlocks(dst, src):
+	case src == dst && dst.valid(), convertsBlocks(dst, src):
 		return ""
-	case src == dst:
-		return refuseFill(dst, sources)
 	case src.float() && dst.float(), src == F32 && dst == I32, src == I32 && dst == F32:
 		return ""
 	}
@@ -130,6 +125,10 @@ func copyElements(b *jit.Batch, dst, src Tensor) {
 			src, _ = dense.reshaped(&dst.layout)
 		}
 	}
+	if dst.typ == I64 {
+		copyWords(b, dst, src)
+		return
+	}
 	class := copyClass{from: src.typ, to: dst.typ}
 	if src.typ == dst.typ {
 		// Moving bits is the same for all types of one size, so they share pipelines.
@@ -139,4 +138,20 @@ func copyElements(b *jit.Batch, dst, src Tensor) {
 		class.layoutClass = c
 		return copyFamily.kernel(b, class)
 	})
+}
+
+// copyWords copies i64 tensors of one shape, their low words and then their high ones.
+func copyWords(b *jit.Batch, dst, src Tensor) {
+	for word := range 2 {
+		copyElements(b, dst.wordsAt(word), src.wordsAt(word))
+	}
+}
+
+// wordsAt views one of the two words of each element of an i64 tensor.
+func (t Tensor) wordsAt(word int) Tensor {
+	t.typ, t.offset = I32, 2*t.offset+word
+	for axis := range t.strides {
+		t.strides[axis] *= 2
+	}
+	return t
 }

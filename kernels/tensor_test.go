@@ -96,6 +96,22 @@ func TestWritingAViewKeepsTheRest(t *testing.T) {
 	expectMessage(t, Write(x, make([]int32, 6)), "not values of int32")
 }
 
+func TestViewsOfI64(t *testing.T) {
+	x, err := Upload(openDevice(t), I64, []int64{-1, 1 << 40, 3, 4}, 2, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := x.Buffer().Device().Batch()
+	Dup(b, x, x.Permute(1, 0))
+	if err := errors.Join(b.Submit(), Write(x.Slice(1, 1, 2), []int64{5 << 32, -6})); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Read[int64](t.Context(), x.Permute(1, 0))
+	if want := []int64{-1, 1 << 40, 5 << 32, -6}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v (%v), want %v", got, err, want)
+	}
+}
+
 func TestOperationsRefuse(t *testing.T) {
 	dev := openDevice(t)
 	x, half, foreign := counting(t, dev, F32, 2, 3), counting(t, dev, F16, 2, 3), counting(t, openDevice(t), F32, 2, 3)
