@@ -9,7 +9,7 @@ ifneq ($(LIBRARY),)
 export PREWGSL_WGPU_NATIVE ?= $(CURDIR)/$(LIBRARY)
 endif
 
-.PHONY: run test selftest stress race lint cross page tools vulkan clean
+.PHONY: run test selftest stress race lint cross page dist tools vulkan clean
 
 run: vulkan ## Expand a variant, compile it, run it and show the result
 	@go run ./examples/quickstart
@@ -44,6 +44,10 @@ page: ## Build the example page into bin/page
 	mkdir -p bin/page
 	GOOS=js GOARCH=wasm go build -ldflags=-s -o bin/page/main.wasm ./examples/browser
 	install -m 644 examples/browser/index.html "$$(go env GOROOT)/lib/wasm/wasm_exec.js" bin/page
+
+dist: ## Pack the last commit into bin/prewgsl-VERSION.tar.gz
+	mkdir -p bin
+	name=prewgsl-$$(git describe --tags --always) && git archive --prefix=$$name/ -o bin/$$name.tar.gz HEAD
 
 tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint and MinGW
 	@scripts/install-tools.sh

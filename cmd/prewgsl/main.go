@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,9 +13,6 @@ import (
 
 // commands holds a constructor for each subcommand. Each adds itself from its own file.
 var commands []func() *cobra.Command
-
-// version is set by a release build, with -ldflags "-X main.version=...".
-var version string
 
 func main() {
 	root := newRootCommand()
@@ -94,14 +90,4 @@ func fileOrUnknownCommand(cmd *cobra.Command, args []string) error {
 		hint = fmt.Sprintf(" (did you mean %s?)", near[0])
 	}
 	return fmt.Errorf("%q is neither a command nor a file%s", args[0], hint)
-}
-
-func buildVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
