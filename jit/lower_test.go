@@ -95,6 +95,17 @@ var meaningCases = []struct {
 		[]uint32{0, 1, 2, 6}},
 	{"rare syntax", "struct S { ptr: vec2<(u32)>, @align(8,) f32: u32 } var<private,> s: S;",
 		"let p = &s; p.ptr.y = 2; for (s.f32++; s.f32 < 3; s.f32++) { o[0] += p.ptr[1]; }", []uint32{4}},
+	{"aliases", "alias H = f16; alias V = vec2<H>; alias U = u32; alias A = array<U, 2>; struct S { a: A } alias R = S; var<workgroup> w: atomic<U>;" +
+		"fn second(p: ptr<function, array<u32, 2>>) -> U { return p[1]; }",
+		"var a: A= A(zero, 3); var s = R(a); s.a = array(1, zero + 4); atomicAdd(&w, 5); let v = V(H(zero + 6));" +
+			"o[0] = second(&a); o[1] = s.a[1]; o[2] = atomicLoad(&w); o[3] = U(v.y);",
+		[]uint32{3, 4, 5, 6}},
+	{"trailing commas", "fn put(p: ptr<function, u32,>,) { *p = 3; }",
+		"var a: array<u32, 2,>; put(&a[1]); switch zero { case 1, { } case 2, default, : { o[0] = bitcast<u32,>(vec2<i32,>(i32(a[1])).y); } }",
+		[]uint32{3}},
+	{"values ignored in the head of a for", "fn count() -> u32 { o[0]++; return 1; }",
+		"for (_ = count(); o[0] < 3; _ = count()) { o[1]++; } for (_ = &o; o[2] < 1; _ = zero) { o[2]++; }",
+		[]uint32{3, 2, 1}},
 	{"a constant guard", "const N = 0u;", "o[0] = u32(N == 0 || zero % N == 1);", []uint32{1}},
 	{"bits past the end", "",
 		"o[0] = 1u << (zero + 33); o[1] = extractBits(0xf0000000u, zero + 28, zero + 9); o[2] = insertBits(1u, 0xffu, zero + 28, zero + 8);" +

@@ -37,7 +37,14 @@ const (
 	operandDefined
 	operandCall
 	operandPaste
+	operandAxisValue // in a declaration, a name that is compared with an axis that has it as a value
 )
+
+// equatesOperands reports whether token i is an == or a != between two plain operands.
+func (c *condition) equatesOperands(i int) bool {
+	return i > 0 && i+1 < len(c.shape) && (c.shape[i] == symbolEqual || c.shape[i] == symbolNotEqual) &&
+		c.shape[i-1] == symbolOperand && c.shape[i+1] == symbolOperand
+}
 
 // In a shape every operand is an x, and an operator is one byte.
 const (

@@ -189,6 +189,9 @@ func (d *declarer) readFile(f *File) {
 		if !isDeclaration(line) {
 			continue
 		}
+		if last := trimmedEnd(line, len(line)) - 1; line[last] == '\\' {
+			refuse(Place{f, remark.Start + last}, "a declaration cannot be continued: keep it on one line")
+		}
 		tokens := lexDeclaration(line, remark.Start)
 		if d.words += len(tokens); d.words > maxConditionTokens {
 			refuse(start, "the declarations are longer than the limit of %d words", maxConditionTokens)
@@ -240,7 +243,7 @@ func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
 			}
 			value, axis.Default = strings.TrimSpace(value[1:len(value)-1]), i
 		}
-		if value == "" || strings.ContainsAny(value, " \t(){}=|\"") || strings.HasSuffix(value, ",") {
+		if value == "" || strings.ContainsAny(value, " \t(){}=|\"") || settingEnd(value) < len(value) {
 			refuse(d.at(word), "%q is not a value: expected %s", diag.Clip(word.Text), declarationForms["variant"])
 		}
 		if _, twice := axis.indexes[value]; twice {
@@ -357,6 +360,26 @@ func (d *declarer) finish() {
 			if i, ok := d.paramIndex[p.text[:wordEnd(p.text, 0)]]; ok {
 				d.params[i].derived = true
 			}
+		}
+	}
+	for _, r := range slices.Concat(d.derives, d.excludes) {
+		d.markAxisValues(r.condition)
+	}
+}
+
+// markAxisValues settles what the second vec is in mode == vec, where an axis or a param has that name too.
+func (d *declarer) markAxisValues(c *condition) {
+	mark := func(axis, other *conditionToken) {
+		if i, ok := d.axisIndex[axis.text]; ok && axis.kind == operandName && other.kind == operandName {
+			if _, has := d.axes[i].indexes[other.text]; has {
+				other.kind = operandAxisValue
+			}
+		}
+	}
+	for i := range c.tokens {
+		if c.equatesOperands(i) {
+			mark(&c.tokens[i-1], &c.tokens[i+1])
+			mark(&c.tokens[i+1], &c.tokens[i-1])
 		}
 	}
 }

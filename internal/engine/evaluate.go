@@ -16,6 +16,14 @@ type value struct {
 	opaque bool   // the word is not even a name (vec4<f32>), so it can only be compared
 }
 
+// spelledLike ignores the spaces in a word such as array<f32, 4>.
+func (v value) spelledLike(other value) bool {
+	if v.opaque && other.opaque {
+		return strings.ReplaceAll(v.word, " ", "") == strings.ReplaceAll(other.word, " ", "")
+	}
+	return v.word == other.word
+}
+
 func truth(b bool) value {
 	if b {
 		return value{number: 1}
@@ -100,7 +108,7 @@ func (x *expander) valueOf(c *condition, e *expression) value {
 
 func (x *expander) operand(tok *conditionToken) value {
 	x.blame(tok)
-	if x.choice != nil && tok.kind != operandDefined {
+	if x.choice != nil && tok.kind != operandDefined && tok.kind != operandAxisValue {
 		if v, ok := x.choice.valueOf(tok.text); ok {
 			return v
 		}
@@ -114,6 +122,8 @@ func (x *expander) operand(tok *conditionToken) value {
 		}
 		_, m := x.read(tok.text, tok.hash)
 		return truth(m != nil)
+	case operandAxisValue:
+		return value{word: tok.text}
 	case operandName:
 		return x.nameValue(tok)
 	case operandCall:
@@ -241,7 +251,7 @@ func (x *expander) binary(symbol byte, left, right value) value {
 	case symbolEqual, symbolNotEqual:
 		// An axis may mix names and numbers, so in a declaration they just differ.
 		if left.word != "" && right.word != "" || x.choice != nil && left.word != right.word {
-			return truth((left.word == right.word) == (symbol == symbolEqual))
+			return truth(left.spelledLike(right) == (symbol == symbolEqual))
 		}
 		return truth((x.comparable(left) == x.comparable(right)) == (symbol == symbolEqual))
 	case '<':

@@ -210,11 +210,18 @@ func (x *expander) run(f *File, i, end int) {
 		case Pragma:
 			x.pragma(f, n)
 		default:
-			arg := f.Text[n.start:n.end]
-			name := arg[:max(wordEnd(arg, 0), 1)]
-			x.failf("unknown directive #%s%s", diag.Clip(name), diag.Suggest(name, directiveNames[If:Unknown]))
+			x.failUnknown(f, n)
 		}
 	}
+}
+
+func (x *expander) failUnknown(f *File, n *node) {
+	x.at = int(n.at)
+	name := f.unknownName(n)
+	if meant := otherElifs[name]; meant != "" {
+		x.failf("unknown directive #%s: write %s", name, meant)
+	}
+	x.failf("unknown directive #%s%s", diag.Clip(name), diag.Suggest(name, directiveNames[If:Unknown]))
 }
 
 func message(f *File, n *node) string {
@@ -254,6 +261,8 @@ func (x *expander) conditional(f *File, i int) int {
 		}
 		if done {
 			x.runNested(f, i)
+		} else if stray, ok := f.strayElifs[i]; ok {
+			x.failUnknown(f, &f.nodes[stray])
 		}
 	}
 }

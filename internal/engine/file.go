@@ -26,6 +26,8 @@ type File struct {
 	remarks []Span // the //# lines
 	hasOnce bool   // whether it may hold #pragma once
 
+	strayElifs map[int]int // for a branch's node, one of otherElifs that lies directly in it
+
 	linesOnce  sync.Once
 	lineStarts []int32
 	digestOnce sync.Once

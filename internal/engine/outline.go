@@ -108,7 +108,6 @@ func (c *condition) tests(base Place) []Test {
 		return nil
 	}
 	var tests []Test
-	isEquality := func(i int) bool { return c.shape[i] == symbolEqual || c.shape[i] == symbolNotEqual }
 	for i, tok := range c.tokens {
 		if tok.kind != operandName && tok.kind != operandDefined || !IsIdentifier(tok.text) {
 			continue
@@ -116,9 +115,9 @@ func (c *condition) tests(base Place) []Test {
 		test := Test{Name: tok.text, Place: Place{base.File, base.Offset + int(tok.offset)}, Defined: tok.kind == operandDefined}
 		switch {
 		case test.Defined:
-		case i+2 < len(c.shape) && isEquality(i+1) && c.shape[i+2] == symbolOperand:
+		case c.equatesOperands(i + 1):
 			test.Equals = c.tokens[i+2].text
-		case i >= 2 && isEquality(i-1) && c.shape[i-2] == symbolOperand:
+		case c.equatesOperands(i - 1):
 			test.Equals, test.Right = c.tokens[i-2].text, true
 		}
 		tests = append(tests, test)

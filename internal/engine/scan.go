@@ -47,6 +47,17 @@ func kindOf(name string) Kind {
 	return Unknown
 }
 
+// otherElifs holds what other preprocessors have for #elif, and how to say it here.
+var otherElifs = map[string]string{
+	"elseif": "#elif", "elsif": "#elif", "elifdef": "#elif defined(NAME)", "elifndef": "#elif !defined(NAME)",
+}
+
+// unknownName returns the word after the # of an unknown directive.
+func (f *File) unknownName(n *node) string {
+	arg := f.Text[n.start:n.end]
+	return arg[:max(wordEnd(arg, 0), 1)]
+}
+
 // A node is a run of text or one directive.
 type node struct {
 	kind      Kind
@@ -266,6 +277,15 @@ func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
 			return at.Errorf("directives are nested deeper than the limit of %d", MaxNesting)
 		}
 		s.open = append(s.open, opening{index, index})
+	case Unknown:
+		// Skipping one of these in a dead branch would silently skip the branch that it means to start.
+		n := &s.nodes[index]
+		if otherElifs[s.unknownName(n)] != "" && len(s.open) > 0 {
+			if s.strayElifs == nil {
+				s.strayElifs = map[int]int{}
+			}
+			s.strayElifs[s.open[len(s.open)-1].latest] = index
+		}
 	case Elif, Else, Endif, Endfor:
 		if len(s.open) == 0 {
 			if kind == Endfor {

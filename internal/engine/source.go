@@ -12,8 +12,8 @@ import (
 // Expand returns a variant's code and warnings. The observer may be nil.
 // After an error it still returns the warnings so far.
 func (v Variant) Expand(observer Observer) (string, []diag.Diagnostic, error) {
-	if v.err != nil {
-		return "", nil, v.labelled(v.err)
+	if err := v.Fault(); err != nil {
+		return "", nil, err
 	}
 	x := newExpander(v.template)
 	defer x.release()

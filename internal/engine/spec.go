@@ -102,7 +102,14 @@ func nextSetting(spec string) (name, value, rest string, err error) {
 		value, err = strconv.Unquote(quoted)
 		return name, value, spec[len(quoted):], err
 	}
-	end = 0
+	if end = settingEnd(spec); end == 0 {
+		return "", "", "", fmt.Errorf("%s has no value in the variant", name)
+	}
+	return name, spec[:end], spec[end:], nil
+}
+
+// settingEnd returns the end of the value that starts spec: a blank, or a comma outside brackets.
+func settingEnd(spec string) (end int) {
 	for depth := 0; end < len(spec) && !isBlank(spec[end]) && (spec[end] != ',' || depth > 0); end++ {
 		switch spec[end] {
 		case '(', '<':
@@ -111,10 +118,7 @@ func nextSetting(spec string) (name, value, rest string, err error) {
 			depth--
 		}
 	}
-	if end == 0 {
-		return "", "", "", fmt.Errorf("%s has no value in the variant", name)
-	}
-	return name, spec[:end], spec[end:], nil
+	return end
 }
 
 // readSpec sets the params that spec names, and hands each axis that it names to setAxis.

@@ -41,6 +41,14 @@ func (v Variant) IsZero() bool { return v.variant == nil }
 // Template returns the template that v belongs to.
 func (v Variant) Template() *Template { return v.template }
 
+// Fault returns the error that a declaration met while v was enumerated, or nil.
+func (v Variant) Fault() error {
+	if v.err == nil {
+		return nil
+	}
+	return v.labelled(v.err)
+}
+
 // Value returns the index of the value that v has on the given axis, or -1.
 func (v Variant) Value(axis int) int { return int(v.values[axis]) }
 
@@ -93,7 +101,7 @@ func (c *choice) valueOf(name string) (value, bool) {
 func (c *choice) decides(r *rule) bool {
 	return !slices.Contains(c.values, unset) || !slices.ContainsFunc(r.condition.tokens, func(tok conditionToken) bool {
 		i, ok := c.template.axisIndex[tok.text]
-		return ok && c.values[i] == unset
+		return ok && c.values[i] == unset && tok.kind != operandAxisValue
 	})
 }
 

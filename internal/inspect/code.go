@@ -28,6 +28,12 @@ func Code(v engine.Variant, form Form) (string, []diag.Diagnostic, error) {
 	if err != nil {
 		return "", warnings, err
 	}
+	if (form.Prune || form.Minify) && len(m.EntryPoints) == 0 {
+		warnings = append(warnings, diag.Diagnostic{
+			Position: diag.Position{File: v.Template().Root().Name}, Severity: diag.Warning, Variant: v.Label(),
+			Message: "there is no entry point, so pruning leaves no declaration",
+		})
+	}
 	code, err = form.Apply(v, m)
 	return code, warnings, err
 }

@@ -32,7 +32,10 @@ func Select(t *engine.Template, filter string, defines []string) (Selection, err
 	if err != nil {
 		return Selection{}, err
 	}
-	for range variants {
+	for v := range variants {
+		if err := v.Fault(); errors.Is(err, engine.ErrLimit) {
+			return Selection{}, err
+		}
 		return Selection{t, variants, filter != "", len(defines) > 0}, nil
 	}
 	return Selection{}, &diag.Diagnostic{
@@ -41,9 +44,13 @@ func Select(t *engine.Template, filter string, defines []string) (Selection, err
 	}
 }
 
-// Exceeds reports whether there are more than limit variants.
+// Exceeds reports whether there are more than limit variants. It gives up at one whose declarations
+// run into a limit, since each of those takes long, and expanding it reports the fault.
 func (s Selection) Exceeds(limit int) bool {
-	for range s.Variants {
+	for v := range s.Variants {
+		if errors.Is(v.Fault(), engine.ErrLimit) {
+			return false
+		}
 		if limit--; limit < 0 {
 			return true
 		}
@@ -210,7 +217,7 @@ func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
 			o.undeclared[d] = fault.Undeclared
 		}
 	}
-	for _, warning := range verdict.warnings {
+	for _, warning := range verdict.warnings[:min(len(verdict.warnings), mostFaults)] {
 		d := origins.Diagnose(warning.Offset, warning.Message)
 		d.Severity = diag.Warning
 		o.Diagnostics = append(o.Diagnostics, d)

@@ -107,6 +107,7 @@ func (c *checker) declaration(s *symbol) {
 	case nStruct:
 		s.typ = c.structure(s)
 	case nAlias:
+		c.note(RareSyntax)
 		s.typ = c.typeOf(n.child(nName).next)
 	case nAssert:
 		c.assertion(n)

@@ -179,15 +179,15 @@ func (c *checker) loop(n *node) behaviours {
 		b = c.block(first.next) | breaks
 	default:
 		c.statement(first)
-		if first.kind == nIncrement {
-			c.note(RareSyntax)
-		}
 		if condition := first.next; condition.kind != nEmpty {
 			c.expect(condition, boolType, "the condition of a for")
 			b = breaks
 		}
 		step := first.next.next
 		c.statement(step)
+		if first.kind == nIncrement || first.kind == nPhony || step.kind == nPhony {
+			c.note(RareSyntax)
+		}
 		b |= c.block(step.next)
 	}
 	c.closeScope()

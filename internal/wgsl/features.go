@@ -21,8 +21,8 @@ const (
 	// PointerParameters is parameters that point into storage, uniform or workgroup memory, or at
 	// a part of a variable.
 	PointerParameters
-	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ to start a for, a name that hides
-	// another, a type in brackets, and some trailing commas.
+	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ or _ = in the head of a for, a name
+	// that hides another, a type in brackets, an alias, and some trailing commas.
 	RareSyntax
 	SwizzleAssignment
 	// PackedIntegers is dot4I8Packed, unpack4xU8 and their kin.

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const effectInHead = "this driver can't have an index with an effect here: move it out of the head of the for"
+
 // dropDirectives removes what only informs a compiler, and the extensions that are gone by now.
 func dropDirectives(w *writer, target Target) rule {
 	lacksRequirements, lacksDiagnostics := target.Lacks&Requirements != 0, target.Lacks&Diagnostics != 0
@@ -63,6 +65,16 @@ func simplifySyntax(w *writer, _ Target) rule {
 			w.plainVariable(n)
 		case n.kind == nAttribute && endsInComma(w.m.text(n)):
 			w.print("@", n.name.text, "(", listOf(n.first), ")")
+		case n.kind == nAlias:
+			// naga takes no alias for a component's type, and takes one of an array for another type.
+		case n.kind == nIdent && n.sym != nil && n.sym.decl != nil && n.sym.decl.kind == nAlias:
+			w.print(n.sym.typ)
+		case n.kind == nIdent && n.first != nil:
+			w.print(n.name.text, "<", listOf(n.first), ">")
+		case n.kind == nCase && strings.HasPrefix(w.m.text(n), "case"):
+			w.plainCase(n)
+		case n.kind == nPhony && w.terminator(n) == "":
+			w.evaluateAndIgnore(n.first)
 		case n.kind == nParen && (n.isType || n.withoutParens().kind == nWord):
 			w.node(n.first)
 		case n.kind == nName && n.sym == nil && n.name.isRefusedMember():
@@ -80,6 +92,27 @@ func simplifySyntax(w *writer, _ Target) rule {
 		}
 		return true
 	}
+}
+
+// plainCase leaves out any comma after the last selector.
+func (w *writer) plainCase(clause *node) {
+	parts := listOf(clause.first)
+	selectors, block := parts[:len(parts)-2], parts[len(parts)-1]
+	w.print("case ", selectors, ": ", block)
+}
+
+// evaluateAndIgnore writes a call that stands for _ = value, or nothing if that has no effect.
+func (w *writer) evaluateAndIgnore(value *node) {
+	if !hasEffect(value) {
+		return
+	}
+	if !value.typ.isConstructible() {
+		panic(errorAt(value.start, effectInHead))
+	}
+	ignore := w.helper("ignore", value.typ.String(), func(name string) {
+		w.print("fn ", name, "(value: ", value.typ, ") {}\n")
+	})
+	w.print(ignore, "(", value, ")")
 }
 
 // isRefusedMember says that naga takes a name for a keyword even after a dot.
@@ -167,7 +200,7 @@ func (w *writer) assignTwice(statement *node, parts []any) {
 		return
 	}
 	if w.terminator(statement) == "" {
-		panic(errorAt(statement.start, "this driver can't have an index with an effect here: move it out of the head of the for"))
+		panic(errorAt(statement.start, effectInHead))
 	}
 	var indices []*node
 	for n := statement.first; n.kind != nIdent; n = n.first {

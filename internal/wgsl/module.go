@@ -136,7 +136,7 @@ func build(m *Module) (built *Module, faults Errors) {
 			built, faults = nil, c.errors
 		}
 	}()
-	m.root, m.names = parse(m.src)
+	m.root, m.names, m.has = parse(m.src)
 	c.module()
 	return m, nil
 }

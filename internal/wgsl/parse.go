@@ -13,15 +13,17 @@ type parser struct {
 	tok     *token // tokens[pos]
 	nesting int
 	nodes   slab[node]
+	has     Features
 }
 
-func parse(src string) (root *node, names map[string]*name) {
+func parse(src string) (root *node, names map[string]*name, has Features) {
 	names = scan(src, func(tokens []token) {
 		p := parser{src: src, tokens: tokens, tok: &tokens[0]}
 		p.nodes.free = make([]node, len(tokens)*3/4)
 		root = p.module()
+		has = p.has
 	})
-	return root, names
+	return root, names, has
 }
 
 func (p *parser) advance() {
@@ -116,6 +118,9 @@ func (p *parser) list(b *builder, closing tokenKind, item func(*parser) *node) {
 		b.add(item(p))
 		if !p.accept(tComma) {
 			break
+		}
+		if b.kind == nIdent && p.tok.kind == closing {
+			p.has |= RareSyntax
 		}
 	}
 	p.expect(closing)

@@ -167,7 +167,11 @@ func (p *parser) selectors(clause *builder) {
 		} else {
 			clause.add(p.expression())
 		}
-		if !p.accept(tComma) || p.tok.kind == tColon || p.tok.kind == tLBrace || p.tok.kind == tAt {
+		if !p.accept(tComma) {
+			return
+		}
+		if p.tok.kind == tColon || p.tok.kind == tLBrace || p.tok.kind == tAt {
+			p.has |= RareSyntax
 			return
 		}
 	}
