@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,6 +52,8 @@ type launch struct {
 	args     jit.Args
 }
 
+var boolNumbers = map[string]string{"false": "0", "true": "1"}
+
 // read checks the flags and reads their files, which needs no device.
 func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
 	l := &launch{grid: jit.Threads(f.threads), options: []jit.Option{jit.Entry(f.entry)}}
@@ -70,9 +73,9 @@ func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
 		if err != nil {
 			return nil, err
 		}
-		value, err := strconv.ParseFloat(text, 64)
+		value, err := strconv.ParseFloat(cmp.Or(boolNumbers[text], text), 64)
 		if err != nil {
-			return nil, usagef("--override %s: %q is not a number (a bool is 0 or 1)", name, text)
+			return nil, usagef("--override %s: %q is not a number, true or false", name, text)
 		}
 		l.options = append(l.options, jit.Override(name, value))
 	}
@@ -132,7 +135,7 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 			unbound = append(unbound, b)
 		}
 	}
-	packed, err := hostdata.PackParams(unbound, f.params)
+	packed, err := hostdata.PackParams(src.Text, unbound, f.params)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/hostdata"
 	"github.com/prewgsl/prewgsl/jit"
 )
@@ -97,6 +99,11 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 }
 
 func (f *runFlags) execute(cmd *cobra.Command, l *launch, outputs []output) error {
+	for _, o := range outputs {
+		if err := gen.Spares((*engine.Template)(l.template).Paths(), o.path); err != nil {
+			return err
+		}
+	}
 	ctx := cmd.Context()
 	b := l.device.Batch()
 	b.Dispatch(l.kernel, l.grid, l.args)

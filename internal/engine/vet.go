@@ -9,8 +9,9 @@ import (
 )
 
 // VetDeclarations warns of comments in the given files that were probably meant as declarations,
-// and of names in conditions that mean nothing. isMacro says whether anything defines a name.
-func (t *Template) VetDeclarations(files []*File, isMacro func(string) bool) []*diag.Diagnostic {
+// and of names in conditions that mean nothing. isMacro says whether anything defines a name,
+// and onlyByDirective whether that is only a #define.
+func (t *Template) VetDeclarations(files []*File, isMacro, onlyByDirective func(string) bool) []*diag.Diagnostic {
 	if t.sidecar != nil {
 		files = append([]*File{t.sidecar}, files...)
 	}
@@ -27,7 +28,10 @@ func (t *Template) VetDeclarations(files []*File, isMacro func(string) bool) []*
 	}
 	for _, r := range slices.Concat(t.derives, t.excludes) {
 		for _, test := range r.condition.tests(Place{File: r.place.File}) {
-			if w := t.vetTest(test, isMacro); w != nil {
+			_, isAxis := t.axisIndex[test.Name]
+			if onlyByDirective(test.Name) && !isAxis && !t.isValue[test.Name] {
+				warnings = append(warnings, test.Place.Warnf("%s is not defined here: declarations don't see #define, so make it a //#param", test.Name))
+			} else if w := t.vetTest(test, isMacro); w != nil {
 				warnings = append(warnings, w)
 			}
 		}

@@ -18,6 +18,8 @@ type Array struct {
 	Shape []int
 	// Data is nil for an array of zeros that has not been read back.
 	Data []byte
+
+	narrowed bool // its file had 64-bit numbers
 }
 
 // Size returns the number of bytes that the shape takes.

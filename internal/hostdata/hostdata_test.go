@@ -1,13 +1,19 @@
 package hostdata
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
 func describe(a *Array) string { return fmt.Sprintf("%s %v %s", a.Type, a.Shape, a.Text()) }
@@ -57,7 +63,10 @@ func FuzzSpec(f *testing.F) {
 }
 
 func npyFile(descr, fortran, shape string, order binary.ByteOrder, values any) []byte {
-	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }\n", descr, fortran, shape)
+	return npyWithHeader(fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }\n", descr, fortran, shape), order, values)
+}
+
+func npyWithHeader(dict string, order binary.ByteOrder, values any) []byte {
 	file := append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(dict))), dict...)
 	file, _ = binary.Append(file, order, values)
 	return file
@@ -70,7 +79,12 @@ var (
 		"i32 [2] -1 7\n":           npyFile("<i8", "False", "(2,)", little, []int64{-1, 7}),
 		"f16 [] 1\n":               npyFile(">f2", "False", "()", big, []uint16{0x3c00}),
 		"u8 [2 1 2] 1 3 2 4\n":     npyFile("|u1", "True", "(2, 1, 2)", little, []uint8{1, 2, 3, 4}),
-		"1 is too large for i32":   npyFile("<i8", "False", "(2,)", little, []int64{0, 1 << 31}),
+		"1 is too large for i32":   npyFile("<i8", "False", "(2,)", little, []int64{-1, 1 << 31}),
+		"u32 [2] 0 4294967295\n":   npyFile("<i8", "False", "(2,)", little, []int64{0, 1<<32 - 1}),
+		"u8 [1 2] 1 2\n":           npyWithHeader("{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2)}", little, []uint8{1, 2}),
+		"u8 [2] 3 4\n":             npyWithHeader(`{"shape":(2,),"fortran_order":False,"descr":"|u1"}`, little, []uint8{3, 4}),
+		"u8 [1 1] 5\n":             npyFile("|u1", "False", "(1L, 1L)", little, []uint8{5}),
+		"u8 [] 6\n":                []byte("\x93NUMPY\x03\x00\x31\x00\x00\x00{'descr':'|u1','fortran_order':False,'shape':()}\n\x06"),
 		"0 is too large for f32":   npyFile("<f8", "False", "(1,)", little, []float64{1e39}),
 		"needs 8 bytes of data":    npyFile("<f4", "False", "(2,)", little, []float32{1}),
 		"convert it with astype":   npyFile("<c8", "False", "(1,)", little, []float32{1, 0}),
@@ -116,6 +130,44 @@ func TestSavedArraysReadBack(t *testing.T) {
 		}
 		if got, want := describe(loaded), strings.Replace(describe(saved), "bf16", "f32", 1); got != want {
 			t.Errorf("read %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnotherReaderTakesSavedArrays(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "x.npy")
+	a, err := ParseSpec("x=i32[1,2]:-1,7")
+	if err == nil {
+		err = a.Save(path)
+	}
+	file, readErr := os.ReadFile(path)
+	var got []int32
+	if err := errors.Join(err, readErr, npy.Read(bytes.NewReader(file), &got)); err != nil || !slices.Equal(got, []int32{-1, 7}) {
+		t.Errorf("read %v: %v", got, err)
+	}
+}
+
+func TestBuffersThatTheShaderWouldMisread(t *testing.T) {
+	m, err := wgsl.Parse("@group(0) @binding(0) var<storage> u: array<u32>; @group(0) @binding(1) var<storage> i: array<i32>;")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		file             []byte
+		fitsU32, fitsI32 bool
+	}{
+		{npyFile("<f8", "False", "()", little, 1.0), false, false},
+		{npyFile("<f4", "False", "()", little, float32(1)), true, false},
+		{npyFile("<i2", "False", "()", little, int16(1)), true, false},
+		{npyFile("<i8", "False", "()", little, int64(1)), true, true},
+		{npyFile("<i8", "False", "()", little, int64(1<<31)), true, false},
+	} {
+		var a Array
+		if err := a.decode(c.file); err != nil {
+			t.Fatal(err)
+		}
+		if u, i := a.CheckFits(m.Bindings[0]), a.CheckFits(m.Bindings[1]); (u == nil) != c.fitsU32 || (i == nil) != c.fitsI32 {
+			t.Errorf("%q as u32: %v; as i32: %v", c.file, u, i)
 		}
 	}
 }

@@ -7,19 +7,24 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
+	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/gen"
 )
+
+const magic = "\x93NUMPY"
 
 // load reads a .npy file. WGSL has no 64-bit numbers, so those become 32-bit ones if they fit.
 func (a *Array) load(path string) error {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
+	}
+	if bytes.HasPrefix(file, []byte("PK")) {
+		return fmt.Errorf("%s is an archive, as numpy.savez writes: save one array with numpy.save", path)
 	}
 	if err := a.decode(file); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -28,17 +33,11 @@ func (a *Array) load(path string) error {
 }
 
 func (a *Array) decode(file []byte) error {
-	rest := bytes.NewBuffer(file)
-	header, err := readHeader(rest)
+	descr, fortran, err := a.readHeader(file)
 	if err != nil {
 		return err
 	}
-	descr := strings.Trim(header.Descr.Type, "'")
 	if a.Type, err = typeOfDescr(descr); err != nil {
-		return err
-	}
-	a.Shape, a.Data = header.Descr.Shape, rest.Bytes()
-	if err := checkShape(a.Shape); err != nil {
 		return err
 	}
 	if len(a.Data) != a.Size() {
@@ -49,7 +48,7 @@ func (a *Array) decode(file []byte) error {
 			slices.Reverse(element)
 		}
 	}
-	if header.Descr.Fortran {
+	if fortran {
 		a.fromFortranOrder()
 	}
 	if a.Type.bytes == 8 {
@@ -60,21 +59,44 @@ func (a *Array) decode(file []byte) error {
 
 var errNotNPY = errors.New("this is not a .npy file as numpy.save writes it")
 
-func readHeader(file *bytes.Buffer) (header npy.Header, err error) {
-	// The library allocates whatever length the file claims, and panics on some damaged headers.
-	if head := file.Bytes(); len(head) < 12 || head[6] == 2 && int(typeU32.load(head[8:])) > len(head) {
-		return header, errNotNPY
+// The header is a Python dict. npyio takes only NumPy's own order, spacing and commas, and misreads
+// the shape in what other programs write, so its three keys are found here.
+var headerKeys = sync.OnceValue(func() [3]*regexp.Regexp {
+	return [3]*regexp.Regexp{
+		regexp.MustCompile(`['"]descr['"]\s*:\s*['"]?(\[.*\]|[^'"]+)`),
+		regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`),
+		regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`),
 	}
-	defer func() {
-		if recover() != nil {
-			err = errNotNPY
+})
+
+// readHeader sets the shape, and the data as the file has it.
+func (a *Array) readHeader(file []byte) (descr string, fortran bool, err error) {
+	rest, ok := bytes.CutPrefix(file, []byte(magic))
+	if !ok || len(rest) < 6 || rest[0] < 1 || rest[0] > 3 {
+		return "", false, errNotNPY
+	}
+	length := typeU32
+	if rest[0] == 1 {
+		length.bytes = 2
+	}
+	size, rest := length.load(rest[2:]), rest[2+length.bytes:]
+	if size > uint64(len(rest)) {
+		return "", false, errNotNPY
+	}
+	var values [3]string
+	for i, key := range headerKeys() {
+		match := key.FindSubmatch(rest[:size])
+		if match == nil {
+			return "", false, errNotNPY
 		}
-	}()
-	r, err := npy.NewReader(file)
-	if err != nil {
-		return header, fmt.Errorf("%w (%w)", errNotNPY, err)
+		values[i] = string(match[1])
 	}
-	return r.Header, nil
+	a.Data = rest[size:]
+	// Python 2 put an L after each size.
+	if sizes := strings.TrimRight(strings.ReplaceAll(values[2], "L", ""), ", "); sizes != "" {
+		a.Shape, err = parseShape(sizes + "]")
+	}
+	return values[0], values[1] == "True", err
 }
 
 func typeOfDescr(descr string) (Type, error) {
@@ -110,10 +132,14 @@ func (a *Array) fromFortranOrder() {
 func (a *Array) narrow() error {
 	wide, data := a.Type, make([]byte, 0, len(a.Data)/2+8)
 	a.Type = map[byte]Type{'f': typeF32, 'i': typeI32, 'u': typeU32}[wide.kind]
+	if wide.kind == 'i' && needsU32(a.Data) {
+		a.Type = typeU32
+	}
+	a.narrowed = true
 	for element := range slices.Chunk(a.Data, wide.bytes) {
 		bits := wide.load(element)
 		fits := bits == uint64(uint32(bits))
-		switch wide.kind {
+		switch a.Type.kind {
 		case 'i':
 			fits = int64(bits) == int64(int32(bits))
 		case 'f':
@@ -126,6 +152,15 @@ func (a *Array) narrow() error {
 	}
 	a.Data = data
 	return nil
+}
+
+// needsU32 reports whether 64-bit integers, which NumPy makes by default, are too large for i32 and none is negative.
+func needsU32(data []byte) bool {
+	var all uint64
+	for element := range slices.Chunk(data, 8) {
+		all |= binary.LittleEndian.Uint64(element)
+	}
+	return all>>31 == 1
 }
 
 // Save writes the array as a .npy file. NumPy has no bf16, so that is saved as f32.
@@ -145,7 +180,7 @@ func (a *Array) Save(path string) error {
 	dict := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", typ.kind, typ.bytes, sizes)
 	const preamble, alignment = 10, 64
 	dict += strings.Repeat(" ", -(preamble+len(dict)+1)&(alignment-1)) + "\n"
-	head := binary.LittleEndian.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(dict)))
+	head := binary.LittleEndian.AppendUint16(append([]byte(magic), 1, 0), uint16(len(dict)))
 	_, err := gen.File{Path: path, Data: slices.Concat(head, []byte(dict), data)}.Write()
 	return err
 }

@@ -1,11 +1,13 @@
 package hostdata
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
@@ -20,8 +22,8 @@ type field struct {
 
 // PackParams lays out the given bindings from FIELD=VALUE settings. A field is named by the end of
 // its path (n, inner.n or params.inner.n), and a vector, matrix or array takes a list of values.
-// Every field needs a value, except padding: a name that starts with _ or pad.
-func PackParams(bindings []*wgsl.Binding, settings []string) (map[string][]byte, error) {
+// Every field needs a value, except padding: a name that starts with _ or pad and that code never reads.
+func PackParams(code string, bindings []*wgsl.Binding, settings []string) (map[string][]byte, error) {
 	packed := map[string][]byte{}
 	var fields []*field
 	for _, b := range bindings {
@@ -40,7 +42,7 @@ func PackParams(bindings []*wgsl.Binding, settings []string) (map[string][]byte,
 	}
 	var missing []string
 	for _, f := range fields {
-		if name := f.name(); !f.set && !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "pad") {
+		if !f.set && !f.isPadding(code) {
 			missing = append(missing, f.path)
 		}
 	}
@@ -51,6 +53,19 @@ func PackParams(bindings []*wgsl.Binding, settings []string) (map[string][]byte,
 }
 
 func (f *field) name() string { return f.path[strings.LastIndexByte(f.path, '.')+1:] }
+
+func (f *field) isPadding(code string) bool {
+	name := f.name()
+	if f.path == f.binding || !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "pad") {
+		return false
+	}
+	for word, offset := range engine.Identifiers(code) {
+		if word == name && strings.HasSuffix(strings.TrimSpace(code[:offset]), ".") {
+			return false
+		}
+	}
+	return true
+}
 
 func appendFields(fields []*field, f field) []*field {
 	if f.typ.Kind != wgsl.Struct {
@@ -76,6 +91,9 @@ func findField(fields []*field, name string) (*field, error) {
 	}
 	switch len(matches) {
 	case 0:
+		if names == nil {
+			return nil, errors.New("the kernel uses no uniform (an override takes --override)")
+		}
 		return nil, fmt.Errorf("the kernel has no such parameter; it has %v", names)
 	case 1:
 		return matches[0], nil
@@ -131,15 +149,17 @@ func walkLeaves(t *wgsl.Type, offset int, yield func(leaf) bool) bool {
 }
 
 // CheckFits reports an array whose numbers the shader would misread. A u32 binding takes any
-// type, since that is how packed data travels, and so does a struct.
+// type that is as it was saved, since that is how packed data travels, and so does a struct.
 func (a *Array) CheckFits(b *wgsl.Binding) error {
 	scalar := b.Type
 	for scalar.Elem != nil {
 		scalar = scalar.Elem
 	}
 	switch {
+	case scalar.Kind == wgsl.U32 && a.narrowed && a.Type.Float():
+		return fmt.Errorf("the buffer %s holds f64, and the shader reads it as %s", a.Name, b.Type)
 	case scalar.Kind == wgsl.U32, scalar.Kind == wgsl.Struct, scalar.String() == a.Type.name:
-	case scalar.Kind == wgsl.I32 && !a.Type.Float():
+	case scalar.Kind == wgsl.I32 && a.Type == typeU32 && !a.narrowed:
 	default:
 		return fmt.Errorf("the buffer %s holds %s, and the shader reads it as %s", a.Name, a.Type, b.Type)
 	}

@@ -10,7 +10,9 @@ import (
 
 // lint returns the warnings that need all the variants, and logs their branches.
 func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
-	warnings := s.Template.VetDeclarations(s.reach.Files, n.isMacro)
+	warnings := s.Template.VetDeclarations(s.reach.Files, n.isMacro, func(name string) bool {
+		return n.defines[name] != nil && s.reach.given[name] == nil
+	})
 	// A caller who passes macros by hand has only shown one of the lists that it uses.
 	closed := len(s.Template.Axes()) > 0 || !s.hasDefines
 	seesAll := closed && !s.filtered && !s.reach.incomplete && s.space.size >= s.unfilteredSize()
