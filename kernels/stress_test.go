@@ -11,7 +11,7 @@ import (
 
 // The driver's share of an evicted kernel is watched by jit's own stress test.
 func TestStressDistinctExpressions(t *testing.T) {
-	const expressions, allowance = 10_000, 8 << 20
+	const expressions, allowance = 10_000, 2 << 20
 	dev := openDevice(t)
 	x, b := counting(t, dev, F32, 4), dev.Batch()
 	heap := func() uint64 {
