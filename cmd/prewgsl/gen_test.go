@@ -56,3 +56,16 @@ func TestKilledGenLeavesAWholeFile(t *testing.T) {
 		}
 	}
 }
+
+func TestGenCheckIgnoresWindowsLineEnds(t *testing.T) {
+	dir := folderWith(t, map[string]string{"a.wgsl": "const a = 1;\n"})
+	args, path := []string{"gen", "a.wgsl", "--lang", "js", "-o", "a.js"}, filepath.Join(dir, "a.js")
+	runIn(t, dir, args...)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, []byte(strings.ReplaceAll(string(data), "\n", "\r\n")), 0o644)
+	}
+	if got := runIn(t, dir, append(args, "--check")...); err != nil || got.status != 0 {
+		t.Errorf("status %d, %v\n%s", got.status, err, got.stderr)
+	}
+}

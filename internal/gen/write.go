@@ -22,6 +22,11 @@ func (f File) current() bool {
 	return err == nil && bytes.Equal(data, f.Data)
 }
 
+// currentButForLineEnds is for an output that git has checked out with Windows line ends.
+func (f File) currentButForLineEnds() bool {
+	return File{Path: f.Path, Data: bytes.ReplaceAll(f.Data, []byte("\n"), []byte("\r\n"))}.current()
+}
+
 // Write replaces the file in one step, unless it already holds the data. It reports whether it wrote.
 func (f File) Write() (bool, error) {
 	if f.current() {
@@ -69,11 +74,11 @@ func Spares(inputs []string, outputs ...string) error {
 	return nil
 }
 
-// Outdated returns the files that Write would change or remove, the depfile aside.
+// Outdated returns the files that Write would change or remove, the depfile and line ends aside.
 func (p *Plan) Outdated() []string {
 	var paths []string
 	for _, f := range p.Files {
-		if !f.current() {
+		if !f.current() && !f.currentButForLineEnds() {
 			paths = append(paths, f.Path)
 		}
 	}

@@ -152,8 +152,13 @@ func (c *Checker) examine(v engine.Variant) *Outcome {
 	if c.Compile == nil {
 		return o
 	}
+	origins := engine.SourceMap{Variant: v}
 	for _, pipeline := range pipelines {
-		if err := c.Compile(v, pipeline); err != nil {
+		if pipeline.obstacle != "" {
+			d := origins.Diagnose(pipeline.offset, pipeline.Entry+" was not compiled: "+pipeline.obstacle)
+			d.Severity = diag.Warning
+			o.Diagnostics = append(o.Diagnostics, d)
+		} else if err := c.Compile(v, pipeline); err != nil {
 			o.Diagnostics = append(o.Diagnostics, asDiagnostic(v, err))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -157,10 +158,23 @@ type verdict struct {
 	pipelines        []Pipeline
 }
 
-// Pipeline is what a driver needs, beside the code, to build a compute entry point.
+// Pipeline is what a driver needs, beside the code, to build an entry point.
 type Pipeline struct {
 	Entry     string
 	Overrides []string // those with no default
+
+	offset   int
+	obstacle string // why no driver of ours can build it, if none can
+}
+
+func obstacleTo(entry *wgsl.EntryPoint) string {
+	switch {
+	case entry.Stage != "compute":
+		return "the drivers build only compute pipelines"
+	case slices.ContainsFunc(entry.Bindings, func(b *wgsl.Binding) bool { return b.Space == "handle" }):
+		return "the drivers bind no textures or samplers"
+	}
+	return ""
 }
 
 // mostFaults bounds the work for a variant that is wrong all over.
@@ -183,9 +197,7 @@ func (j *judge) verdictOn(code string) *verdict {
 			}
 		}
 		for _, entry := range m.EntryPoints {
-			if entry.Stage == "compute" {
-				v.pipelines = append(v.pipelines, Pipeline{strings.Clone(entry.Name), unset})
-			}
+			v.pipelines = append(v.pipelines, Pipeline{strings.Clone(entry.Name), unset, entry.Offset, obstacleTo(entry)})
 		}
 	}
 	if j.count.Add(1) <= mostVerdicts {
@@ -194,7 +206,7 @@ func (j *judge) verdictOn(code string) *verdict {
 	return v
 }
 
-// examine expands and validates a variant. It also returns the compute entry points if it is valid.
+// examine expands and validates a variant. It also returns the entry points if it is valid.
 func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
 	o = new(Outcome)
 	code, warnings, err := v.Expand(&o.Trace)
