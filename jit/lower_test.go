@@ -106,6 +106,9 @@ var meaningCases = []struct {
 	{"values ignored in the head of a for", "fn count() -> u32 { o[0]++; return 1; }",
 		"for (_ = count(); o[0] < 3; _ = count()) { o[1]++; } for (_ = &o; o[2] < 1; _ = zero) { o[2]++; }",
 		[]uint32{3, 2, 1}},
+	{"a guarded index that is out of bounds", "const T = array(1u, 2u);",
+		"var v = vec2(3u); let past: u32 = 2; let before = -1; let same = before; if past < 2 { v[(past)] = 9; } if same >= 0 { o[same] = T[same]; } o[0] = v.y + past;",
+		[]uint32{5}},
 	{"a constant guard", "const N = 0u;", "o[0] = u32(N == 0 || zero % N == 1);", []uint32{1}},
 	{"bits past the end", "",
 		"o[0] = 1u << (zero + 33); o[1] = extractBits(0xf0000000u, zero + 28, zero + 9); o[2] = insertBits(1u, 0xffu, zero + 28, zero + 8);" +

@@ -29,7 +29,7 @@ func exercise(t *testing.T, main, included, spec, define string) {
 	for d := range template.Root().Directives() {
 		_, _, _ = d.Tests(), d.Macro(), d.String()
 	}
-	template.VetDeclarations(template.always, func(string) bool { return false })
+	template.VetDeclarations(template.always, func(string) bool { return false }, func(string) bool { return false })
 	all, _ := template.Variants("")
 	for v := range all {
 		v.Key()

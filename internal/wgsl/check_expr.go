@@ -333,6 +333,7 @@ func (c *checker) index(n *node) *Type {
 		}
 	}
 	if index.val == nil {
+		c.noteStrayIndex(index.withoutParens(), t)
 		return t.Elem
 	}
 	hasCount := !t.has(runtimeSized|overrideSized) || t.Count > 0 && c.m.settings != nil
@@ -344,6 +345,25 @@ func (c *checker) index(n *node) *Type {
 		n.val = base.val.part(int(i))
 	}
 	return t.Elem
+}
+
+// noteStrayIndex finds let i = 2; if i < 2 { pair[i] }, which is valid, and common in an unrolled loop.
+func (c *checker) noteStrayIndex(index *node, container *Type) {
+	const longestChain = 16
+	n := index
+	for range longestChain {
+		if n.kind != nIdent || n.sym == nil || n.sym.kind != letSymbol || n.sym.decl.child(nName).next == nil {
+			return
+		}
+		if n = n.sym.decl.child(nName).next.withoutParens(); n.val == nil {
+			continue
+		}
+		if n.val.i < 0 || container.Count > 0 && n.val.i >= int64(container.Count) {
+			index.sym.isStrayIndex = true
+			c.note(RareSyntax)
+		}
+		return
+	}
 }
 
 func (t *Type) field(name string) int {

@@ -22,7 +22,8 @@ const (
 	// a part of a variable.
 	PointerParameters
 	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ or _ = in the head of a for, a name
-	// that hides another, a type in brackets, an alias, and some trailing commas.
+	// that hides another, a type in brackets, an alias, some trailing commas, and a let that
+	// holds a constant index out of bounds.
 	RareSyntax
 	SwizzleAssignment
 	// PackedIntegers is dot4I8Packed, unpack4xU8 and their kin.

@@ -65,6 +65,8 @@ func simplifySyntax(w *writer, _ Target) rule {
 			w.plainVariable(n)
 		case n.kind == nAttribute && endsInComma(w.m.text(n)):
 			w.print("@", n.name.text, "(", listOf(n.first), ")")
+		case n.kind == nValue && n.sym.isStrayIndex:
+			w.hideValue(n)
 		case n.kind == nAlias:
 			// naga takes no alias for a component's type, and takes one of an array for another type.
 		case n.kind == nIdent && n.sym != nil && n.sym.decl != nil && n.sym.decl.kind == nAlias:
@@ -92,6 +94,15 @@ func simplifySyntax(w *writer, _ Target) rule {
 		}
 		return true
 	}
+}
+
+// hideValue passes a let's value through a function, since naga would take it for a constant.
+func (w *writer) hideValue(let *node) {
+	t, name := let.sym.typ, let.child(nName)
+	identity := w.helper("at_run_time", t.String(), func(name string) {
+		w.print("fn ", name, "(value: ", t, ") -> ", t, " { return value; }\n")
+	})
+	w.print("let ", name, " = ", identity, "(", name.next, ")", w.terminator(let))
 }
 
 // plainCase leaves out any comma after the last selector.

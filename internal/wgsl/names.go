@@ -87,6 +87,8 @@ type symbol struct {
 	shadows bool
 	// needsZeroing says that a var is one of the LoopVariables.
 	needsZeroing bool
+	// isStrayIndex says that a let holds a constant that is out of bounds where it is an index.
+	isStrayIndex bool
 	// A let that is a pointer has a root, which it may point at only a part of.
 	isPartial bool
 	root      *symbol
