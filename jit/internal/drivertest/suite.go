@@ -269,15 +269,16 @@ func testProfile(t *testing.T, r rig) {
 		t.Fatalf("got %d times for %d commands", len(times), len(commands))
 	}
 	var total time.Duration
-	longer := 0
+	var short, long []time.Duration
 	for i := 0; i < 300; i += 2 {
 		total += times[i] + times[i+1]
-		if times[i+1] > times[i] {
-			longer++
-		}
+		short, long = append(short, times[i]), append(long, times[i+1])
 	}
-	if longer < 100 || total > 2*wall {
-		t.Errorf("%d of 150 long dispatches outlasted a short one, and all took %v of %v", longer, total, wall)
+	// A busy machine only adds time, so the quickest tenth shows the work itself.
+	slices.Sort(short)
+	slices.Sort(long)
+	if tenth := len(long) / 10; long[tenth] <= short[tenth] || total > 2*wall {
+		t.Errorf("long dispatches took %v and short ones %v, and all took %v of %v", long[tenth], short[tenth], total, wall)
 	}
 }
 
