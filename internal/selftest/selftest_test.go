@@ -1,6 +1,7 @@
 package selftest
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -52,5 +53,20 @@ func TestRigCatchesMistakes(t *testing.T) {
 		if result.Status == OK || !strings.Contains(result.Reason, mistake.want) {
 			t.Errorf("got %v, want a reason with %q", result, mistake.want)
 		}
+	}
+}
+
+func TestTheDocsShowTodaysSupportTable(t *testing.T) {
+	cases, err := Cases()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var results []Result
+	for _, c := range cases {
+		results = append(results, Result{Op: c.Op, Status: OK})
+	}
+	page, err := os.ReadFile("../../docs/kernels.md")
+	if table := SupportTable(results); err != nil || !strings.Contains(string(page), table) {
+		t.Errorf("docs/kernels.md (%v) should show what selftest --table prints:\n%s", err, table)
 	}
 }

@@ -30,27 +30,63 @@ func SupportTable(results []Result) string {
 	return table.String()
 }
 
-// signatures returns a line for each destination type of op.
+// signatures returns a line for each group of destination types that take the same sources.
 func signatures(op kernels.Op) []string {
-	var lines []string
+	var destinations groups
 	for _, dst := range allTypes {
-		if kernels.Supports(op, dst) == nil {
-			lines = append(lines, dst.String())
+		takes := func(sources ...kernels.Type) bool { return kernels.Supports(op, dst, sources...) == nil }
+		if takes() {
+			destinations.add("a value", dst.String())
 		}
-		var sources []string
+		// First sources are grouped by the second ones that go with them.
+		var firsts groups
 		for _, first := range allTypes {
-			if kernels.Supports(op, dst, first) == nil {
-				sources = append(sources, first.String())
+			if takes(first) {
+				firsts.add("", first.String())
 			}
+			var seconds []string
 			for _, second := range allTypes {
-				if kernels.Supports(op, dst, first, second) == nil {
-					sources = append(sources, fmt.Sprintf("(%s, %s)", first, second))
+				if takes(first, second) {
+					seconds = append(seconds, second.String())
 				}
 			}
+			if seconds != nil {
+				firsts.add(", and "+strings.Join(seconds, " "), first.String())
+			}
 		}
-		if sources != nil {
-			lines = append(lines, fmt.Sprintf("%s ← %s", dst, strings.Join(sources, " ")))
+		switch sources := strings.Join(firsts.lines(""), "; "); sources {
+		case "":
+		case dst.String():
+			destinations.add("the same type", dst.String())
+		default:
+			destinations.add(sources, dst.String())
 		}
+	}
+	if destinations.keys == nil {
+		return []string{"Any mix that an expression takes"}
+	}
+	return destinations.lines(" ← ")
+}
+
+// groups collects names under keys, in the order in which the keys come.
+type groups struct {
+	keys  []string
+	names map[string][]string
+}
+
+func (g *groups) add(key, name string) {
+	if g.names == nil {
+		g.names = map[string][]string{}
+	}
+	if g.names[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.names[key] = append(g.names[key], name)
+}
+
+func (g *groups) lines(between string) (lines []string) {
+	for _, key := range g.keys {
+		lines = append(lines, strings.Join(g.names[key], " ")+between+key)
 	}
 	return lines
 }

@@ -1,0 +1,2 @@
+// Package docs holds the manual, and a test that keeps its Go snippets true.
+package docs
