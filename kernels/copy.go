@@ -6,6 +6,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/prewgsl/prewgsl/internal/bfloat"
 	"github.com/prewgsl/prewgsl/jit"
 )
 
@@ -51,7 +52,6 @@ func Fill(b *jit.Batch, dst Tensor, value float64) {
 }
 
 func bitsOf(typ Type, value float64) (bits uint32, ok bool) {
-	single := math.Float32bits(float32(value))
 	switch typ {
 	case I32:
 		return uint32(int32(value)), float64(int32(value)) == value
@@ -62,12 +62,9 @@ func bitsOf(typ Type, value float64) (bits uint32, ok bool) {
 	case F16:
 		return uint32(float16.Fromfloat32(float32(value)).Bits()), true
 	case BF16:
-		if !math.IsNaN(value) {
-			single += 0x7fff + single>>16&1
-		}
-		return single >> 16, true
+		return uint32(bfloat.Bits(value)), true
 	}
-	return single, true
+	return math.Float32bits(float32(value)), true
 }
 
 func refuseFill(dst Type, _ [2]Type) string {

@@ -164,13 +164,9 @@ var (
 
 // bind parses and types an expression, or finds that done, and collects its operands.
 func (e *evaluation) bind(expression string, operands Operands) (*typed, error) {
-	parsed, ok := parsedExpressions.Get(expression)
-	if !ok {
-		var err error
-		parsed, err = parsedExpressions.Do(context.Background(), expression, func() (*expr.Expr, error) { return expr.Parse(expression) })
-		if err != nil {
-			return nil, err
-		}
+	parsed, err := remembered(&parsedExpressions, expression, expr.Parse)
+	if err != nil {
+		return nil, err
 	}
 	e.names, e.operands = parsed.Names, make([]operand, len(parsed.Names))
 	classes := make([]byte, 0, 16)

@@ -59,10 +59,7 @@ type pieces struct{ part, again, rest *expr.Graph }
 var rememberedCuts = cache.Memo[cut, pieces]{Limit: 256}
 
 func (c cut) pieces() pieces {
-	if p, ok := rememberedCuts.Get(c); ok {
-		return p
-	}
-	p, _ := rememberedCuts.Do(context.Background(), c, func() (p pieces, _ error) {
+	p, _ := remembered(&rememberedCuts, c, func(c cut) (p pieces, _ error) {
 		switch {
 		case c.inputs > 0:
 			p.part, p.rest = c.graph.SplitInputs(c.inputs, c.operand)

@@ -16,7 +16,7 @@ var shaders embed.FS
 // family is a template, parsed on first use, whose variants a planner chooses by a value of C.
 type family[C comparable] struct {
 	template func() (*prewgsl.Template, error)
-	describe func(class C) (spec string, defines []string)
+	spell    func(class C) (prewgsl.Variant, error)
 	options  []jit.Option
 	variants cache.Memo[C, prewgsl.Variant]
 }
@@ -26,8 +26,15 @@ const maxRememberedClasses = 4096
 func newFamily[C comparable](file string, describe func(C) (string, []string), options ...jit.Option) *family[C] {
 	f := &family[C]{
 		template: sync.OnceValues(func() (*prewgsl.Template, error) { return prewgsl.ParseFS(shaders, "shaders/"+file) }),
-		describe: describe,
 		options:  options,
+	}
+	f.spell = func(class C) (prewgsl.Variant, error) {
+		t, err := f.template()
+		if err != nil {
+			return prewgsl.Variant{}, err
+		}
+		spec, defines := describe(class)
+		return t.Variant(spec, defines...)
 	}
 	f.variants.Limit = maxRememberedClasses
 	parsers = append(parsers, f.template)
@@ -53,14 +60,16 @@ func (f *family[C]) variant(class C) (*prewgsl.Template, prewgsl.Variant, error)
 	if err != nil {
 		return nil, prewgsl.Variant{}, err
 	}
-	v, ok := f.variants.Get(class)
-	if !ok {
-		v, err = f.variants.Do(context.Background(), class, func() (prewgsl.Variant, error) {
-			spec, defines := f.describe(class)
-			return t.Variant(spec, defines...)
-		})
-	}
+	v, err := remembered(&f.variants, class, f.spell)
 	return t, v, err
+}
+
+// remembered is Memo.Do without the closure, and so the allocation, when the value is known.
+func remembered[K comparable, V any](memo *cache.Memo[K, V], key K, compute func(K) (V, error)) (V, error) {
+	if value, ok := memo.Get(key); ok {
+		return value, nil
+	}
+	return memo.Do(context.Background(), key, func() (V, error) { return compute(key) })
 }
 
 // kernel compiles a class for the batch's device. If it can't, it fails the batch.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/prewgsl/prewgsl/internal/bfloat"
 )
 
 // Array is a named, dense, row-major array of little-endian numbers.
@@ -106,10 +108,8 @@ func (t Type) toFloat(bits uint64) float32 {
 func (t Type) fromFloat(value float64) (bits uint64, ok bool) {
 	bits = uint64(math.Float32bits(float32(value)))
 	switch {
-	case t.kind == 'b' && math.IsNaN(value):
-		bits >>= 16
 	case t.kind == 'b':
-		bits = (bits + 0x7fff + bits>>16&1) >> 16
+		bits = uint64(bfloat.Bits(value))
 	case t.bytes == 2:
 		bits = uint64(float16.Fromfloat32(float32(value)).Bits())
 	}
