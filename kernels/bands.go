@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -10,16 +11,45 @@ import (
 const (
 	maxRowAxes  = 4
 	patchChunks = 4
-	tileRows    = 32
-	tileBytes   = 11 << 10 // of workgroup memory
-	maxBandRows = 128
+	// widePatchChunks suits an input that runs along the rows, whose loads then touch fewer cache lines.
+	widePatchChunks = 16
+	maxBandRows     = 128
 	// An input that is contiguous for this many bytes reads at full speed in any order.
 	longPieceBytes = 1024
-	// Rows grow no further once they have this many bytes, so other axes can follow the input.
+	// A transpose's rows grow no further once they have this many bytes, so other axes can follow the input.
 	longRowBytes = 256
 	// From this stride on, each lane of a chunk is likely to be in another memory page.
 	farStrideBytes = 512 << 10
 )
+
+// banding is the part of a layoutClass for rows that follow an input. It is zero if they don't.
+type banding struct {
+	rank, rowRank    uint8
+	oneRun, fewLines bool
+	widePatches      bool
+	tiled, rotated   bool
+}
+
+func (b banding) defines() (defines []string) {
+	if b.rank > 0 {
+		defines = append(defines, fmt.Sprintf("RANK=%du", b.rank), fmt.Sprintf("ROW_RANK=%du", b.rowRank),
+			fmt.Sprintf("ONE_RUN=%t", b.oneRun), fmt.Sprintf("FEW_LINES=%t", b.fewLines), fmt.Sprintf("PATCH_CHUNKS=%du", b.patchChunks()))
+	}
+	if b.tiled {
+		defines = append(defines, "TILED")
+	}
+	if b.rotated {
+		defines = append(defines, "ROTATED")
+	}
+	return defines
+}
+
+func (b banding) patchChunks() int {
+	if b.widePatches {
+		return widePatchChunks
+	}
+	return patchChunks
+}
 
 // preferredAxis returns the axis that an input wants threads to go down next, when going in the
 // destination's order would read it in short scattered pieces. Otherwise it returns 0.
@@ -56,38 +86,92 @@ func (s *space) leadingInput() (leader int) {
 	return leader
 }
 
+// cutRows returns how many axes make a row, and whether bands of such rows help the leader.
+func (s *space) cutRows(leader int) (rowRank int, banded bool) {
+	run, preferred := s.runRank(), s.preferredAxis(leader)
+	grown := func(rank, most, bytes int) int {
+		for rank < most && s.countBelow(rank)*s.width[0] < bytes {
+			rank++
+		}
+		return rank
+	}
+	if s.axes[0].stride[leader] == 1 {
+		rowRank = grown(1, min(run, preferred), longPieceBytes)
+	} else {
+		rowRank = grown(1, min(run, preferred), longRowBytes)
+	}
+	if s.countBelow(rowRank) < s.shortestBandedRow(leader) {
+		return grown(rowRank, run, longPieceBytes), false
+	}
+	return rowRank, true
+}
+
+// shortestBandedRow is a number of elements. Shorter rows lie so close together that the cache
+// serves the input in the destination's order. That holds for longer when bands would cut rows
+// into ragged chunks of eight, which leaves many threads idle.
+func (s *space) shortestBandedRow(leader int) int {
+	switch {
+	case s.lanes() < maxLanes || s.chooseWalk() != walkRagged:
+		return patchChunks * s.lanes()
+	case s.isFar(leader):
+		return 48
+	}
+	return 100
+}
+
+func (s *space) isFar(operand int) bool {
+	return s.axes[0].stride[operand]*s.width[operand] >= farStrideBytes
+}
+
 func (s *space) planRows(p *plan, canTile bool) {
-	run := s.runRank()
-	rowRank, leader := run, s.leadingInput()
+	run, leader := s.runRank(), s.leadingInput()
+	rowRank, banded := run, false
 	if leader > 0 {
-		most := min(run, s.preferredAxis(leader))
-		for rowRank = 1; rowRank < most && s.countBelow(rowRank)*s.width[0] < longRowBytes; {
-			rowRank++
-		}
-		// Rows too short for a patch are so close together that the cache serves the input anyway.
-		if s.countBelow(rowRank) < patchChunks*s.lanes() {
-			rowRank, leader = run, 0
-		}
+		rowRank, banded = s.cutRows(leader)
 	}
 	rowSize := s.countBelow(rowRank)
 	rows, rowChunks := s.count()/rowSize, s.chunksFor(rowSize)
 
-	params := &p.params
+	class, params := &p.class, &p.params
+	params.RunSize, params.RowSize, params.Rows = uint32(s.countBelow(run)), uint32(rowSize), uint32(rows)
 	params.RowRank, params.RowAxes[0] = 1, [4]uint32{uint32(rows), uint32(rowSize)}
-	bandRows := 1
-	if leader > 0 {
+	if banded || rowRank < run {
 		s.orderRows(params, rowRank, leader)
-		bandRows = s.shapeBands(&p.class, leader, rows, rowChunks, canTile)
 	}
-	rowThreads := divideUp(rowChunks, int(p.class.steps))
-	params.RunSize, params.RowSize = uint32(s.countBelow(run)), uint32(rowSize)
-	params.Rows, params.RowThreads, params.BandRows = uint32(rows), uint32(rowThreads), uint32(bandRows)
-	params.RowThreadsInverse = inverse(rowThreads)
+	if leader > 0 {
+		ragged, transposed := class.walk == walkRagged, s.axes[0].stride[leader] != 1
+		class.banding = banding{
+			rank: uint8(s.rank), rowRank: uint8(params.RowRank),
+			oneRun: run == s.rank, fewLines: s.count()/s.axes[0].size < maxQuotient,
+			widePatches: ragged && !transposed, rotated: ragged && transposed,
+		}
+	}
 	for i := range params.RowRank {
 		params.RowAxisInverses[i] = inverse(int(params.RowAxes[i][0]))
 	}
-	p.threads = divideUp(divideUp(rows, bandRows)*rowThreads, patchChunks) * patchChunks * bandRows
+
+	bandRows := 1
+	switch {
+	case !banded:
+	case s.fillsPatches(class.walk, leader, rowChunks):
+		class.steps, bandRows = 2, evenShare(rows, maxBandRows)
+	case canTile && s.suitsTiles(leader, rows):
+		s.planTiles(p, rows, rowChunks)
+		return
+	default:
+		bandRows = evenShare(rows, maxBandRows)
+	}
+	rowThreads, patch := rowChunks/int(class.steps), class.banding.patchChunks()
+	params.setBands(bandRows, rowThreads)
+	p.threads = divideUp(divideUp(rows, bandRows)*rowThreads, patch) * patch * bandRows
 }
+
+func (p *layoutParams) setBands(bandRows, rowThreads int) {
+	p.BandRows, p.RowThreads, p.RowThreadsInverse = uint32(bandRows), uint32(rowThreads), inverse(rowThreads)
+}
+
+// evenShare returns the size of the fewest equal parts of n that are no larger than most.
+func evenShare(n, most int) int { return divideUp(n, divideUp(n, most)) }
 
 // chunksFor returns the most chunks that a stretch of the destination can touch.
 func (s *space) chunksFor(elements int) int {
@@ -97,34 +181,11 @@ func (s *space) chunksFor(elements int) int {
 	return divideUp(elements, s.lanes())
 }
 
-// shapeBands chooses how a transpose goes down the rows, and returns the rows in a band.
+// fillsPatches reports whether each thread can take a chunk from two patches side by side.
 // A thread's chunks may span two lines, but not three.
-func (s *space) shapeBands(class *layoutClass, leader, rows, rowChunks int, canTile bool) (bandRows int) {
-	line := &s.axes[0]
-	wholePatches := class.walk == walkLines && s.runsAligned() && rowChunks%(2*patchChunks) == 0
-	switch {
-	case wholePatches && line.size > patchChunks*s.lanes() && line.stride[leader]*s.width[leader] < farStrideBytes:
-		class.steps = 2
-	case canTile && line.size >= 2*s.lanes() && s.suitsTiles(leader, rows):
-		class.tiled = true
-		if rowChunks%2 == 0 || rowChunks > 2*patchChunks {
-			class.steps = 2
-		}
-		return tileRows
-	}
-	return divideUp(rows, divideUp(rows, maxBandRows))
-}
-
-// suitsTiles reports whether the rows fill their tiles, and no large input runs along them.
-func (s *space) suitsTiles(leader, rows int) bool {
-	_, leaderSize := s.extent(leader)
-	for operand := 1; operand < s.operands; operand++ {
-		if _, size := s.extent(operand); s.axes[0].stride[operand] == 1 && 4*size > leaderSize {
-			return false
-		}
-	}
-	idleRows := -rows & (tileRows - 1)
-	return 4*idleRows <= rows
+func (s *space) fillsPatches(w walk, leader, rowChunks int) bool {
+	whole := w == walkLines && s.runsAligned() && rowChunks%(2*patchChunks) == 0
+	return whole && s.axes[0].size > patchChunks*s.lanes() && !s.isFar(leader)
 }
 
 // orderRows numbers the rows in the order in which an input has them, if the shader has room.

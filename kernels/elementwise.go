@@ -122,7 +122,7 @@ func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) 
 		s.plan(&e.plan, e.modes, &e.limits)
 	}
 	if s.largestQuotient(&e.plan) > maxQuotient {
-		e.launchHalves(s, s.outermostAxis(), kernelFor)
+		e.launchHalves(s, s.longestAxis(), kernelFor)
 		return
 	}
 	e.dispatch(s, kernelFor(e.plan.class))

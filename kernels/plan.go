@@ -37,17 +37,18 @@ type load uint8
 const (
 	loadGather load = iota
 	loadVector
+	loadShifted
 	loadSplat
 	loadSelf
 )
 
-func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SPLAT", "SELF"}[l] }
+func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SHIFTED", "SPLAT", "SELF"}[l] }
 
 // layoutClass is all that a kernel's code depends on in the layouts of its operands.
 type layoutClass struct {
 	walk        walk
 	steps       uint8 // chunks a thread
-	tiled       bool
+	banding     banding
 	wholeChunks bool
 	groupSize   uint16 // zero for the template's own
 	loads       [maxInputs]load
@@ -63,9 +64,7 @@ func (c *layoutClass) defines(n int) []string {
 	if c.wholeChunks {
 		defines = append(defines, "WHOLE_CHUNKS")
 	}
-	if c.tiled {
-		defines = append(defines, "TILED")
-	}
+	defines = append(defines, c.banding.defines()...)
 	for i := range n {
 		defines = append(defines, fmt.Sprintf("IN%d_LOAD=%s", i, c.loads[i]), fmt.Sprintf("IN%d_ACCESS=%s", i, c.aliasing[i].access()))
 	}
@@ -78,6 +77,9 @@ type layoutParams struct {
 	Rows, RowThreads, BandRows, RowRank uint32
 	Fill                                uint32
 	RowThreadsInverse                   float32
+	TileColumns, TileWidthInverse       uint32
+	BandRowsInverse, StackedBands       uint32
+	StackedBandsInverse                 float32
 	AxisInverses, RowAxisInverses       [4]float32
 	RowAxes                             [maxRowAxes][4]uint32
 	Table                               [][4]uint32
@@ -92,7 +94,16 @@ type plan struct {
 	params  layoutParams
 }
 
-func (s *space) lanes() int { return chunkBytes / s.width[0] }
+// lanes is LANES in shaders/include/chunks.wgsl, for every walk but SINGLE.
+func (s *space) lanes() int {
+	if s.isColumn() && s.width[1] == 2 {
+		return maxLanes
+	}
+	return chunkBytes / s.width[0]
+}
+
+// isColumn reports whether the destination takes one value for each row.
+func (s *space) isColumn() bool { return s.fixed > 0 && s.axes[0].stride[0] == 0 }
 
 // runRank returns how many of the first axes the destination is contiguous over.
 func (s *space) runRank() int {
@@ -157,7 +168,10 @@ func (s *space) chooseLoad(operand int, w walk) load {
 		return loadSplat
 	}
 	if w == walkColumn {
-		return vectorIf(first == 1 && s.alignedFrom(operand, 1))
+		if first != 1 {
+			return loadGather
+		}
+		return s.contiguousLoad(operand, s.alignedFrom(operand, 1))
 	}
 	drift, run := s.offset[operand]-s.offset[0], s.runRank()
 	for i := range s.rank {
@@ -167,12 +181,15 @@ func (s *space) chooseLoad(operand int, w walk) load {
 		}
 		drift |= difference
 	}
-	return vectorIf(drift&(s.lanes()-1) == 0)
+	return s.contiguousLoad(operand, drift&(s.lanes()-1) == 0)
 }
 
-func vectorIf(aligned bool) load {
-	if aligned {
+func (s *space) contiguousLoad(operand int, aligned bool) load {
+	switch {
+	case aligned:
 		return loadVector
+	case s.width[operand]*s.lanes() == chunkBytes:
+		return loadShifted
 	}
 	return loadGather
 }
@@ -227,7 +244,7 @@ func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 }
 
 // maxQuotient is the largest that divide in shaders/include/layout.wgsl gets right.
-const maxQuotient = 1 << 20
+const maxQuotient = 1<<20 - 1
 
 // largestQuotient bounds what a planned launch asks of divide.
 func (s *space) largestQuotient(p *plan) (largest int) {
@@ -241,5 +258,5 @@ func (s *space) largestQuotient(p *plan) (largest int) {
 	return largest
 }
 
-// inverse is 1/n less more than the three roundings in the shader's divide can add.
-func inverse(n int) float32 { return float32((1 - 0x1p-21) / float64(n)) }
+// inverse is 1/n, plus what the shader's divide loses if the device rounds towards zero.
+func inverse(n int) float32 { return float32((1 + 0x1p-22 + 0x1p-24) / float64(n)) }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -26,11 +27,13 @@ func TestElementwisePlans(t *testing.T) {
 	}{
 		{"dense axes merge", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix), "FLAT VECTOR steps=1 tiled=false threads=32768"},
 		{"16-bit chunks", placed(nil, F16, 3, matrix), placed(nil, F32, 11, matrix), "FLAT VECTOR steps=1 tiled=false threads=16385"},
-		{"out of step", placed(nil, F32, 0, matrix), placed(nil, F32, 1, matrix), "FLAT GATHER steps=1 tiled=false threads=32768"},
+		{"out of step", placed(nil, F32, 0, matrix), placed(nil, F32, 1, matrix), "FLAT SHIFTED steps=1 tiled=false threads=32768"},
 		{"a row", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{512}), "LINES VECTOR steps=1 tiled=false threads=32768"},
 		{"a column", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{256, 1}), "LINES SPLAT steps=1 tiled=false threads=32768"},
 		{"transposed", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix, 1, 256), "LINES GATHER steps=2 tiled=false threads=16384"},
 		{"odd and transposed", placed(nil, F32, 0, odd), placed(nil, F32, 0, odd, 1, 255), "RAGGED GATHER steps=2 tiled=true threads=16384"},
+		{"the same in 16 bits", placed(nil, F16, 0, odd), placed(nil, F16, 0, odd, 1, 255), "RAGGED GATHER steps=1 tiled=true threads=16384"},
+		{"short rows stay in order", placed(nil, F16, 0, []int{800, 33}), placed(nil, F16, 0, []int{800, 33}, 1, 800), "RAGGED GATHER steps=1 tiled=false threads=3300"},
 		{"short lines", placed(nil, F32, 0, []int{8, 3}), placed(nil, F32, 0, []int{3}), "SHORT GATHER steps=1 tiled=false threads=8"},
 		{"gaps", placed(nil, I16, 0, []int{9}, 2), placed(nil, I16, 0, []int{9}), "SINGLE GATHER steps=1 tiled=false threads=9"},
 	} {
@@ -39,7 +42,7 @@ func TestElementwisePlans(t *testing.T) {
 		limits := jit.DefaultLimits()
 		s.init(&c.dst.layout, []Tensor{c.src})
 		s.plan(&p, []aliasing{apart}, &limits)
-		got := fmt.Sprintf("%s %s steps=%d tiled=%t threads=%d", p.class.walk, p.class.loads[0], p.class.steps, p.class.tiled, p.threads)
+		got := fmt.Sprintf("%s %s steps=%d tiled=%t threads=%d", p.class.walk, p.class.loads[0], p.class.steps, p.class.banding.tiled, p.threads)
 		if got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
@@ -67,16 +70,33 @@ func TestAliasingIsInferred(t *testing.T) {
 	}
 }
 
-// The shader's divide corrects its guess once, so the guess must be right or one short.
+// The shader's divide corrects its guess once, so the guess must be right or one over, whether the
+// device rounds to the nearest or towards zero.
 func TestInverseGuessesQuotients(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 200000 {
+	for range 50000 {
 		by := 1 + random.IntN(1<<random.IntN(30))
-		quotient := random.IntN(min(maxQuotient, maxLaunchCount/by) + 1)
+		quotient := min(maxQuotient, maxLaunchCount/by)
+		quotient -= random.IntN(1+quotient) >> random.IntN(20)
 		for _, n := range []int{quotient * by, quotient*by + by - 1} {
-			if guess := int(float32(n) * inverse(by)); guess != quotient && guess != quotient-1 {
-				t.Fatalf("%d / %d: guessed %d", n, by, guess)
+			for _, mode := range []big.RoundingMode{big.ToNearestEven, big.ToZero} {
+				x := new(big.Float).SetPrec(24).SetMode(mode).SetInt64(int64(n))
+				x.Mul(x, big.NewFloat(float64(inverse(by)))).Add(x, big.NewFloat(1<<23))
+				if guess, _ := x.Int64(); guess-1<<23 != int64(quotient) && guess-1<<23 != int64(quotient+1) {
+					t.Fatalf("%d / %d, %v: guessed %d", n, by, mode, guess-1<<23)
+				}
 			}
 		}
+	}
+}
+
+// A cut through a short axis would leave a destination of scattered scraps.
+func TestTooManyPlanesAreCutAlongTheLongAxis(t *testing.T) {
+	const planes = 2 * maxQuotient
+	dst := placed(nil, F16, 0, []int{planes, 9, 3})
+	var s space
+	s.init(&dst.layout, []Tensor{placed(nil, F16, 0, dst.Shape(), 1, planes, 9*planes)})
+	if first, _ := s.halves(s.longestAxis()); first.runRank() != first.rank {
+		t.Errorf("the first half is contiguous over %d of its %d axes", first.runRank(), first.rank)
 	}
 }

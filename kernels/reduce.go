@@ -8,12 +8,12 @@ import (
 
 // This file plans and records the launches of shaders/include/reduce.wgsl.
 
-// maxThreadElements is the most of a row that a thread keeps in registers.
+// maxThreadElements is the most of a row that a thread of the largest team keeps in registers.
 const maxThreadElements = 32
 
 // stepChoices are the chunks that a thread may take, by the lanes in one. The first is the
 // fastest, one is maxThreadElements, and the others leave fewer threads idle at some lengths.
-var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 3, 2, 1}}
+var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 5, 6, 3, 2, 1, 8}}
 
 // largestTeam is the most threads that can share a row.
 func largestTeam(limits *jit.Limits) int {
@@ -37,25 +37,36 @@ func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 	length, largest := s.axes[0].size, largestTeam(limits)
 	w, lanes, chunks := walkLines, s.lanes(), s.chunksFor(length)
 	switch {
-	case s.axes[0].stride[0] == 0:
+	case s.isColumn():
 		w, chunks = walkColumn, divideUp(length, lanes)
-	case s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > maxThreadElements*largest:
+	case s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > maxThreadElements*largest || largest == 1:
 		w, lanes, chunks = walkSingle, 1, length
-	}
-	var team, steps int
-	for _, choice := range stepChoices[lanes] {
-		threads := 1 << bits.Len(uint(divideUp(chunks, choice)-1))
-		if threads <= largest && (team == 0 || threads*choice < team*steps) {
-			team, steps = threads, choice
-		}
 	}
 	p.class = s.classFor(w, modes)
 	p.class.wholeChunks = w != walkSingle && chunks*lanes == length
+	smallest := 1
+	if w == walkLines && !p.class.wholeChunks {
+		smallest = 2 // both of a row's edges are taken in its threads' first step
+	}
+	team, steps := shareRow(chunks, lanes, smallest, largest)
 	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, usualGroupSize), largest))
 	s.describe(&p.params, limits)
 	rows := s.count() / length
 	p.params.Rows, p.params.RowThreads = uint32(rows), uint32(team)
 	p.threads = rows * team
+}
+
+// shareRow shares a row's chunks out with the fewest idle steps. Between equals it avoids a team
+// beyond the usual workgroup, since few of those fit on a core and it idles at their barriers.
+func shareRow(chunks, lanes, smallest, largest int) (team, steps int) {
+	for _, choice := range stepChoices[lanes] {
+		threads := max(smallest, 1<<bits.Len(uint(divideUp(chunks, choice)-1)))
+		smaller := threads*choice == team*steps && team > max(threads, usualGroupSize)
+		if threads <= largest && (team == 0 || threads*choice < team*steps || smaller) {
+			team, steps = threads, choice
+		}
+	}
+	return team, steps
 }
 
 // reduceRows records dst = f(inputs), where f reduces rows of the given length. dst has that

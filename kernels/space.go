@@ -185,27 +185,21 @@ func (s *space) oversized(limits *jit.Limits) (cut int, err error) {
 	threads := min(usualGroupSize, largestTeam(limits)) * limits.WorkgroupsPerAxis * limits.WorkgroupsPerAxis
 	most := min(maxLaunchCount, max(1, threads/idleFactor))
 	if s.rank > s.fixed && s.count() > most {
-		return s.outermostAxis(), nil
+		return s.longestAxis(), nil
 	}
 	return -1, nil
 }
 
-// outermostAxis returns the axis whose smallest stride is the largest. A cut there splits no
-// operand's cache lines between launches.
-func (s *space) outermostAxis() (outermost int) {
-	widest := 0
-	for i := min(1, s.rank-1); i < s.rank; i++ {
-		least := s.axes[i].stride[0]
-		for _, stride := range s.axes[i].stride[1:s.operands] {
-			if stride > 0 {
-				least = min(least, stride)
-			}
-		}
-		if least >= widest {
-			outermost, widest = i, least
+// longestAxis returns the axis after the first where a cut leaves the longest pieces, and so
+// splits the fewest cache lines between launches.
+func (s *space) longestAxis() int {
+	longest := min(1, s.rank-1)
+	for i := longest + 1; i < s.rank; i++ {
+		if s.axes[i].size >= s.axes[longest].size {
+			longest = i
 		}
 	}
-	return outermost
+	return longest
 }
 
 // halves cuts an axis in two, where possible at a point that keeps chunks aligned.

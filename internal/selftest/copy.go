@@ -112,6 +112,9 @@ func contCases() []Case {
 				cases = append(cases, dupCase(kernels.OpCont, typ, n, order))
 			}
 		}
+		for _, n := range []ne{dims(37, 2301), dims(101, 2203), dims(64, 4104)} { // few long rows, whose bands are stacked
+			cases = append(cases, dupCase(kernels.OpCont, typ, n, p1023))
+		}
 		for _, order := range orders() {
 			cases = append(cases, dupCase(kernels.OpCont, typ, dims(33, 7, 35, 9), order), dupCase(kernels.OpCont, typ, dims(32, 8, 40, 16), order))
 		}

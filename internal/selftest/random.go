@@ -48,7 +48,8 @@ func seeded(op kernels.Op, rounds int, try func(r *rig)) []Case {
 }
 
 func randomCases() []Case {
-	return slices.Concat(seeded(kernels.OpSub, 150, randomBinary), seeded(kernels.OpCopy, 150, randomCopy))
+	return slices.Concat(seeded(kernels.OpSub, 150, randomBinary), seeded(kernels.OpCopy, 150, randomCopy),
+		seeded(kernels.OpCont, 60, randomTranspose))
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -107,9 +108,24 @@ func randomBinary(r *rig) {
 	sub.apply(r, dst, pick(r.random, x, x, x, dst), pick(r.random, y, y, y, y, x, dst))
 }
 
-func randomCopy(r *rig) {
+func (r *rig) randomCast() (from, to kernels.Type) {
 	types := pick(r.random, [2]kernels.Type{f32, f32}, [2]kernels.Type{i16, i16}, [2]kernels.Type{f32, f16}, [2]kernels.Type{bf16, f32})
-	from, to, shape := types[0], types[1], r.randomShape()
+	return types[0], types[1]
+}
+
+// randomTranspose has axes long enough for bands and tiles of every shape.
+func randomTranspose(r *rig) {
+	from, to := r.randomCast()
+	shape := []int{17 + r.random.IntN(120), 17 + r.random.IntN(120), 0}
+	shape[2] = 1 + r.random.IntN(arenaLength/2/(shape[0]*shape[1]))
+	src := r.randomView(r.source(from, to, dims(arenaLength)), shape)
+	dst := r.randomView(r.noise(to, dims(arenaLength)), shape)
+	r.copy(dst, src)
+}
+
+func randomCopy(r *rig) {
+	from, to := r.randomCast()
+	shape := r.randomShape()
 	src := r.source(from, to, dims(arenaLength))
 	dst := r.noise(to, dims(arenaLength))
 	if from == to {

@@ -1,4 +1,4 @@
-// Loads and stores of chunks. A chunk is an aligned 16 bytes of the destination, or one element
+// Chunks, and their stores. A chunk is an aligned 16 bytes of the destination, or one element
 // if LANES is 1. One thread owns it, so a partial chunk can be read, blended and written whole.
 //
 // The includer defines WALK: see elementwise.wgsl. CROSSING is how often it lets a chunk run
@@ -8,7 +8,7 @@
 
 #if WALK == SINGLE
 #define LANES 1
-#elif SIZE_OF(DST_TYPE) == 2
+#elif SIZE_OF(DST_TYPE) == 2 || (WALK == COLUMN && SIZE_OF(IN0_TYPE) == 2)
 #define LANES 8
 #else
 #define LANES 4
@@ -22,12 +22,6 @@
 #define CROSSING NEVER
 #endif
 
-#ifndef TILED
-#define TILED 0
-#endif
-#ifndef WHOLE_CHUNKS
-#define WHOLE_CHUNKS 0
-#endif
 #ifndef STEPS
 #define STEPS 1
 #endif
@@ -57,61 +51,9 @@ struct Chunk {
 #endif
 }
 
-#if CROSSING == ONCE
-#define LANE_ADDRESS(K, LANE) \
-    select(chunk.place.in##K, chunk.turned.in##K, LANE##u >= chunk.turn) + LANE##u * IN_STRIDE(K, 0u)
-#elif CROSSING == OFTEN
-#define LANE_ADDRESS(K, LANE) chunk.lane##LANE.in##K
-#else
-#define LANE_ADDRESS(K, LANE) chunk.place.in##K + LANE##u * IN_STRIDE(K, 0u)
-#endif
-
-#define GATHER_QUAD(K, L0, L1, L2, L3) QUAD_FROM(IN_TYPE(K))(vec4( \
-    element_of_in##K(LANE_ADDRESS(K, L0)), element_of_in##K(LANE_ADDRESS(K, L1)), \
-    element_of_in##K(LANE_ADDRESS(K, L2)), element_of_in##K(LANE_ADDRESS(K, L3))))
-
-#for K in 0..INPUTS
-alias Quads##K = array<QUAD_OF(IN_TYPE(K)), QUADS>;
-
-fn load##K(chunk: Chunk) -> Quads##K {
-#if IN##K##_LOAD == SELF && LANES == 1
-    return Quads##K(QUAD_FROM(DST_TYPE)(vec4(element_of_dst(chunk.place.dst))));
-#elif IN##K##_LOAD == SPLAT || LANES == 1
-    let quad = QUAD_FROM(IN_TYPE(K))(vec4(element_of_in##K(chunk.place.in##K)));
-#if QUADS == 2
-    return Quads##K(quad, quad);
-#else
-    return Quads##K(quad);
-#endif
-#elif IN##K##_LOAD == GATHER && QUADS == 2
-    return Quads##K(GATHER_QUAD(K, 0, 1, 2, 3), GATHER_QUAD(K, 4, 5, 6, 7));
-#elif IN##K##_LOAD == GATHER
-    return Quads##K(GATHER_QUAD(K, 0, 1, 2, 3));
-#elif IN_SIZE(K) * LANES == 32
-    let at = chunk.place.in##K / 4u;
-    return Quads##K(in##K[at], in##K[at + 1u]);
-#else
-#if IN##K##_LOAD == SELF
-    let words = dst[chunk.place.dst / LANES##u];
-#else
-    let words = in##K[chunk.place.in##K / LANES##u];
-#endif
-#if QUADS == 2
-    return Quads##K(words.xy, words.zw);
-#else
-    return Quads##K(words);
-#endif
-#endif
-}
-#endfor
+#include "loads.wgsl"
 
 alias Results = array<QUAD_OF(DST_TYPE), QUADS>;
-
-#if QUADS == 2
-fn words_of(results: Results) -> vec4<u32> { return vec4(results[0], results[1]); }
-#elif LANES == 4
-fn words_of(results: Results) -> vec4<u32> { return results[0]; }
-#endif
 
 fn in_chunk(chunk: Chunk, lanes: vec4<u32>) -> vec4<bool> {
     // Lanes before the first wrap around to large numbers.
@@ -122,24 +64,33 @@ fn lane_mask(chunk: Chunk, lanes: vec4<u32>, bits: u32) -> vec4<u32> {
     return select(vec4(0u), vec4(bits), in_chunk(chunk, lanes));
 }
 
-#if WALK != COLUMN
-fn store(chunk: Chunk, results: Results) {
-#if LANES == 1
-    store_element(chunk.place.dst, results[0].x);
+#if WALK == SINGLE
+fn store(chunk: Chunk, results: Results) { store_element(chunk.place.dst, results[0].x); }
+#elif WALK != COLUMN
+#if QUADS == 2
+fn words_of(results: Results) -> vec4<u32> { return vec4(results[0], results[1]); }
 #else
+fn words_of(results: Results) -> vec4<u32> { return results[0]; }
+#endif
+
+fn is_whole(chunk: Chunk) -> bool { return chunk.end - chunk.first == LANES##u; }
+
+// Takes the lanes outside the chunk from old.
+fn blended(chunk: Chunk, words: vec4<u32>, old: vec4<u32>) -> vec4<u32> {
+#if QUADS == 2
+    let mask = lane_mask(chunk, vec4(0u, 2u, 4u, 6u), 0xffffu) | lane_mask(chunk, vec4(1u, 3u, 5u, 7u), 0xffff0000u);
+#else
+    let mask = lane_mask(chunk, vec4(0u, 1u, 2u, 3u), 0xffffffffu);
+#endif
+    return (words & mask) | (old & ~mask);
+}
+
+fn store(chunk: Chunk, results: Results) {
     let at = chunk.place.dst / LANES##u;
     var words = words_of(results);
-#if !WHOLE_CHUNKS
-    if (chunk.end - chunk.first < LANES##u) {
-#if QUADS == 2
-        let mask = lane_mask(chunk, vec4(0u, 2u, 4u, 6u), 0xffffu) | lane_mask(chunk, vec4(1u, 3u, 5u, 7u), 0xffff0000u);
-#else
-        let mask = lane_mask(chunk, vec4(0u, 1u, 2u, 3u), 0xffffffffu);
-#endif
-        words = (words & mask) | (dst[at] & ~mask);
+    if (!is_whole(chunk)) {
+        words = blended(chunk, words, dst[at]);
     }
-#endif
     dst[at] = words;
-#endif
 }
 #endif

@@ -29,26 +29,23 @@ fn find_chunks(thread: u32) -> Chunks {
     return Chunks(Chunk(lead - min(start, lead), end, moved(origin(), 0u, start - lead)));
 }
 #else
-const PATCH_CHUNKS = 4u;
-// How far apart a thread's chunks are.
-#if TILED
-const STEP_CHUNKS = 1u;
-#else
-const STEP_CHUNKS = PATCH_CHUNKS;
-#endif
-
 // A run is a stretch in which the destination is contiguous, and is cut into rows. A chunk
-// belongs to the row in which it starts.
+// belongs to the row in which it starts. When an input is transposed, rows are numbered in that
+// input's order and grouped into bands.
 //
-// When an input is transposed, rows are numbered in that input's order and grouped into bands.
-// Neighbouring threads then cover a patch a few chunks wide and several rows tall, so that their
-// loads fill whole cache sectors down the patch while their stores fill them across it.
-// Returns the thread's row, and its first chunk in that row.
-fn row_and_column(thread: u32) -> vec2<u32> {
+// row_and_column returns a thread's row, and its first chunk in that row. Its further chunks are
+// STEP_CHUNKS apart.
 #if TILED
-    var column = thread / TILE_ROWS;
-    var row = thread % TILE_ROWS;
+#include "tile.wgsl"
 #else
+#ifndef PATCH_CHUNKS
+#define PATCH_CHUNKS 4u
+#endif
+const STEP_CHUNKS = PATCH_CHUNKS;
+
+// Neighbouring threads cover a patch a few chunks wide and several rows tall, so that their loads
+// fill whole cache sectors down the patch while their stores fill them across it.
+fn row_and_column(thread: u32) -> vec2<u32> {
     var column = thread;
     var row = 0u;
     if (params.band_rows > 1u) {
@@ -57,7 +54,6 @@ fn row_and_column(thread: u32) -> vec2<u32> {
         row = strip - patches * params.band_rows;
         column = patches * PATCH_CHUNKS + thread % PATCH_CHUNKS;
     }
-#endif
     if (params.rows > 1u) {
         let parts = divide(column, params.row_threads, params.row_threads_inverse);
         row += parts.x * params.band_rows;
@@ -65,15 +61,16 @@ fn row_and_column(thread: u32) -> vec2<u32> {
     }
     return vec2(row, column / STEP_CHUNKS * STEP_CHUNKS * STEPS##u + column % STEP_CHUNKS);
 }
+#endif
 
 fn index_of_row(row: u32) -> u32 {
     var index = 0u;
     var rest = row;
 #for AXIS in 0..MAX_ROW_AXES
-    if (params.row_rank > AXIS##u) {
+    if (ROW_RANK > AXIS##u) {
         let axis = params.row_axes[AXIS];
         var parts = vec2(0u, rest);
-        if (params.row_rank > AXIS##u + 1u) {
+        if (ROW_RANK > AXIS##u + 1u) {
             parts = divide(rest, axis.x, params.row_axis_inverses[AXIS]);
         }
         index += parts.y * axis.y;
@@ -88,7 +85,7 @@ fn find_chunks(thread: u32) -> Chunks {
     let row_index = index_of_row(spot.x);
     var run_index = 0u;
     var run_start = DST_OFFSET;
-    if (params.run_size < params.count) {
+    if (!ONE_RUN) {
         run_index = row_index - row_index % params.run_size;
         run_start = locate(run_index).dst;
     }
@@ -124,6 +121,13 @@ fn find_chunks(thread: u32) -> Chunks {
 #if WALK == RAGGED
         chunk.turn = turn - ahead;
         chunk.turned = turned;
+#if ROTATED
+        // A chunk within one line gets a turn too, at the same place in the line for all threads.
+        if (chunk.turn - 1u >= LANES##u) {
+            chunk.turn = LANES##u - select(along_line, 0u - turn, ahead >= turn) % LANES##u;
+            chunk.turned = chunk.place;
+        }
+#endif
 #elif WALK == SHORT
 #for LANE in 0..LANES
         chunk.lane##LANE = locate(index - first + LANE##u);
@@ -134,10 +138,6 @@ fn find_chunks(thread: u32) -> Chunks {
 #endfor
     return chunks;
 }
-#endif
-
-#if TILED
-#include "tile.wgsl"
 #endif
 
 @compute @workgroup_size(WG_SIZE)
@@ -155,8 +155,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let quads##K##_##STEP = load##K(chunks[STEP]);
 #endfor
 #endfor
+    var results: array<Results, STEPS>;
 #for STEP in 0..STEPS
-    let results##STEP = Results(
+    results[STEP] = Results(
 #for Q in 0..QUADS
         apply(
 #for K in 0..INPUTS
@@ -165,13 +166,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         ),
 #endfor
     );
-#if TILED
-    put_in_tile(thread % WG_SIZE##u, STEP##u, chunks[STEP], results##STEP);
-#else
-    store(chunks[STEP], results##STEP);
+#if !TILED
+    store(chunks[STEP], results[STEP]);
 #endif
 #endfor
 #if TILED
-    store_tile(thread % WG_SIZE##u);
+    store_tile(thread % WG_SIZE##u, chunks, results);
 #endif
 }

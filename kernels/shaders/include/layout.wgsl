@@ -10,6 +10,14 @@
 #define SCALAR_QUADS 1
 #endif
 
+// Where finding a chunk is most of the work, the host makes constants of what steers it.
+#ifndef RANK
+#define RANK params.rank
+#define ROW_RANK params.row_rank
+#define ONE_RUN (params.run_size == params.count)
+#define FEW_LINES false
+#endif
+
 const TABLE_LENGTH = TABLE_WIDTH * (MAX_AXES##u + 1u);
 
 struct Params {
@@ -23,6 +31,11 @@ struct Params {
     row_rank: u32,
     fill: u32,
     row_threads_inverse: f32,
+    tile_columns: u32,
+    tile_width_inverse: u32,
+    band_rows_inverse: u32,
+    stacked_bands: u32,
+    stacked_bands_inverse: f32,
     axis_inverses: vec4<f32>,
     row_axis_inverses: vec4<f32>,
     // Each has a size, then a stride in the flat index.
@@ -42,12 +55,13 @@ struct Params {
 #define IN_OFFSET(K) CELL(0u, K##u + 2u)
 #define IN_STRIDE(K, AXIS) CELL((AXIS) + 1u, K##u + 2u)
 
-// Returns the quotient and the remainder in under half the instructions of a u32 division. The
-// host rounds the inverse down and keeps quotients below 2^20, so the guess is at most 1 short.
+// Returns the quotient and the remainder in a third of the instructions of a u32 division. Adding
+// 2^23 leaves a whole number in a float's low bits. The host rounds the inverse up and keeps
+// quotients below 2^20, so that guess is at most 1 over.
 fn divide(n: u32, by: u32, inverse: f32) -> vec2<u32> {
-    let guess = u32(f32(n) * inverse);
+    let guess = bitcast<u32>(f32(n) * inverse + 8388608.0) - 0x4b000000u;
     let left = n - guess * by;
-    return select(vec2(guess, left), vec2(guess + 1u, left - by), left >= by);
+    return select(vec2(guess, left), vec2(guess - 1u, left + by), bitcast<i32>(left) < 0);
 }
 
 // The address of one element in each operand.
@@ -90,16 +104,16 @@ fn locate_line(number: u32) -> Line {
     var carry = 1u;
     // The first axes are unrolled, since constant rows of the table cost no load.
 #for AXIS in 1..4
-    if (params.rank > AXIS##u) {
+    if (RANK > AXIS##u) {
         var parts = vec2(0u, rest);
-        if (params.rank > AXIS##u + 1u) {
+        if (RANK > AXIS##u + 1u) {
             parts = divide(rest, AXIS_SIZE(AXIS##u), params.axis_inverses[AXIS]);
         }
         line = along(line, AXIS##u, parts.y, &carry);
         rest = parts.x;
     }
 #endfor
-    for (var axis = 4u; axis < params.rank; axis++) {
+    for (var axis = 4u; axis < RANK; axis++) {
         line = along(line, axis, rest % AXIS_SIZE(axis), &carry);
         rest /= AXIS_SIZE(axis);
     }
@@ -116,7 +130,7 @@ fn along(line: Line, axis: u32, at: u32, carry: ptr<function, u32>) -> Line {
 // Returns the number of an index's line, and how far along that line it is.
 fn line_of(index: u32) -> vec2<u32> {
     // Lines may be many more than 2^20, so a first guess takes most of them away.
-    let most = u32(f32(index) * params.axis_inverses[0]);
+    let most = select(u32(f32(index) * params.axis_inverses[0] * 0.999998), 0u, FEW_LINES);
     return vec2(most, 0u) + divide(index - most * AXIS_SIZE(0u), AXIS_SIZE(0u), params.axis_inverses[0]);
 }
 

@@ -3,10 +3,11 @@
 //
 //   INK_TYPE    its element type
 //   INK_ACCESS  read, or read_write if it shares the destination's buffer
-//   INK_LOAD    VECTOR  it lines up with the destination, so whole quads can be loaded
-//               GATHER  any strides
-//               SPLAT   one element serves all lanes
-//               SELF    it is the destination, and has no binding of its own
+//   INK_LOAD    VECTOR   it lines up with the destination, so whole quads can be loaded
+//               SHIFTED  its lanes are 16 contiguous bytes, at any address
+//               GATHER   any strides
+//               SPLAT    one element serves all lanes
+//               SELF     it is the destination, and has no binding of its own
 #pragma once
 #include "packing.wgsl"
 
@@ -50,16 +51,17 @@ fn quad_of2(elements: vec4<u32>) -> Quad2 { return join_halves(elements); }
 #for K in 0..INPUTS
 #if IN##K##_LOAD == VECTOR && IN_SIZE(K) * LANES == 8
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec2<u32>>;
-#elif IN##K##_LOAD == VECTOR
+#elif IN##K##_LOAD == VECTOR || IN##K##_LOAD == SHIFTED
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec4<u32>>;
 #elif IN##K##_LOAD != SELF
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<u32>;
 
-fn element_of_in##K(at: u32) -> u32 {
+// like is any address that is odd if at is. Loads that share one need no register each to keep it.
+fn element_of_in##K(at: u32, like: u32) -> u32 {
 #if IN_SIZE(K) == 4
     return in##K[at];
 #else
-    return in##K[at / 2u] >> (at * 16u); // WGSL takes a shift modulo 32
+    return in##K[at / 2u] >> (like * 16u); // WGSL takes a shift modulo 32
 #endif
 }
 #endif

@@ -7,6 +7,9 @@
 #include "prewgsl/grid.wgsl"
 #include "chunks.wgsl"
 
+// Only a row's first and last chunks can be partial, and those cost much more. So with EDGES the
+// last chunk is numbered before the first, which puts both in step 0.
+#define EDGES (!WHOLE_CHUNKS && LANES > 1)
 #define INPUT(K, S, Q) DECODE(IN_TYPE(K))(load##K(chunk##S)[Q])
 
 // The bits of a value that changes nothing.
@@ -40,15 +43,17 @@ fn neutral##P() -> NUMBER { return from_bits##P(NEUTRAL_##HOW##_##NUMBER); }
 fn combine##P(a: NUMBER, b: NUMBER) -> NUMBER { return COMBINE_##HOW(a, b); }
 fn combine_four##P(v: vec4<NUMBER>) -> NUMBER { return combine##P(combine##P(v.x, v.y), combine##P(v.z, v.w)); }
 
-fn fold_quad##P(quad: vec4<NUMBER>, chunk: Chunk, first_lane: u32) -> NUMBER {
+fn fold_quad##P(quad: vec4<NUMBER>, chunk: Chunk) -> NUMBER {
 #if LANES == 1
     return select(neutral##P(), quad.x, chunk.end > 0u);
-#elif WHOLE_CHUNKS
-    return select(neutral##P(), combine_four##P(quad), chunk.end > 0u);
 #else
+    return select(neutral##P(), combine_four##P(quad), chunk.end > 0u);
+#endif
+}
+
+fn fold_edge##P(quad: vec4<NUMBER>, chunk: Chunk, first_lane: u32) -> NUMBER {
     let lanes = vec4(0u, 1u, 2u, 3u) + vec4(first_lane);
     return combine_four##P(select(vec4(neutral##P()), quad, in_chunk(chunk, lanes)));
-#endif
 }
 
 // Combines count values of the exchange, a power of two, from a multiple of it.
@@ -85,20 +90,27 @@ fn across_team##P(own: NUMBER, local: u32) -> NUMBER {
 #endfor
 
 // A chunk past the end of its row is empty, and points at the row's start, which is in the cache.
-fn chunk_of_row(row: Place, length: u32, number: u32) -> Chunk {
-#if WHOLE_CHUNKS || WALK == COLUMN
-    let lead = 0u;
-#else
+fn chunk_of_row(row: Place, length: u32, number: u32, in_step_0: bool) -> Chunk {
+#if EDGES && WALK != COLUMN
     let lead = row.dst % LANES##u;
-#endif
-    let limit = lead + length;
-    let start = number * LANES##u;
-#if WHOLE_CHUNKS || LANES == 1
-    let end = select(0u, LANES##u, start < limit);
 #else
-    let end = min(limit - min(start, limit), LANES##u);
+    let lead = 0u;
 #endif
-    return Chunk(min(lead - min(start, lead), end), end, moved(row, 0u, select(0u, start, end > 0u) - lead));
+    let limit = select(0u, lead + length, length > 0u);
+    var first = 0u;
+#if EDGES
+    let last = (max(limit, 1u) - 1u) / LANES##u * LANES##u;
+    let is_last = in_step_0 && number == 0u;
+    let start = select((number - 1u) * LANES##u, last, is_last);
+    let end = select(select(0u, LANES##u, start < last), limit - last, is_last);
+    if (in_step_0 && start == 0u) {
+        first = min(lead, end);
+    }
+#else
+    let start = number * LANES##u;
+    let end = select(0u, LANES##u, start < limit);
+#endif
+    return Chunk(first, end, moved(row, 0u, select(0u, start, end > 0u) - lead));
 }
 
 @compute @workgroup_size(WG_SIZE)
@@ -111,15 +123,26 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let row = locate_line(min(number, params.rows - 1u)).start;
     let length = select(0u, AXIS_SIZE(0u), number < params.rows);
 #for S in 0..STEPS
-    let chunk##S = chunk_of_row(row, length, member + S##u * params.row_threads);
+    let chunk##S = chunk_of_row(row, length, member + S##u * params.row_threads, S == 0);
 #endfor
+#if EDGES && WALK != COLUMN
+    // Loaded now, so that the store doesn't wait for it.
+    var around_edge = vec4(0u);
+    if (!is_whole(chunk0)) {
+        around_edge = dst[chunk0.place.dst / LANES##u];
+    }
+#endif
 
 #for P in 0..REDUCTIONS
     var own##P = neutral##P();
 #for S in 0..STEPS
 #for Q in 0..QUADS
     PHASE##P(S, Q)
-    own##P = combine##P(own##P, fold_quad##P(RESULT##P(S, Q), chunk##S, Q##u * 4u));
+#if EDGES && S == 0
+    own##P = combine##P(own##P, fold_edge##P(RESULT##P(S, Q), chunk##S, Q##u * 4u));
+#else
+    own##P = combine##P(own##P, fold_quad##P(RESULT##P(S, Q), chunk##S));
+#endif
 #endfor
 #endfor
     let reduced##P = across_team##P(own##P, local);
@@ -138,11 +161,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #endfor
 #for S in 0..STEPS
     if (chunk##S.end > chunk##S.first) {
-        store(chunk##S, Results(
+        let results = Results(
 #for Q in 0..QUADS
             ENCODE(DST_TYPE)(RESULT##REDUCTIONS(S, Q)),
 #endfor
-        ));
+        );
+#if LANES == 1
+        store(chunk##S, results);
+#elif EDGES && S == 0
+        dst[chunk0.place.dst / LANES##u] = blended(chunk0, words_of(results), around_edge);
+#else
+        dst[chunk##S.place.dst / LANES##u] = words_of(results);
+#endif
     }
 #endfor
 #endif
