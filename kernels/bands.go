@@ -24,10 +24,10 @@ const (
 
 // banding is the part of a layoutClass for rows that follow an input. It is zero if they don't.
 type banding struct {
-	rank, rowRank    uint8
-	oneRun, fewLines bool
-	widePatches      bool
-	tiled, rotated   bool
+	rank, rowRank        uint8
+	oneRun, fewLines     bool
+	widePatches, rotated bool
+	tiling               tiling
 }
 
 func (b banding) defines() (defines []string) {
@@ -35,8 +35,8 @@ func (b banding) defines() (defines []string) {
 		defines = append(defines, fmt.Sprintf("RANK=%du", b.rank), fmt.Sprintf("ROW_RANK=%du", b.rowRank),
 			fmt.Sprintf("ONE_RUN=%t", b.oneRun), fmt.Sprintf("FEW_LINES=%t", b.fewLines), fmt.Sprintf("PATCH_CHUNKS=%du", b.patchChunks()))
 	}
-	if b.tiled {
-		defines = append(defines, "TILED")
+	if b.tiling != untiled {
+		defines = append(defines, "TILED="+b.tiling.String())
 	}
 	if b.rotated {
 		defines = append(defines, "ROTATED")
@@ -99,6 +99,10 @@ func (s *space) cutRows(leader int) (rowRank int, banded bool) {
 		rowRank = grown(1, min(run, preferred), longPieceBytes)
 	} else {
 		rowRank = grown(1, min(run, preferred), longRowBytes)
+		// Longer rows would be few, and the input would come in short pieces from many pages.
+		if s.isFar(leader) && s.axes[0].size*s.width[0] > longRowBytes/2 && s.count()/s.countBelow(rowRank)*s.width[leader] < longPieceBytes/2 {
+			rowRank = 1
+		}
 	}
 	if s.countBelow(rowRank) < s.shortestBandedRow(leader) {
 		return grown(rowRank, run, longPieceBytes), false

@@ -76,10 +76,7 @@ type layoutParams struct {
 	Count, Rank, RunSize, RowSize       uint32
 	Rows, RowThreads, BandRows, RowRank uint32
 	Fill                                uint32
-	RowThreadsInverse                   float32
-	TileColumns, TileWidthInverse       uint32
-	BandRowsInverse, StackedBands       uint32
-	StackedBandsInverse                 float32
+	RowThreadsInverse, RowsInverse      float32
 	AxisInverses, RowAxisInverses       [4]float32
 	RowAxes                             [maxRowAxes][4]uint32
 	Table                               [][4]uint32

@@ -25,24 +25,25 @@ func TestElementwisePlans(t *testing.T) {
 		dst, src Tensor
 		want     string
 	}{
-		{"dense axes merge", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix), "FLAT VECTOR steps=1 tiled=false threads=32768"},
-		{"16-bit chunks", placed(nil, F16, 3, matrix), placed(nil, F32, 11, matrix), "FLAT VECTOR steps=1 tiled=false threads=16385"},
-		{"out of step", placed(nil, F32, 0, matrix), placed(nil, F32, 1, matrix), "FLAT SHIFTED steps=1 tiled=false threads=32768"},
-		{"a row", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{512}), "LINES VECTOR steps=1 tiled=false threads=32768"},
-		{"a column", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{256, 1}), "LINES SPLAT steps=1 tiled=false threads=32768"},
-		{"transposed", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix, 1, 256), "LINES GATHER steps=2 tiled=false threads=16384"},
-		{"odd and transposed", placed(nil, F32, 0, odd), placed(nil, F32, 0, odd, 1, 255), "RAGGED GATHER steps=2 tiled=true threads=16384"},
-		{"the same in 16 bits", placed(nil, F16, 0, odd), placed(nil, F16, 0, odd, 1, 255), "RAGGED GATHER steps=1 tiled=true threads=16384"},
-		{"short rows stay in order", placed(nil, F16, 0, []int{800, 33}), placed(nil, F16, 0, []int{800, 33}, 1, 800), "RAGGED GATHER steps=1 tiled=false threads=3300"},
-		{"short lines", placed(nil, F32, 0, []int{8, 3}), placed(nil, F32, 0, []int{3}), "SHORT GATHER steps=1 tiled=false threads=8"},
-		{"gaps", placed(nil, I16, 0, []int{9}, 2), placed(nil, I16, 0, []int{9}), "SINGLE GATHER steps=1 tiled=false threads=9"},
+		{"dense axes merge", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix), "FLAT VECTOR steps=1 DIRECT threads=32768"},
+		{"16-bit chunks", placed(nil, F16, 3, matrix), placed(nil, F32, 11, matrix), "FLAT VECTOR steps=1 DIRECT threads=16385"},
+		{"out of step", placed(nil, F32, 0, matrix), placed(nil, F32, 1, matrix), "FLAT SHIFTED steps=1 DIRECT threads=32768"},
+		{"a row", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{512}), "LINES VECTOR steps=1 DIRECT threads=32768"},
+		{"a column", placed(nil, F32, 0, matrix), placed(nil, F32, 0, []int{256, 1}), "LINES SPLAT steps=1 DIRECT threads=32768"},
+		{"transposed", placed(nil, F32, 0, matrix), placed(nil, F32, 0, matrix, 1, 256), "LINES GATHER steps=2 DIRECT threads=16384"},
+		{"odd and transposed", placed(nil, F32, 0, odd), placed(nil, F32, 0, odd, 1, 255), "RAGGED GATHER steps=2 ALONG threads=16384"},
+		{"the same in 16 bits", placed(nil, F16, 0, odd), placed(nil, F16, 0, odd, 1, 255), "RAGGED GATHER steps=1 ALONG threads=16384"},
+		{"few long rows", placed(nil, F32, 0, []int{43, 4096}), placed(nil, F32, 0, []int{43, 4096}, 1, 1<<17), "LINES GATHER steps=2 DOWN threads=22016"},
+		{"short rows stay in order", placed(nil, F16, 0, []int{800, 33}), placed(nil, F16, 0, []int{800, 33}, 1, 800), "RAGGED GATHER steps=1 DIRECT threads=3300"},
+		{"short lines", placed(nil, F32, 0, []int{8, 3}), placed(nil, F32, 0, []int{3}), "SHORT GATHER steps=1 DIRECT threads=8"},
+		{"gaps", placed(nil, I16, 0, []int{9}, 2), placed(nil, I16, 0, []int{9}), "SINGLE GATHER steps=1 DIRECT threads=9"},
 	} {
 		var s space
 		var p plan
 		limits := jit.DefaultLimits()
 		s.init(&c.dst.layout, []Tensor{c.src})
 		s.plan(&p, []aliasing{apart}, &limits)
-		got := fmt.Sprintf("%s %s steps=%d tiled=%t threads=%d", p.class.walk, p.class.loads[0], p.class.steps, p.class.banding.tiled, p.threads)
+		got := fmt.Sprintf("%s %s steps=%d %s threads=%d", p.class.walk, p.class.loads[0], p.class.steps, p.class.banding.tiling, p.threads)
 		if got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}

@@ -3,12 +3,22 @@ package kernels
 // This file plans the transposes of shaders/include/tile.wgsl.
 
 const (
-	tileBytes      = 6400 // of workgroup memory
+	tileRows       = 32
+	tileThreads    = usualGroupSize / tileRows // in one row
+	tileBytes      = 6 << 10                   // of workgroup memory
 	fewestTileRows = 20
 )
 
-// tileColumnChoices are the threads across a tile, best first. With 8, a warp loads one column.
-var tileColumnChoices = []int{8, 7, 9, 6, 10, 5, 11, 4}
+// tiling is the direction in which tiles follow each other.
+type tiling uint8
+
+const (
+	untiled tiling = iota
+	tilesAlong
+	tilesDown
+)
+
+func (t tiling) String() string { return [...]string{"DIRECT", "ALONG", "DOWN"}[t] }
 
 // suitsTiles reports whether there are rows to fill a tile, and no large input runs along them.
 func (s *space) suitsTiles(leader, rows int) bool {
@@ -27,35 +37,15 @@ func (s *space) planTiles(p *plan, rows, rowChunks int) {
 	if s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
 		steps = 1
 	}
-	p.class.steps, p.class.banding.tiled = uint8(steps), true
+	rowThreads := divideUp(rowChunks, steps)
+	p.class.steps, p.params.RowsInverse = uint8(steps), inverse(rows)
+	p.params.setBands(tileRows, rowThreads)
 
-	bandRows := tileRows(rows, steps)
-	columns := usualGroupSize / (divideUp(bandRows, steps) * steps)
-	bands, rowThreads := divideUp(rows, bandRows), divideUp(rowChunks, steps)
-	params := &p.params
-	params.setBands(bandRows, rowThreads)
-	params.TileColumns, params.StackedBands = uint32(columns), 0
-	params.TileWidthInverse, params.BandRowsInverse = localInverse(columns*steps), localInverse(bandRows)
-	tiles := divideUp(bands*rowThreads, columns)
-	// Neighbouring bands share cache sectors of the input, which a long band would push out.
-	if across := divideUp(rowThreads, columns); across > max(bands, 32) && across < maxQuotient {
-		params.StackedBands, params.StackedBandsInverse = uint32(bands), inverse(bands)
-		tiles = bands * across
+	// Tiles take the shorter way first, so that neighbours both ways meet in the cache.
+	bands, across := divideUp(rows, tileRows), divideUp(rowThreads, tileThreads)
+	if bands < across && across < maxQuotient {
+		p.class.banding.tiling, p.threads = tilesDown, divideUp(across*rows, tileRows)*usualGroupSize
+	} else {
+		p.class.banding.tiling, p.threads = tilesAlong, bands*rowThreads*tileRows
 	}
-	p.threads = tiles * usualGroupSize
 }
-
-// tileRows returns the height of the best tile, unless another saves more than a twentieth of the tiles.
-func tileRows(rows, steps int) (best int) {
-	var least float64
-	for _, columns := range tileColumnChoices {
-		height := usualGroupSize / columns / steps * steps
-		if tiles := float64(divideUp(rows, height)) / float64(columns); best == 0 || tiles < 0.95*least {
-			best, least = min(height, rows), tiles
-		}
-	}
-	return best
-}
-
-// localInverse is for divide_local in the shader.
-func localInverse(n int) uint32 { return uint32(divideUp(1<<20, n)) }

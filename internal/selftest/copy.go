@@ -112,7 +112,7 @@ func contCases() []Case {
 				cases = append(cases, dupCase(kernels.OpCont, typ, n, order))
 			}
 		}
-		for _, n := range []ne{dims(37, 2301), dims(101, 2203), dims(64, 4104)} { // few long rows, whose bands are stacked
+		for _, n := range []ne{dims(37, 2301), dims(101, 2203), dims(64, 4104)} { // few long rows
 			cases = append(cases, dupCase(kernels.OpCont, typ, n, p1023))
 		}
 		for _, order := range orders() {

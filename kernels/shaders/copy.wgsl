@@ -5,12 +5,12 @@
 //#variant to    F32 F16 BF16 I32 I16           -> DST_TYPE={to}
 //#variant walk  FLAT LINES RAGGED SHORT SINGLE -> WALK={walk}
 //#variant load  (GATHER) VECTOR SHIFTED SPLAT  -> IN0_LOAD={load}
-//#variant store (DIRECT) TILED                 -> {store}
+//#variant store (DIRECT) ALONG DOWN            -> TILED={store}
 //#exclude load != GATHER && (walk == SINGLE || from == NONE)
-//#exclude store == TILED && walk != LINES && walk != RAGGED
+//#exclude store != DIRECT && walk != LINES && walk != RAGGED
 //#exclude load == SHIFTED && from != to
-//#derive  store == TILED -> STEPS=2
-//#derive  store == TILED && walk == RAGGED -> ROTATED
+//#derive  store != DIRECT -> STEPS=2
+//#derive  store != DIRECT && walk == RAGGED -> ROTATED
 //#exclude from != to && from != NONE && (from == I16 || to == I16)
 //#exclude (from == I32 && (to == F16 || to == BF16)) || (to == I32 && (from == F16 || from == BF16))
 //#param   WG_SIZE 256 tune 128 512

@@ -35,7 +35,7 @@ fn find_chunks(thread: u32) -> Chunks {
 //
 // row_and_column returns a thread's row, and its first chunk in that row. Its further chunks are
 // STEP_CHUNKS apart.
-#if TILED
+#ifdef TILED
 #include "tile.wgsl"
 #else
 #ifndef PATCH_CHUNKS
@@ -144,7 +144,7 @@ fn find_chunks(thread: u32) -> Chunks {
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let thread = grid_thread(id, groups, WG_SIZE##u);
     let chunks = find_chunks(thread);
-#if !TILED
+#ifndef TILED
     if (chunks[0].end == 0u) {
         return;
     }
@@ -166,11 +166,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         ),
 #endfor
     );
-#if !TILED
+#ifndef TILED
     store(chunks[STEP], results[STEP]);
 #endif
 #endfor
-#if TILED
+#ifdef TILED
     store_tile(thread % WG_SIZE##u, chunks, results);
 #endif
 }

@@ -31,11 +31,7 @@ struct Params {
     row_rank: u32,
     fill: u32,
     row_threads_inverse: f32,
-    tile_columns: u32,
-    tile_width_inverse: u32,
-    band_rows_inverse: u32,
-    stacked_bands: u32,
-    stacked_bands_inverse: f32,
+    rows_inverse: f32,
     axis_inverses: vec4<f32>,
     row_axis_inverses: vec4<f32>,
     // Each has a size, then a stride in the flat index.
