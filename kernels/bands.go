@@ -18,6 +18,8 @@ const (
 	longPieceBytes = 1024
 	// A transpose's rows grow no further once they have this many bytes, so other axes can follow the input.
 	longRowBytes = 256
+	// Rows of fewer bytes leave too many threads idle at their ends.
+	longLineBytes = 160
 	// From this stride on, each lane of a chunk is likely to be in another memory page.
 	farStrideBytes = 512 << 10
 )
@@ -99,8 +101,8 @@ func (s *space) cutRows(leader int) (rowRank int, banded bool) {
 		rowRank = grown(1, min(run, preferred), longPieceBytes)
 	} else {
 		rowRank = grown(1, min(run, preferred), longRowBytes)
-		// Longer rows would be few, and the input would come in short pieces from many pages.
-		if s.isFar(leader) && s.axes[0].size*s.width[0] > longRowBytes/2 && s.count()/s.countBelow(rowRank)*s.width[leader] < longPieceBytes/2 {
+		// Rather store single lines than load short pieces from many pages.
+		if s.isFar(leader) && s.axes[0].size*s.width[0] >= longLineBytes && s.adjacentRows(rowRank, leader)*s.width[leader] < longPieceBytes/2 {
 			rowRank = 1
 		}
 	}
@@ -123,6 +125,17 @@ func (s *space) shortestBandedRow(leader int) int {
 	return 100
 }
 
+// adjacentRows returns how many rows start side by side in an input.
+func (s *space) adjacentRows(rowRank, operand int) int {
+	for rows := 1; ; {
+		next := slices.IndexFunc(s.axes[rowRank:s.rank], func(a axis) bool { return a.stride[operand] == rows })
+		if next < 0 {
+			return rows
+		}
+		rows *= s.axes[rowRank+next].size
+	}
+}
+
 func (s *space) isFar(operand int) bool {
 	return s.axes[0].stride[operand]*s.width[operand] >= farStrideBytes
 }
@@ -143,11 +156,12 @@ func (s *space) planRows(p *plan, canTile bool) {
 		s.orderRows(params, rowRank, leader)
 	}
 	if leader > 0 {
-		ragged, transposed := class.walk == walkRagged, s.axes[0].stride[leader] != 1
+		transposed := s.axes[0].stride[leader] != 1
 		class.banding = banding{
 			rank: uint8(s.rank), rowRank: uint8(params.RowRank),
 			oneRun: run == s.rank, fewLines: s.count()/s.axes[0].size < maxQuotient,
-			widePatches: ragged && !transposed, rotated: ragged && transposed,
+			widePatches: !transposed && !s.fillsPatches(class.walk, leader, rowChunks),
+			rotated:     transposed && class.walk == walkRagged,
 		}
 	}
 	for i := range params.RowRank {
@@ -160,7 +174,7 @@ func (s *space) planRows(p *plan, canTile bool) {
 	case s.fillsPatches(class.walk, leader, rowChunks):
 		class.steps, bandRows = 2, evenShare(rows, maxBandRows)
 	case canTile && s.suitsTiles(leader, rows):
-		s.planTiles(p, rows, rowChunks)
+		s.planTiles(p, rows, rowChunks, s.adjacentRows(rowRank, leader))
 		return
 	default:
 		bandRows = evenShare(rows, maxBandRows)

@@ -7,6 +7,7 @@ const (
 	tileThreads    = usualGroupSize / tileRows // in one row
 	tileBytes      = 6 << 10                   // of workgroup memory
 	fewestTileRows = 20
+	fewBands       = 16
 )
 
 // tiling is the direction in which tiles follow each other.
@@ -31,7 +32,7 @@ func (s *space) suitsTiles(leader, rows int) bool {
 	return rows >= fewestTileRows && s.axes[0].size >= 2*s.lanes()
 }
 
-func (s *space) planTiles(p *plan, rows, rowChunks int) {
+func (s *space) planTiles(p *plan, rows, rowChunks, adjacentRows int) {
 	// Two ragged chunks of 16-bit lanes take more registers than NVIDIA's compiler gives a thread.
 	steps := 2
 	if s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
@@ -41,9 +42,10 @@ func (s *space) planTiles(p *plan, rows, rowChunks int) {
 	p.class.steps, p.params.RowsInverse = uint8(steps), inverse(rows)
 	p.params.setBands(tileRows, rowThreads)
 
-	// Tiles take the shorter way first, so that neighbours both ways meet in the cache.
+	// Tiles take the shorter way first, so that neighbours both ways meet in the cache. But where the
+	// input goes on along the rows they follow it, unless a last band of idle rows would count.
 	bands, across := divideUp(rows, tileRows), divideUp(rowThreads, tileThreads)
-	if bands < across && across < maxQuotient {
+	if bands < across && across < maxQuotient && (adjacentRows == rows || bands <= fewBands) {
 		p.class.banding.tiling, p.threads = tilesDown, divideUp(across*rows, tileRows)*usualGroupSize
 	} else {
 		p.class.banding.tiling, p.threads = tilesAlong, bands*rowThreads*tileRows
