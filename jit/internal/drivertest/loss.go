@@ -16,7 +16,11 @@ func testLoss(t *testing.T, device driver.Device) {
 	r.submit(j.Command)
 	r.expectWord(j.data, 0, 1)
 	Lose(device)
+	r.expectLost(j)
+}
 
+func (r rig) expectLost(j job) {
+	t := r.tb
 	readErr := r.Read(t.Context(), j.data, 0, make([]byte, 4))
 	_, bufferErr := r.NewBuffer(4)
 	_, pipelineErr := r.NewPipeline(t.Context(), kernel(add))

@@ -89,7 +89,7 @@ func load(path string) (*wgpu.Runtime, error) {
 		}
 		r.Functions = append(r.Functions, address)
 	}
-	return r, nil
+	return r, guardAgainstLoss(getVersion)
 }
 
 const majorVersion = 27

@@ -48,6 +48,9 @@ static inline Callback callback_of(void *function, void *userdata) {
   return (Callback){.mode = ALLOW_SPONTANEOUS, .callback = function, .userdata1 = userdata};
 }
 
+// The context whose step, poll or release this thread is in, if any.
+extern _Thread_local Context *shim_caller;
+
 // errors.c: a step starts with shim_begin, and returns shim_end with what it made.
 void shim_begin(Context *c);
 bool shim_failed(Context *c);

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -176,8 +177,9 @@ func (d *Device) Lose() {
 
 // Close implements [driver.Device].
 func (d *Device) Close() {
-	if d.c.device != 0 && d.drain() != nil {
-		return // releasing a lost device aborts, so it stays until the process ends
+	lost := d.c.device != 0 && d.drain() != nil
+	if lost && runtime.GOOS != "linux" {
+		return // without loss_linux.c, releasing a lost device aborts
 	}
 	for handle, o := range d.objects {
 		d.drop(C.Object(handle), o)
@@ -187,7 +189,9 @@ func (d *Device) Close() {
 	for _, o := range slices.Backward(d.owned) {
 		C.shim_release(d.c, o.release, o.object)
 	}
-	C.free(unsafe.Pointer(d.c))
+	if adopted := bool(d.c.scoped); !lost || !adopted { // else callbacks wait until its owner lets go
+		C.free(unsafe.Pointer(d.c))
+	}
 	d.c = nil
 }
 

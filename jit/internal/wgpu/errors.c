@@ -8,6 +8,7 @@
 #include "abi.h"
 
 static _Thread_local Result current;
+_Thread_local Context *shim_caller;
 
 void shim_fail(Fault fault, String message) {
   if (current.fault != FAULT_NONE) return;  // later errors follow from the first
@@ -52,6 +53,7 @@ static void pop_scopes(Context *c) {
 void shim_begin(Context *c) {
   free(current.message);  // of an error outside any step
   current = (Result){0};
+  shim_caller = c;
   push_scopes(c);
 }
 
@@ -65,6 +67,7 @@ Result shim_end(Context *c, Object made) {
   pop_scopes(c);
   Result result = current;
   current = (Result){0};
+  shim_caller = NULL;
   result.object = made;
   return result;
 }

@@ -4,7 +4,10 @@
 #include "abi.h"
 
 void shim_release(Context *c, Function release, Object object) {
+  Context *outer = shim_caller;
+  shim_caller = c;
   if (object) ((void (*)(Object))c->runtime.functions[release])(object);
+  shim_caller = outer;
 }
 
 Result shim_new_buffer(Context *c, uint32_t usage, uint64_t size) {

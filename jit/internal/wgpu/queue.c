@@ -134,7 +134,11 @@ Result shim_unmap(Context *c, Object buffer) {
 
 // It never blocks. A blocking poll shuts out other threads' submits, and in 2024 gives up after
 // five seconds and treats unfinished work as done.
-void shim_poll(Context *c) { CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL); }
+void shim_poll(Context *c) {
+  shim_caller = c;
+  CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL);
+  shim_caller = NULL;
+}
 
 float shim_timestamp_period(Context *c) { return CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue); }
 

@@ -1,0 +1,120 @@
+//go:build cgo
+
+// wgpu aborts the process when a submit or a poll fails, as they do once the device is lost. So we
+// stand between it and Vulkan. Inside our own calls such a failure marks the device lost, and wgpu
+// hears of success. It finds Vulkan with dlsym, which is where we come in.
+#include <dlfcn.h>
+
+#include "abi.h"
+
+typedef int32_t VkResult;
+enum { VK_SUCCESS = 0, VK_NOT_READY = 1, VK_ERROR_DEVICE_LOST = -4 };
+typedef void *(*Lookup)(Object owner, const char *name);
+
+#define WATCHED(X)                 \
+  X(QueueSubmit)                   \
+  X(GetFenceStatus)                \
+  X(WaitForFences)                 \
+  X(GetSemaphoreCounterValue)      \
+  X(GetSemaphoreCounterValueKHR)   \
+  X(WaitSemaphores)                \
+  X(WaitSemaphoresKHR)
+
+// The loader's own functions, which serve every device.
+#define FIELD(name) void *_Atomic name;
+static struct {
+  WATCHED(FIELD) FIELD(QueueWaitIdle) FIELD(DeviceWaitIdle) FIELD(GetInstanceProcAddr) FIELD(GetDeviceProcAddr)
+} vk;
+
+#define VK(function, ...) ((VkResult(*)(__VA_ARGS__))(function))
+
+static bool is_hiding(void) { return shim_caller && __atomic_load_n(&shim_caller->failed, __ATOMIC_ACQUIRE); }
+
+// Says whether wgpu is to be kept from a result. Before that, whatever still runs has to end.
+static bool hides(VkResult result, void *wait_idle, Object owner) {
+  Context *c = shim_caller;
+  // The owner of an adopted device would wait forever for work that a live device had refused.
+  if (!c || result >= VK_SUCCESS || (c->scoped && result != VK_ERROR_DEVICE_LOST)) return false;
+  VK(wait_idle, Object)(owner);
+  __atomic_store_n(&c->failed, true, __ATOMIC_RELEASE);
+  shim_on_lost_27(NULL, 0, string_of(NULL), c, NULL);
+  return true;
+}
+
+// FAILS makes a call on a device, unless one has failed before.
+#define FAILS(result, call) (is_hiding() || hides(result = (call), vk.DeviceWaitIdle, device))
+
+// On our own device all work then counts as done, so that everything can be released. On an
+// adopted one none does, or its owner's readbacks would succeed with garbage.
+static bool counts_as_done(void) { return !shim_caller->scoped; }
+
+static VkResult QueueSubmit(Object queue, uint32_t count, const void *submits, uint64_t fence) {
+  if (is_hiding()) return VK_SUCCESS;
+  VkResult result = VK(vk.QueueSubmit, Object, uint32_t, const void *, uint64_t)(queue, count, submits, fence);
+  return hides(result, vk.QueueWaitIdle, queue) ? VK_SUCCESS : result;
+}
+
+static VkResult GetFenceStatus(Object device, uint64_t fence) {
+  VkResult result;
+  if (!FAILS(result, VK(vk.GetFenceStatus, Object, uint64_t)(device, fence))) return result;
+  return counts_as_done() ? VK_SUCCESS : VK_NOT_READY;
+}
+
+static VkResult WaitForFences(Object device, uint32_t count, const void *fences, uint32_t all, uint64_t timeout) {
+  VkResult result;
+  VkResult (*wait)(Object, uint32_t, const void *, uint32_t, uint64_t) = vk.WaitForFences;
+  return FAILS(result, wait(device, count, fences, all, timeout)) ? VK_SUCCESS : result;
+}
+
+static VkResult read_counter(void *function, Object device, uint64_t semaphore, uint64_t *value) {
+  VkResult result = VK(function, Object, uint64_t, uint64_t *)(device, semaphore, value);
+  // Some drivers tell of a loss only by this value.
+  return shim_caller && result == VK_SUCCESS && *value == UINT64_MAX ? VK_ERROR_DEVICE_LOST : result;
+}
+
+#define SEMAPHORE_FUNCTIONS(suffix)                                                                        \
+  static VkResult GetSemaphoreCounterValue##suffix(Object device, uint64_t semaphore, uint64_t *value) {   \
+    VkResult result;                                                                                       \
+    if (!FAILS(result, read_counter(vk.GetSemaphoreCounterValue##suffix, device, semaphore, value))) {     \
+      return result;                                                                                       \
+    }                                                                                                      \
+    *value = counts_as_done() ? UINT64_MAX : 0;                                                            \
+    return VK_SUCCESS;                                                                                     \
+  }                                                                                                        \
+  static VkResult WaitSemaphores##suffix(Object device, const void *info, uint64_t timeout) {              \
+    VkResult result, (*wait)(Object, const void *, uint64_t) = vk.WaitSemaphores##suffix;                  \
+    return FAILS(result, wait(device, info, timeout)) ? VK_SUCCESS : result;                               \
+  }
+SEMAPHORE_FUNCTIONS()
+SEMAPHORE_FUNCTIONS(KHR)
+
+static void *GetDeviceProcAddr(Object device, const char *name) {
+  void *found = ((Lookup)vk.GetDeviceProcAddr)(device, name);
+#define REPLACE(function) \
+  if (found && vk.function && strcmp(name, "vk" #function) == 0) return function;
+  WATCHED(REPLACE)
+  return found;
+}
+
+static void *GetInstanceProcAddr(Object instance, const char *name) {
+  Lookup lookup = vk.GetInstanceProcAddr;
+  void *found = lookup(instance, name);
+  if (!found || strcmp(name, "vkGetDeviceProcAddr") != 0) return found;
+#define FIND(function) \
+  if (!vk.function) vk.function = lookup(instance, "vk" #function);
+  WATCHED(FIND) FIND(QueueWaitIdle) FIND(DeviceWaitIdle) FIND(GetDeviceProcAddr)
+  return GetDeviceProcAddr;
+}
+
+// The linker sends the program's calls of dlsym here, the built-in runtime's among them.
+void *__real_dlsym(void *library, const char *name);
+
+void *__wrap_dlsym(void *library, const char *name) {
+  // Opening the loader again keeps it in memory, and so its functions valid.
+  bool ours = strcmp(name, "vkGetInstanceProcAddr") == 0 && library &&
+              library == dlopen("libvulkan.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void *found = __real_dlsym(library, name);
+  if (!ours || !found) return found;
+  vk.GetInstanceProcAddr = found;
+  return GetInstanceProcAddr;
+}

@@ -1,0 +1,6 @@
+package wgpu
+
+// loss_linux.c says why dlsym is wrapped.
+
+// #cgo LDFLAGS: -Wl,--wrap=dlsym -ldl
+import "C"

@@ -1,0 +1,63 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
+	"github.com/prewgsl/prewgsl/prewgsl"
+)
+
+// Work in flight when the Vulkan driver loses the device gives its right result or ErrLost.
+func TestLossAmidWork(t *testing.T) {
+	drivertest.InstallLosingLayer(t)
+	for _, loseIn := range []string{"submit", "poll", "counter"} {
+		t.Setenv("LOSE_IN", "")
+		f := newFixture(t, Options{})
+		k := f.kernel(counterShader)
+		var warm, done sync.WaitGroup
+		for worker := range 8 {
+			data := f.buffer(4)
+			warm.Add(1)
+			warmed := sync.OnceFunc(warm.Done)
+			done.Go(func() {
+				defer warmed()
+				if err := f.countUntilError(k, data, worker, warmed); !errors.Is(err, ErrLost) {
+					t.Errorf("a loss in %s: got %v, want ErrLost", loseIn, err)
+				}
+			})
+		}
+		warm.Wait()
+		f.check(os.Setenv("LOSE_IN", loseIn))
+		done.Wait()
+		f.check(f.Close())
+	}
+}
+
+func (f fixture) countUntilError(k *Kernel, data *Buffer, worker int, warmed func()) error {
+	ctx := f.t.Context()
+	for round := uint32(1); round < 10000; round++ {
+		other, err := prewgsl.Parse("other.wgsl", fmt.Sprintf("@compute @workgroup_size(1) fn main%d_%d() {}", worker, round))
+		if err != nil {
+			return err
+		}
+		if _, err := f.Compile(ctx, other, prewgsl.Variant{}); err != nil {
+			return err
+		}
+		if err := f.count(k, data, 1); err != nil {
+			return err
+		}
+		words, err := Read[uint32](ctx, data)
+		if err != nil {
+			return err
+		}
+		if words[0] != round {
+			return fmt.Errorf("round %d read %d", round, words[0])
+		}
+		warmed()
+	}
+	return nil
+}
