@@ -63,7 +63,7 @@ func (t *Template) Name() string { return t.engine().Root().Name }
 // A spec that names no axis is accepted too: each axis then takes the value whose macros are among
 // defines, or its default, or defines nothing and draws a warning.
 //
-// A repeated call with no defines does not allocate.
+// A repeated call does not allocate, if its arguments come to less than about 250 bytes.
 func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
 	v, err := t.engine().Variant(spec, defines...)
 	return Variant{v}, err

@@ -165,9 +165,38 @@ func TestKeys(t *testing.T) {
 
 func TestWarmLookupDoesNotAllocate(t *testing.T) {
 	template := must(only(declarations).parse())
-	lookup := func() { must(template.Variant("op=ADD type=F32")).Key() }
+	lookup := func() {
+		must(template.Variant("op=ADD type=F32")).Key()
+		must(template.Variant("op=ADD type=F32", "EXTRA", "N=4")).Key()
+	}
 	if lookup(); testing.AllocsPerRun(100, lookup) != 0 {
 		t.Error("it allocates")
+	}
+}
+
+func TestRememberedVariantsAreNotConfused(t *testing.T) {
+	template := must(only("//#param N 1\nA B AB N").parse())
+	long := strings.Repeat("1", 300)
+	for range 2 {
+		for _, c := range []struct {
+			spec    string
+			defines []string
+			want    string
+		}{
+			{"", []string{"A", "B=2"}, "2 AB 1"},
+			{"", []string{"AB=2"}, "A B 2 1"},
+			{"", []string{"N=2", "N=3"}, "A B AB 3"},
+			{"", []string{"N=3", "N=2"}, "A B AB 2"},
+			{"N=3", []string{"N=2"}, "A B AB 2"},
+			{"N=2", []string{"N=3"}, "A B AB 3"},
+			{"", []string{"N=" + long + "2"}, "A B AB " + long + "2"},
+			{"", []string{"N=" + long + "3"}, "A B AB " + long + "3"},
+		} {
+			text := must(template.Expand(must(template.Variant(c.spec, c.defines...)))).Text
+			if got := strings.Join(strings.Fields(text), " "); !strings.HasSuffix(got, c.want) {
+				t.Errorf("%q %q gives %q, want %q", c.spec, c.defines, got, c.want)
+			}
+		}
 	}
 }
 

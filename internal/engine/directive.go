@@ -32,13 +32,17 @@ func faultf(offset int, format string, args ...any) *fault {
 
 // parse returns the node's parsed form. Two goroutines may both build it, with the same result.
 func (f *File) parse(n *node) *parsed {
-	p := n.parsed.Load()
-	if p == nil {
-		p = new(parsed)
-		p.fault = p.read(f, n)
-		if !n.transient {
-			n.parsed.Store(p)
-		}
+	if p := n.parsed.Load(); p != nil {
+		return p
+	}
+	return f.parseAfresh(n)
+}
+
+func (f *File) parseAfresh(n *node) *parsed {
+	p := new(parsed)
+	p.fault = p.read(f, n)
+	if !n.transient {
+		n.parsed.Store(p)
 	}
 	return p
 }

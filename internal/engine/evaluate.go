@@ -9,16 +9,21 @@ import (
 )
 
 // A value is a number, or a word: a name that is no macro, which counts as 0 but compares by spelling.
+// At 32 bytes it stays in registers.
 type value struct {
 	number int64
 	word   string
 	macro  *Macro // whose value the word is, if any
-	opaque bool   // the word is not even a name (vec4<f32>), so it can only be compared
 }
+
+// An opaque word is not even a name (vec4<f32>), so it can only be compared.
+func opaque(word string, m *Macro) value { return value{number: -1, word: word, macro: m} }
+
+func (v value) isOpaque() bool { return v.macro != nil && v.number != 0 }
 
 // spelledLike ignores the spaces in a word such as array<f32, 4>.
 func (v value) spelledLike(other value) bool {
-	if v.opaque && other.opaque {
+	if v.isOpaque() && other.isOpaque() {
 		return strings.ReplaceAll(v.word, " ", "") == strings.ReplaceAll(other.word, " ", "")
 	}
 	return v.word == other.word
@@ -57,7 +62,14 @@ func (x *expander) evaluate(c *condition) value {
 	return x.valueOf(c, tree)
 }
 
-func (x *expander) holds(c *condition) bool { return x.integer(x.evaluate(c)) != 0 }
+func (x *expander) holds(c *condition) bool {
+	// The commonest condition needs no tree.
+	if len(c.tokens) == 1 && c.tokens[0].kind == operandDefined && c.tokens[0].hash != 0 && c.fault == nil {
+		_, m := x.read(c.tokens[0].text, c.tokens[0].hash)
+		return m != nil
+	}
+	return x.integer(x.evaluate(c)) != 0
+}
 
 // blame points errors at a token, unless it lies inside a macro.
 func (x *expander) blame(tok *conditionToken) {
@@ -67,7 +79,7 @@ func (x *expander) blame(tok *conditionToken) {
 }
 
 func (x *expander) integer(v value) int64 {
-	if v.opaque {
+	if v.isOpaque() {
 		x.failf("%s is %q, which is not an integer expression", v.macro.Name, diag.Clip(v.word))
 	}
 	return v.number
@@ -173,7 +185,7 @@ func (x *expander) nameValue(tok *conditionToken) value {
 			x.failf("in the value of %s: %s", m.Name, err.message)
 		}
 		x.charge(len(c.tokens) * workGrammar)
-		return value{word: x.expanded(m.Value), macro: m, opaque: true}
+		return opaque(x.expanded(m.Value), m)
 	}
 	x.enter(s)
 	v := x.valueOf(c, tree)
@@ -267,7 +279,7 @@ func (x *expander) binary(symbol byte, left, right value) value {
 }
 
 func (x *expander) comparable(v value) int64 {
-	if v.macro != nil && !v.opaque {
+	if v.macro != nil && !v.isOpaque() {
 		x.failf("%s is the name %s, which cannot be compared with a number", v.macro.Head(), diag.Clip(v.word))
 	}
 	return x.integer(v)

@@ -209,9 +209,10 @@ func (t *table) add(name string, hash uint32) *symbol {
 	if s := t.find(name, hash); s != nil {
 		return s
 	}
-	t.symbols = append(t.symbols, symbol{name: name, hash: hash})
+	last := len(t.symbols)
+	t.symbols = append(t.symbols, symbol{})
+	t.symbols[last].name, t.symbols[last].hash = name, hash
 	t.names.add(hash)
-	last := len(t.symbols) - 1
 	first := last
 	if len(t.symbols) > len(t.buckets)/4 {
 		t.buckets, first = make([]int32, 4*len(t.buckets)), 1

@@ -23,7 +23,7 @@ type sieve struct {
 
 // Shorter texts gain nothing from a sieve, and longer ones are not worth the memory.
 const (
-	fewestSieved = 16
+	fewestSieved = 6
 	mostSieved   = 1 << 16
 )
 

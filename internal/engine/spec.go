@@ -9,33 +9,52 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 )
 
-const mostSpecsKept = 4096
+// These bound the variants that a template remembers.
+const (
+	mostRequestsKept   = 4096
+	longestRequestKept = 255
+)
 
 // Variant returns the variant that spec names, with more macros as -D takes them.
 //
 // An empty spec may leave axes without a value, so that a template also works from a bare list of macros.
 func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
-	if len(defines) > 0 {
+	var room [longestRequestKept]byte
+	request, short := spellRequest(room[:0], spec, defines)
+	if !short {
 		return t.newVariant(spec, defines)
 	}
 	t.mu.RLock()
-	v, ok := t.bySpec[spec]
+	v, ok := t.byRequest[string(request)]
 	t.mu.RUnlock()
 	if ok {
 		return v, nil
 	}
-	spec = strings.Clone(spec) // so that the caller's string does not escape
-	v, err := t.newVariant(spec, nil)
+	v, err := t.newVariant(spec, defines)
 	if err != nil {
 		return v, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.bySpec == nil || len(t.bySpec) == mostSpecsKept {
-		t.bySpec = map[string]Variant{}
+	if t.byRequest == nil || len(t.byRequest) == mostRequestsKept {
+		t.byRequest = map[string]Variant{}
 	}
-	t.bySpec[spec] = v
+	t.byRequest[string(request)] = v
 	return v, nil
+}
+
+// spellRequest appends each define after its length, then a zero, then the spec, if there is room.
+func spellRequest(request []byte, spec string, defines []string) (_ []byte, fits bool) {
+	for _, define := range defines {
+		if define == "" || len(request)+1+len(define) > cap(request) {
+			return nil, false
+		}
+		request = append(append(request, byte(len(define))), define...)
+	}
+	if len(request)+1+len(spec) > cap(request) {
+		return nil, false
+	}
+	return append(append(request, 0), spec...), true
 }
 
 func (t *Template) newVariant(spec string, defines []string) (Variant, error) {

@@ -22,13 +22,15 @@ func (c *cursor) atToken() bool {
 
 // expandText writes text with its macros replaced.
 func (x *expander) expandText(text string, tokens []token) {
-	c := cursor{text: text, tokens: tokens}
-	operand := len(x.out) // where the output of the latest replacement starts
+	var c cursor
+	c.text, c.tokens = text, tokens // a literal would be built aside and then copied, which stalls
+	operand := len(x.out)           // where the output of the latest replacement starts
 	for {
-		tok, ok := x.nextCandidate(&c)
-		if !ok {
+		if c.next += x.firstCandidate(tokens[c.next:]); c.next == len(tokens) {
 			break
 		}
+		tok := tokens[c.next]
+		c.next++
 		if tok.isPaste() {
 			if int(tok.start) > c.done {
 				literal := int(tok.start) - c.done
@@ -55,17 +57,16 @@ func (x *expander) expandText(text string, tokens []token) {
 	x.copyUpTo(&c, len(text))
 }
 
-// nextCandidate skips the identifiers that cannot be macros, which is nearly all of them.
-func (x *expander) nextCandidate(c *cursor) (token, bool) {
-	buckets := x.buckets
+// firstCandidate skips the identifiers that cannot be macros, which is nearly all of them.
+func (t *table) firstCandidate(tokens []token) int {
+	buckets := t.buckets
 	mask := uint32(len(buckets) - 1)
-	for i, tok := range c.tokens[c.next:] {
-		if buckets[tok.hash&mask] != 0 {
-			c.next += i + 1
-			return tok, true
+	for i := range tokens {
+		if buckets[tokens[i].hash&mask] != 0 {
+			return i
 		}
 	}
-	return token{}, false
+	return len(tokens)
 }
 
 // replaceable returns the symbol of an identifier that is to be replaced, or nil.
@@ -180,11 +181,11 @@ func (x *expander) replace(c *cursor, s *symbol) {
 		x.call(c, s)
 		return
 	}
-	if m.tokens == nil {
+	x.charge(len(m.tokens) * workToken)
+	if m.tokens == nil || x.depth < MaxNesting && x.firstCandidate(m.tokens) == len(m.tokens) {
 		x.write(m.Value)
 		return
 	}
-	x.charge(len(m.tokens) * workToken)
 	x.enter(s)
 	x.expandText(m.Value, m.tokens)
 	x.leave(s)

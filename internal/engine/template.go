@@ -17,8 +17,8 @@ type Template struct {
 	hasBranching bool    // whether some include depends on the variant
 	declarations
 
-	mu     sync.RWMutex
-	bySpec map[string]Variant
+	mu        sync.RWMutex
+	byRequest map[string]Variant
 }
 
 // SidecarSuffix follows a template's name in the name of its file of declarations.
