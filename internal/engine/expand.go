@@ -184,14 +184,21 @@ func (x *expander) parsed(f *File, n *node) *parsed {
 func (x *expander) run(f *File, i, end int) {
 	for ; i < end; i++ {
 		n := &f.nodes[i]
+		switch n.kind {
+		case If, Ifdef, Ifndef:
+			i = x.enterBranch(f, i)
+			continue
+		case Elif, Else, Endif:
+			x.nesting--
+			i = x.skipBranches(f, i)
+			continue
+		}
 		x.reach(n)
 		switch n.kind {
 		case Text:
 			p := f.parse(n)
 			x.charge(len(p.tokens) * workToken)
 			x.expandText(f.Text[n.start:n.end], p.candidates(&x.names))
-		case If, Ifdef, Ifndef:
-			i = x.conditional(f, i)
 		case For:
 			i = x.loop(f, i)
 		case Define:
@@ -232,18 +239,19 @@ func message(f *File, n *node) string {
 	return strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 4096)], "")), " ")
 }
 
-// runNested runs the body of a branch or a loop.
-func (x *expander) runNested(f *File, head int) {
+func (x *expander) nest() {
 	if x.nesting++; x.nesting > MaxNesting {
-		x.failf("directives are nested deeper than the limit of %d", MaxNesting)
+		x.failNesting()
 	}
-	x.run(f, head+1, int(f.nodes[head].next))
-	x.nesting--
 }
 
-// conditional runs the first branch that holds, and returns the index of the #endif.
-func (x *expander) conditional(f *File, i int) int {
-	for done := false; ; i = int(f.nodes[i].next) {
+func (x *expander) failNesting() {
+	x.failf("directives are nested deeper than the limit of %d", MaxNesting)
+}
+
+// enterBranch returns the index of the first branch that holds, or else of the #endif.
+func (x *expander) enterBranch(f *File, i int) int {
+	for {
 		n := &f.nodes[i]
 		if n.kind == Else || n.kind == Endif {
 			x.requireBare(f, n)
@@ -252,26 +260,51 @@ func (x *expander) conditional(f *File, i int) int {
 			return i
 		}
 		x.reach(n)
-		if done {
-			continue
-		}
-		done = x.test(f, n)
+		holds := x.test(f, n)
 		if x.observer != nil {
-			x.observer.Branch(Directive{f, i}, done)
+			x.observer.Branch(Directive{f, i}, holds)
 		}
-		if done {
-			x.runNested(f, i)
-		} else if stray, ok := f.strayElifs[i]; ok {
-			x.failUnknown(f, &f.nodes[stray])
+		if holds {
+			x.nest()
+			return i
 		}
+		if f.strayElifs != nil {
+			x.requireNoStrayElif(f, i)
+		}
+		i = int(n.next)
+	}
+}
+
+func (x *expander) requireNoStrayElif(f *File, branch int) {
+	if stray, ok := f.strayElifs[branch]; ok {
+		x.failUnknown(f, &f.nodes[stray])
+	}
+}
+
+// skipBranches passes the branches after the one that ran, and returns the index of the #endif.
+func (x *expander) skipBranches(f *File, i int) int {
+	for {
+		n := &f.nodes[i]
+		if n.kind != Elif {
+			x.requireBare(f, n)
+		}
+		if n.kind == Endif {
+			return i
+		}
+		x.charge(workNode)
+		i = int(n.next)
 	}
 }
 
 func (x *expander) requireBare(f *File, n *node) {
 	if n.start < n.end {
-		x.at = int(n.start)
-		x.failf("unexpected %q after %s", diag.Clip(f.argument(n)), n.kind)
+		x.failNotBare(f, n)
 	}
+}
+
+func (x *expander) failNotBare(f *File, n *node) {
+	x.at = int(n.start)
+	x.failf("unexpected %q after %s", diag.Clip(f.argument(n)), n.kind)
 }
 
 func (x *expander) test(f *File, n *node) bool {
@@ -309,7 +342,9 @@ func (x *expander) loop(f *File, i int) int {
 		m := &Macro{Name: p.name, Value: strconv.FormatInt(value, 10), Place: x.place(), hash: hash}
 		x.bind(m)
 		x.loops = append(x.loops, m)
-		x.runNested(f, i)
+		x.nest()
+		x.run(f, i+1, int(n.next))
+		x.nesting--
 		x.loops = x.loops[:len(x.loops)-1]
 	}
 	s := x.add(p.name, hash)

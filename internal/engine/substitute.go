@@ -118,16 +118,16 @@ func (x *expander) beginReplacement(offset, out int) {
 
 // write appends s, after a space if it would otherwise fuse with what is there: x-N with N=-1.
 func (x *expander) write(s string) {
-	n := len(x.out)
-	if n+len(s) >= cap(x.out) {
-		x.grow(n + len(s))
+	if len(x.out)+len(s) >= cap(x.out) {
+		x.grow(len(x.out) + len(s))
 	}
-	if n > 0 && s != "" && fuses(x.out[n-1], s[0]) && n != x.joint {
-		x.out = append(x.out, ' ')
+	out, n := x.out[:cap(x.out)], len(x.out)
+	if n > 0 && s != "" && fuses(out[n-1], s[0]) && n != x.joint {
+		out[n] = ' '
 		n++
 	}
 	x.out = x.out[:n+len(s)] // unlike append, this stores no pointer for the collector to watch
-	copy(x.out[n:], s)
+	copy(out[n:], s)
 }
 
 // grow takes large steps, since each one leaves a dead copy behind.
@@ -139,15 +139,20 @@ func (x *expander) grow(size int) {
 }
 
 // fuses leaves other pairs alone, since templates rely on them: x OP= y, and N.0.
-func fuses(a, b byte) bool {
-	switch a {
-	case '/':
-		return b == '/' || b == '*'
-	case '-', '+':
-		return b == a
+func fuses(a, b byte) bool { return fusesBefore[a]&fusesAfter[b] != 0 }
+
+// Each bit stands for one kind of pair.
+var fusesBefore, fusesAfter = func() (before, after [256]uint8) {
+	const word, comment, minus, plus = 1, 2, 4, 8
+	for c := range before {
+		if inWord(byte(c)) {
+			before[c], after[c] = word, word
+		}
 	}
-	return inWord(a) && inWord(b)
-}
+	before['/'], before['-'], before['+'] = comment, minus, plus
+	after['/'], after['*'], after['-'], after['+'] = comment, comment, minus, plus
+	return before, after
+}()
 
 // wordStart returns the start of the word that ends the output, but no less than floor.
 func (x *expander) wordStart(floor int) int {
