@@ -41,6 +41,18 @@ fn divide(a: vec4<f32>, b: f32) -> vec4<f32> {
     return select(vec4(0.0), bitcast<vec4<f32>>(bits), is_normal);
 }
 
+// Returns values / scale, as exactly as their rounding to whole steps needs. Only a quotient near a
+// half needs divide, which costs several times the rest of the kernel.
+fn steps_of(values: vec4<f32>, scale: f32) -> vec4<f32> {
+    const NEAR = 0x1p-13; // twice the error of a quotient up to 127
+    let rough = values * (1.0 / scale);
+    let ordinary = abs(scale) > 0x1p-100 && abs(scale) < 0x1p100;
+    if (ordinary && all(abs(fract(rough) - vec4(0.5)) > vec4(NEAR))) {
+        return rough;
+    }
+    return divide(values, scale);
+}
+
 fn make_block(row: u32, k: u32) -> Block {
     // The first value of the largest magnitude.
     var extreme = 0.0;
@@ -55,14 +67,14 @@ fn make_block(row: u32, k: u32) -> Block {
 #if DST_TYPE == Q8_0
     let scale = divide(vec4(abs(extreme)), 127.0).x;
 #for Q in 0..8
-    let steps##Q = divide(quad##Q, scale);
+    let steps##Q = steps_of(quad##Q, scale);
     // Halves round away from zero.
     block.words[Q] = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps##Q * 2.0) - vec4<i32>(steps##Q)));
 #endfor
 #else
     let scale = extreme * -0.125;
 #for Q in 0..8
-    let nibbles##Q = join_bytes(min(vec4<u32>(divide(quad##Q, scale) + vec4(8.5)), vec4(15u)));
+    let nibbles##Q = join_bytes(min(vec4<u32>(steps_of(quad##Q, scale) + vec4(8.5)), vec4(15u)));
     block.words[Q##u % 4u] |= nibbles##Q << (Q##u / 4u * 4u);
 #endfor
 #endif
