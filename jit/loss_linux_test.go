@@ -3,7 +3,6 @@ package jit
 import (
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"testing"
 
@@ -31,7 +30,7 @@ func TestLossAmidWork(t *testing.T) {
 			})
 		}
 		warm.Wait()
-		f.check(os.Setenv("LOSE_IN", loseIn))
+		t.Setenv("LOSE_IN", loseIn)
 		done.Wait()
 		f.check(f.Close())
 	}

@@ -90,7 +90,7 @@ func testVulkanLoss(t *testing.T, open func(t *testing.T) driver.Device, way str
 	r.submit(j.Command)
 	r.expectWord(j.data, 0, 1)
 	r.submit(j.Command)
-	r.check(os.Setenv("LOSE_IN", loseIn))
+	r.check(os.Setenv("LOSE_IN", loseIn)) //nolint:usetesting // t.Setenv would undo it before Close
 	if find == nil {
 		return
 	}
