@@ -22,6 +22,9 @@
 #define CROSSING NEVER
 #endif
 
+#ifndef ROTATED
+#define ROTATED 0
+#endif
 #ifndef STEPS
 #define STEPS 1
 #endif

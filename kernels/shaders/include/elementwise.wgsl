@@ -9,9 +9,13 @@
 //   SINGLE  one element a thread, for a destination with gaps inside its chunks.
 //
 // In a transpose, finding a chunk costs as much as moving it, so a thread may take STEPS chunks
-// of one row. TILED sends the stores through workgroup memory: see tile.wgsl.
+// of one row. TILED, unless DIRECT, sends the stores through workgroup memory: see tile.wgsl.
 #include "prewgsl/grid.wgsl"
 #include "chunks.wgsl"
+
+#ifndef TILED
+#define TILED DIRECT
+#endif
 
 // A chunk that ends at lane 0 is no work.
 alias Chunks = array<Chunk, STEPS>;
@@ -35,7 +39,7 @@ fn find_chunks(thread: u32) -> Chunks {
 //
 // row_and_column returns a thread's row, and its first chunk in that row. Its further chunks are
 // STEP_CHUNKS apart.
-#ifdef TILED
+#if TILED != DIRECT
 #include "tile.wgsl"
 #else
 #ifndef PATCH_CHUNKS
@@ -144,7 +148,7 @@ fn find_chunks(thread: u32) -> Chunks {
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let thread = grid_thread(id, groups, WG_SIZE##u);
     let chunks = find_chunks(thread);
-#ifndef TILED
+#if TILED == DIRECT
     if (chunks[0].end == 0u) {
         return;
     }
@@ -166,11 +170,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         ),
 #endfor
     );
-#ifndef TILED
+#if TILED == DIRECT
     store(chunks[STEP], results[STEP]);
 #endif
 #endfor
-#ifdef TILED
+#if TILED != DIRECT
     store_tile(thread % WG_SIZE##u, chunks, results);
 #endif
 }
