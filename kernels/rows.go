@@ -229,7 +229,7 @@ func (m *rowMove) record(b *jit.Batch, n nest) {
 	}
 	piece := 4
 	if n.types[0].quantized() {
-		piece = blockLength
+		piece = 8
 	}
 	threads := divideUp(n.axes[0].size, piece) * n.batch()
 	if cut < 0 && threads > maxGroups(&limits)*rowsGroupSize {

@@ -1,7 +1,7 @@
 // Moves rows from in0 to dst, converting them. With GET the indices choose rows of in0, and with
 // SET rows of dst. Axis 0 runs along a row, axis 1 down the table, and the rest over the indices.
 //
-// A thread moves a quad, or a block if the destination is quantized.
+// A thread moves a quad, or two if the destination is quantized.
 //
 //#variant mode  GET SET COPY                    -> MODE={mode}
 //#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
@@ -36,12 +36,15 @@ fn store_half(word: u32, half: u32, bits: u32) {
 #endif
 
 #if IS_QUANTIZED(DST_TYPE)
-#define PIECE 32u
+#define PIECE 8u
 #include "include/quantize.wgsl"
 #else
 #define PIECE 4u
 
-fn move_piece(place: vec3<u32>, k: u32) {
+fn move_piece(place: vec3<u32>, k: u32, local: u32, wanted: bool) {
+    if (!wanted) {
+        return;
+    }
     let quad = ENCODE(DST_TYPE)(load0(place.y, k, AXIS_SIZE(0)));
 #if LOAD == VECTOR
     dst[(place.x + k) / 4u] = quad;
@@ -60,31 +63,38 @@ fn move_piece(place: vec3<u32>, k: u32) {
 }
 #endif
 
-@compute @workgroup_size(WG_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    var rest = grid_thread(id, groups, WG_SIZE##u);
-    if (rest >= params.count) {
-        return;
-    }
-    let k = take(&rest, divide_up(AXIS_SIZE(0), PIECE)) * PIECE;
-    var place = locate(rest, 2u);
-#if MODE != COPY
+// Moves a place to its row of the table, and says whether this launch has that row.
+fn follow_index(place: ptr<function, vec3<u32>>) -> bool {
+#if MODE == COPY
+    return true;
+#else
     // A negative index is a large one here.
-    let index = in1[place.z];
+    let index = in1[(*place).z];
 #ifdef INDEX_I64
-    let high = in1[place.z + 1u];
+    let high = in1[(*place).z + 1u];
 #else
     let high = 0u;
 #endif
     if (index >= params.table_rows || high != 0u) {
         atomicStore(&fault, 1u);
-        return;
+        return false;
     }
     let row = index - params.first_row;
-    if (row >= AXIS_SIZE(1)) {
-        return;
-    }
-    place += row * STRIDES(1);
+    *place += row * STRIDES(1);
+    return row < AXIS_SIZE(1);
 #endif
-    move_piece(place, k);
+}
+
+@compute @workgroup_size(WG_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    let thread = grid_thread(id, groups, WG_SIZE##u);
+    var rest = thread;
+    let k = take(&rest, divide_up(AXIS_SIZE(0), PIECE)) * PIECE;
+    var place = locate(rest, 2u);
+    // A thread with nothing to move stays for the barrier of quantizing.
+    var wanted = thread < params.count;
+    if (wanted) {
+        wanted = follow_index(&place);
+    }
+    move_piece(place, k, thread % WG_SIZE##u, wanted);
 }

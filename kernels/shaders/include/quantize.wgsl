@@ -1,20 +1,21 @@
-// move_piece for rows.wgsl, where the destination is quantized and a piece is a block.
+// move_piece for rows.wgsl, where the destination is quantized. Four threads share a block, so that
+// their loads and stores lie side by side. Member M takes quads M and M + 4, which q4_0 packs together.
 #define DST_CHUNKS BLOCK_CHUNKS(DST_TYPE)
 
-struct Block {
+struct Share {
     scale: u32, // an f16, in the low bits
-    words: array<u32, 8>,
+    words: array<u32, DST_CHUNKS>, // word M of each of the block's chunks
 }
 
 #if IS_QUANTIZED(IN0_TYPE)
-fn make_block(row: u32, k: u32) -> Block {
+fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
     let number = (row + k) / 32u;
-    var block: Block;
-    block.scale = fetch_scale(number) >> (number % 2u * 16u);
-#for WORD in 0..4 * DST_CHUNKS
-    block.words[WORD] = in0[first_chunk(number) + WORD##u / 4u][WORD##u % 4u];
+    var share: Share;
+    share.scale = fetch_scale(number) >> (number % 2u * 16u);
+#for CHUNK in 0..DST_CHUNKS
+    share.words[CHUNK] = in0[first_chunk(number) + CHUNK##u][local % 4u];
 #endfor
-    return block;
+    return share;
 }
 #else
 fn join_bytes(bytes: vec4<u32>) -> u32 {
@@ -53,42 +54,59 @@ fn steps_of(values: vec4<f32>, scale: f32) -> vec4<f32> {
     return divide(values, scale);
 }
 
-fn make_block(row: u32, k: u32) -> Block {
-    // The first value of the largest magnitude.
+// The first value of the largest magnitude.
+fn extreme_of(values: vec4<f32>) -> f32 {
     var extreme = 0.0;
-#for Q in 0..8
-    let quad##Q = load0(row, k + 4u * Q##u, AXIS_SIZE(0));
 #for LANE in 0..4
-    extreme = select(extreme, quad##Q[LANE], abs(quad##Q[LANE]) > abs(extreme));
+    extreme = select(extreme, values[LANE], abs(values[LANE]) > abs(extreme));
 #endfor
-#endfor
+    return extreme;
+}
 
-    var block: Block;
+var<workgroup> extremes: array<vec2<f32>, WG_SIZE>;
+
+fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
+    var quads: array<vec4<f32>, 2>;
+    if (wanted) {
+        let first = k - local % 4u * 4u;
+        quads = array(load0(row, first, AXIS_SIZE(0)), load0(row, first + 16u, AXIS_SIZE(0)));
+    }
+    extremes[local] = vec2(extreme_of(quads[0]), extreme_of(quads[1]));
+    workgroupBarrier();
+    let team = local / 4u * 4u;
+    let halves = transpose(mat4x2(extremes[team], extremes[team + 1u], extremes[team + 2u], extremes[team + 3u]));
+    let extreme = extreme_of(vec4(extreme_of(halves[0]), extreme_of(halves[1]), 0.0, 0.0));
+
+    var share: Share;
 #if DST_TYPE == Q8_0
     let scale = divide(vec4(abs(extreme)), 127.0).x;
-#for Q in 0..8
-    let steps##Q = steps_of(quad##Q, scale);
+#for Q in 0..2
+    let steps##Q = steps_of(quads[Q], scale);
     // Halves round away from zero.
-    block.words[Q] = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps##Q * 2.0) - vec4<i32>(steps##Q)));
+    share.words[Q] = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps##Q * 2.0) - vec4<i32>(steps##Q)));
 #endfor
 #else
     let scale = extreme * -0.125;
-#for Q in 0..8
-    let nibbles##Q = join_bytes(min(vec4<u32>(steps_of(quad##Q, scale) + vec4(8.5)), vec4(15u)));
-    block.words[Q##u % 4u] |= nibbles##Q << (Q##u / 4u * 4u);
+#for Q in 0..2
+    share.words[0] |= join_bytes(min(vec4<u32>(steps_of(quads[Q], scale) + vec4(8.5)), vec4(15u))) << (Q##u * 4u);
 #endfor
 #endif
-    block.scale = encode_F16(vec4(scale)).x;
-    return block;
+    share.scale = encode_F16(vec4(scale)).x;
+    return share;
 }
 #endif
 
-fn move_piece(place: vec3<u32>, k: u32) {
-    let block = make_block(place.y, k);
+fn move_piece(place: vec3<u32>, k: u32, local: u32, wanted: bool) {
+    let share = make_share(place.y, k, local, wanted);
+    if (!wanted) {
+        return;
+    }
     let number = (place.x + k) / 32u;
-    store_half((params.lead.x + scale_chunk(number, DST_CHUNKS##u)) * 4u + scale_word(number), number % 2u, block.scale);
-    let first = (params.lead.x + value_chunk(number, DST_CHUNKS##u)) * 4u;
-#for WORD in 0..4 * DST_CHUNKS
-    atomicStore(&dst[first + WORD##u], block.words[WORD]);
+    let member = local % 4u;
+#for CHUNK in 0..DST_CHUNKS
+    atomicStore(&dst[(params.lead.x + value_chunk(number, DST_CHUNKS##u) + CHUNK##u) * 4u + member], share.words[CHUNK]);
 #endfor
+    if (member == 0u) {
+        store_half((params.lead.x + scale_chunk(number, DST_CHUNKS##u)) * 4u + scale_word(number), number % 2u, share.scale);
+    }
 }
