@@ -181,3 +181,22 @@ func TestAFaultIsReportedOnce(t *testing.T) {
 		f.check(f.Wait(t.Context()))
 	}
 }
+
+func TestAPointerToARangeIsReadAtDispatch(t *testing.T) {
+	f := newFixture(t, Options{})
+	k, first, second := f.kernel(counterShader), f.buffer(4), f.buffer(4)
+	var target Range
+	b, args := f.Batch(), Args{"data": &target, "amount": uint32(3)}
+	for _, buffer := range []*Buffer{first, second, second} {
+		target = buffer.Whole()
+		b.Dispatch(k, Groups(1), args)
+	}
+	f.check(b.Submit())
+	f.expectWord(first, 3)
+	f.expectWord(second, 6)
+
+	args["data"] = (*Range)(nil)
+	if b.Dispatch(k, Groups(1), args); !errors.Is(b.Submit(), errNoBuffer) {
+		t.Error("a nil range was bound")
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 // Args gives each binding of a kernel its value, by the name of its variable in the shader:
 //
-//   - a *Buffer or a [Range];
+//   - a *Buffer, a [Range], or a *Range, which lets one Args serve many dispatches without allocating;
 //   - for a binding that the kernel only reads, a Go value (or a pointer to one) of the same
 //     shape as the WGSL type, or a []byte that is already laid out;
 //   - a [Fault].
@@ -66,6 +66,10 @@ func (b *Batch) bind(s *slot, arg any) (bound, error) {
 		r = arg.Whole()
 	case Range:
 		r = arg
+	case *Range:
+		if arg != nil {
+			r = *arg
+		}
 	case Fault:
 		return b.bindFault(arg)
 	default:

@@ -89,6 +89,8 @@ func (s settings) digest() uint64 {
 // A variant's full key needs the device's macros, which may bring in other includes. So recent
 // stands in front, keyed by what a caller already holds, and a hit there hashes no source.
 type compiler struct {
+	// hottest answers for recent without its lock, from the place that a key's hash picks.
+	hottest   [256]atomic.Pointer[answer]
 	recent    cache.Memo[callKey, *Kernel]
 	evictable cache.Memo[callKey, *Kernel]
 	kernels   cache.Memo[variantKey, *Kernel]
@@ -96,6 +98,11 @@ type compiler struct {
 	features  features
 
 	hits, misses, built, buildTime atomic.Int64
+}
+
+type answer struct {
+	key    callKey
+	kernel *Kernel
 }
 
 type variantKey struct {
@@ -114,6 +121,9 @@ type codeKey struct {
 }
 
 func (c *compiler) clear() {
+	for i := range c.hottest {
+		c.hottest[i].Store(nil)
+	}
 	c.recent.Clear()
 	c.kernels.Clear()
 	c.evictable.Clear()
@@ -158,16 +168,23 @@ func (d *Device) Compile(ctx context.Context, t *prewgsl.Template, v prewgsl.Var
 		}
 	}
 	s := gather(opts)
-	memo := &d.compiler.recent
+	c, key := &d.compiler, callKey{t, variantKey{v.Key(), s.digest()}}
+	memo, place := &c.recent, &c.hottest[(key.variant.Lo^key.settings)%uint64(len(c.hottest))]
 	if s.evictable {
-		memo = &d.compiler.evictable
+		memo = &c.evictable
+	} else if a := place.Load(); a != nil && a.key == key {
+		c.hits.Add(1)
+		return a.kernel, nil
 	}
-	key := callKey{t, variantKey{v.Key(), s.digest()}}
 	if k, ok := memo.Get(key); ok {
-		d.compiler.hits.Add(1)
+		c.hits.Add(1)
 		return k, nil
 	}
-	return d.compileOnce(ctx, memo, key, v, s)
+	k, err := d.compileOnce(ctx, memo, key, v, s)
+	if err == nil && !s.evictable {
+		place.Store(&answer{key, k})
+	}
+	return k, err
 }
 
 func (d *Device) compileOnce(ctx context.Context, memo *cache.Memo[callKey, *Kernel], key callKey, v prewgsl.Variant, s settings) (*Kernel, error) {

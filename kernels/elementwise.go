@@ -14,12 +14,18 @@ type elementwise struct {
 	buffers [maxOperands]*jit.Buffer
 	modes   []aliasing
 	plan    plan
-	args    jit.Args
+	ranges  [maxOperands]jit.Range
+	args    jit.Args // points at ranges and the plan's parameters
 }
 
 // Pooled, so that recording an operation allocates next to nothing.
 var elementwisePool = sync.Pool{New: func() any {
-	return &elementwise{modes: make([]aliasing, maxInputs), args: jit.Args{}}
+	e := &elementwise{modes: make([]aliasing, maxInputs)}
+	e.args = jit.Args{"params": &e.plan.params}
+	for operand, name := range bindingNames {
+		e.args[name] = &e.ranges[operand]
+	}
+	return e
 }}
 
 var bindingNames = [maxOperands]string{"dst", "in0", "in1", "in2", "in3", "in4", "in5", "in6", "in7", "in8", "in9"}
@@ -68,7 +74,7 @@ func (e *elementwise) bindTo(dst *Tensor, inputs []Tensor) {
 func (e *elementwise) finish() {
 	e.batch, e.buffers = nil, [maxOperands]*jit.Buffer{}
 	e.plan.params.Floats, e.plan.params.Ints = nil, nil
-	clear(e.args)
+	clear(e.ranges[:1+len(e.modes)])
 	elementwisePool.Put(e)
 }
 
@@ -135,9 +141,8 @@ func (e *elementwise) launchHalves(s *space, cut int, kernelFor func(layoutClass
 }
 
 func (e *elementwise) dispatch(s *space, k *jit.Kernel) {
-	e.args["params"] = &e.plan.params
 	for operand := range s.operands {
-		e.args[bindingNames[operand]] = e.buffers[operand].Range(s.extent(operand)).Aligned()
+		e.ranges[operand] = e.buffers[operand].Range(s.extent(operand)).Aligned()
 	}
 	e.batch.Dispatch(k, jit.Threads(e.plan.threads), e.args)
 }
