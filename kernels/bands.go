@@ -101,15 +101,27 @@ func (s *space) cutRows(leader int) (rowRank int, banded bool) {
 		rowRank = grown(1, min(run, preferred), longPieceBytes)
 	} else {
 		rowRank = grown(1, min(run, preferred), longRowBytes)
-		// Rather store single lines than load short pieces from many pages.
-		if s.isFar(leader) && s.axes[0].size*s.width[0] >= longLineBytes && s.adjacentRows(rowRank, leader)*s.width[leader] < longPieceBytes/2 {
-			rowRank = 1
+		if rowRank > 1 && s.prefersLines(leader, rowRank) {
+			return 1, true
 		}
 	}
 	if s.countBelow(rowRank) < s.shortestBandedRow(leader) {
 		return grown(rowRank, run, longPieceBytes), false
 	}
 	return rowRank, true
+}
+
+// prefersLines reports whether to store single lines, where longer rows would load short pieces
+// from many pages. Short lines pay only if the pieces are very short, and the lines share pages.
+func (s *space) prefersLines(leader, rowRank int) bool {
+	line, piece := s.axes[0].size*s.width[0], s.adjacentRows(rowRank, leader)*s.width[leader]
+	switch {
+	case !s.isFar(leader) || line < patchChunks*chunkBytes:
+		return false
+	case line >= longLineBytes:
+		return piece < longPieceBytes/2
+	}
+	return piece < longPieceBytes/8 && s.axes[s.preferredAxis(leader)].stride[0]*s.width[0] < farStrideBytes
 }
 
 // shortestBandedRow is a number of elements. Shorter rows lie so close together that the cache

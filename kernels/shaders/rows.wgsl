@@ -1,7 +1,7 @@
 // Moves rows from in0 to dst, converting them. With GET the indices choose rows of in0, and with
 // SET rows of dst. Axis 0 runs along a row, axis 1 down the table, and the rest over the indices.
 //
-// A thread moves a quad, or two if the destination is quantized.
+// A thread moves a quad, or two if the destination is q4_0.
 //
 //#variant mode  GET SET COPY                    -> MODE={mode}
 //#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
@@ -36,7 +36,6 @@ fn store_half(word: u32, half: u32, bits: u32) {
 #endif
 
 #if IS_QUANTIZED(DST_TYPE)
-#define PIECE 8u
 #include "include/quantize.wgsl"
 #else
 #define PIECE 4u
