@@ -131,7 +131,7 @@ func (s *space) shortestBandedRow(leader int) int {
 	switch {
 	case s.lanes() < maxLanes || s.chooseWalk() != walkRagged:
 		return patchChunks * s.lanes()
-	case s.isFar(leader):
+	case s.isFar(leader) || s.axes[0].stride[leader]%maxLanes == 0: // then a warp's loads share cache banks
 		return 48
 	}
 	return 100
@@ -212,10 +212,10 @@ func (s *space) chunksFor(elements int) int {
 }
 
 // fillsPatches reports whether each thread can take a chunk from two patches side by side.
-// A thread's chunks may span two lines, but not three.
+// A thread's chunks may span two lines, but not three. Patches touch more pages than tiles do.
 func (s *space) fillsPatches(w walk, leader, rowChunks int) bool {
 	whole := w == walkLines && s.runsAligned() && rowChunks%(2*patchChunks) == 0
-	return whole && s.axes[0].size > patchChunks*s.lanes() && !s.isFar(leader)
+	return whole && s.axes[0].size > patchChunks*s.lanes() && s.axes[0].stride[leader]*s.width[leader] < farStrideBytes/2
 }
 
 // orderRows numbers the rows in the order in which an input has them, if the shader has room.
