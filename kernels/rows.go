@@ -228,7 +228,7 @@ func (m *rowMove) record(b *jit.Batch, n nest) {
 		return
 	}
 	piece := 4
-	if n.types[0] == Q4_0 {
+	if n.types[0].quantized() {
 		piece = 8
 	}
 	threads := divideUp(n.axes[0].size, piece) * n.batch()

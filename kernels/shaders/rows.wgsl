@@ -1,7 +1,7 @@
 // Moves rows from in0 to dst, converting them. With GET the indices choose rows of in0, and with
 // SET rows of dst. Axis 0 runs along a row, axis 1 down the table, and the rest over the indices.
 //
-// A thread moves a quad, or two if the destination is q4_0.
+// A thread moves a quad, or two if the destination is quantized.
 //
 //#variant mode  GET SET COPY                    -> MODE={mode}
 //#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
@@ -28,14 +28,16 @@ alias Stored = QUAD_OF(DST_TYPE);
 #else
 @group(0) @binding(1) var<storage, read_write> dst: array<atomic<u32>>;
 
-// Another thread may be storing the word's other half, so only this half's bits are flipped.
+// Another thread may be storing the word's other half. Clearing and then setting this one waits for no load.
 fn store_half(word: u32, half: u32, bits: u32) {
-    let shift = half * 16u;
-    atomicXor(&dst[word], (atomicLoad(&dst[word]) ^ (bits << shift)) & (0xffffu << shift));
+    let mask = 0xffffu << (half * 16u);
+    atomicAnd(&dst[word], ~mask);
+    atomicOr(&dst[word], (bits << (half * 16u)) & mask);
 }
 #endif
 
 #if IS_QUANTIZED(DST_TYPE)
+#define PIECE 8u
 #include "include/quantize.wgsl"
 #else
 #define PIECE 4u

@@ -1,19 +1,21 @@
-// move_piece for rows.wgsl, where the destination is quantized. A team shares a block, and each
-// member makes one word of its values. Stores that left gaps in a cache sector would cost double.
+// move_piece for rows.wgsl, where the destination is quantized. Four threads share a block, so that
+// their loads and stores lie side by side. Member M takes quads M and M + 4, which q4_0 packs together.
 #define DST_CHUNKS BLOCK_CHUNKS(DST_TYPE)
-#define TEAM (4u * DST_CHUNKS##u)
-#define PIECE (32u / TEAM)
-#define OWN_QUADS (2 / DST_CHUNKS)
 
 struct Share {
     scale: u32, // an f16, in the low bits
-    word: u32,
+    words: array<u32, DST_CHUNKS>, // word M of each of the block's chunks
 }
 
 #if IS_QUANTIZED(IN0_TYPE)
 fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
     let number = (row + k) / 32u;
-    return Share(fetch_scale(number) >> (number % 2u * 16u), in0[first_chunk(number) + local % TEAM / 4u][local % 4u]);
+    var share: Share;
+    share.scale = fetch_scale(number) >> (number % 2u * 16u);
+#for CHUNK in 0..DST_CHUNKS
+    share.words[CHUNK] = in0[first_chunk(number) + CHUNK##u][local % 4u];
+#endfor
+    return share;
 }
 #else
 fn join_bytes(bytes: vec4<u32>) -> u32 {
@@ -52,45 +54,45 @@ fn steps_of(values: vec4<f32>, scale: f32) -> vec4<f32> {
     return divide(values, scale);
 }
 
-fn first_extreme(a: f32, b: f32) -> f32 { return select(a, b, abs(b) > abs(a)); }
-
-// The first value of the largest magnitude, which is never a NaN.
+// The first value of the largest magnitude.
 fn extreme_of(values: vec4<f32>) -> f32 {
-    return first_extreme(first_extreme(first_extreme(first_extreme(0.0, values.x), values.y), values.z), values.w);
+    var extreme = 0.0;
+#for LANE in 0..4
+    extreme = select(extreme, values[LANE], abs(values[LANE]) > abs(extreme));
+#endfor
+    return extreme;
 }
 
-// For each block, the extreme of each of its quads.
-const BLOCKS = WG_SIZE##u / TEAM;
-var<workgroup> extremes: array<array<f32, 8>, BLOCKS>;
+var<workgroup> extremes: array<vec2<f32>, WG_SIZE>;
 
 fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
-    let member = local % TEAM;
-    var quads: array<vec4<f32>, OWN_QUADS>;
+    var quads: array<vec4<f32>, 2>;
     if (wanted) {
-#for Q in 0..OWN_QUADS
-        quads[Q] = load0(row, k / 32u * 32u + (member + Q##u * TEAM) * 4u, AXIS_SIZE(0));
-#endfor
+        let first = k - local % 4u * 4u;
+        quads = array(load0(row, first, AXIS_SIZE(0)), load0(row, first + 16u, AXIS_SIZE(0)));
     }
-#for Q in 0..OWN_QUADS
-    extremes[local / TEAM][member + Q##u * TEAM] = extreme_of(quads[Q]);
-#endfor
+    extremes[local] = vec2(extreme_of(quads[0]), extreme_of(quads[1]));
     workgroupBarrier();
-    let e = extremes[local / TEAM];
-    let extreme = first_extreme(extreme_of(vec4(e[0], e[1], e[2], e[3])), extreme_of(vec4(e[4], e[5], e[6], e[7])));
+    let team = local / 4u * 4u;
+    let halves = transpose(mat4x2(extremes[team], extremes[team + 1u], extremes[team + 2u], extremes[team + 3u]));
+    let extreme = extreme_of(vec4(extreme_of(halves[0]), extreme_of(halves[1]), 0.0, 0.0));
 
+    var share: Share;
 #if DST_TYPE == Q8_0
     let scale = divide(vec4(abs(extreme)), 127.0).x;
-    let steps = steps_of(quads[0], scale);
+#for Q in 0..2
+    let steps##Q = steps_of(quads[Q], scale);
     // Halves round away from zero.
-    let word = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps * 2.0) - vec4<i32>(steps)));
+    share.words[Q] = join_bytes(bitcast<vec4<u32>>(vec4<i32>(steps##Q * 2.0) - vec4<i32>(steps##Q)));
+#endfor
 #else
     let scale = extreme * -0.125;
 #for Q in 0..2
-    let nibbles##Q = join_bytes(min(vec4<u32>(steps_of(quads[Q], scale) + vec4(8.5)), vec4(15u)));
+    share.words[0] |= join_bytes(min(vec4<u32>(steps_of(quads[Q], scale) + vec4(8.5)), vec4(15u))) << (Q##u * 4u);
 #endfor
-    let word = nibbles0 | (nibbles1 << 4u);
 #endif
-    return Share(encode_F16(vec4(scale)).x, word);
+    share.scale = encode_F16(vec4(scale)).x;
+    return share;
 }
 #endif
 
@@ -100,8 +102,11 @@ fn move_piece(place: vec3<u32>, k: u32, local: u32, wanted: bool) {
         return;
     }
     let number = (place.x + k) / 32u;
-    atomicStore(&dst[(params.lead.x + value_chunk(number, DST_CHUNKS##u)) * 4u + local % TEAM], share.word);
-    if (local % TEAM == 0u) {
+    let member = local % 4u;
+#for CHUNK in 0..DST_CHUNKS
+    atomicStore(&dst[(params.lead.x + value_chunk(number, DST_CHUNKS##u) + CHUNK##u) * 4u + member], share.words[CHUNK]);
+#endfor
+    if (member == 0u) {
         store_half((params.lead.x + scale_chunk(number, DST_CHUNKS##u)) * 4u + scale_word(number), number % 2u, share.scale);
     }
 }
