@@ -89,8 +89,8 @@ func (s settings) digest() uint64 {
 // A variant's full key needs the device's macros, which may bring in other includes. So recent
 // stands in front, keyed by what a caller already holds, and a hit there hashes no source.
 type compiler struct {
-	// hottest answers for recent without its lock, from the place that a key's hash picks.
-	hottest   [256]atomic.Pointer[answer]
+	// latest has the kernel last compiled for each place that a key's hash picks. It needs no lock.
+	latest    [256]atomic.Pointer[answer]
 	recent    cache.Memo[callKey, *Kernel]
 	evictable cache.Memo[callKey, *Kernel]
 	kernels   cache.Memo[variantKey, *Kernel]
@@ -121,8 +121,8 @@ type codeKey struct {
 }
 
 func (c *compiler) clear() {
-	for i := range c.hottest {
-		c.hottest[i].Store(nil)
+	for i := range c.latest {
+		c.latest[i].Store(nil)
 	}
 	c.recent.Clear()
 	c.kernels.Clear()
@@ -169,7 +169,7 @@ func (d *Device) Compile(ctx context.Context, t *prewgsl.Template, v prewgsl.Var
 	}
 	s := gather(opts)
 	c, key := &d.compiler, callKey{t, variantKey{v.Key(), s.digest()}}
-	memo, place := &c.recent, &c.hottest[(key.variant.Lo^key.settings)%uint64(len(c.hottest))]
+	memo, place := &c.recent, &c.latest[(key.variant.Lo^key.settings)%uint64(len(c.latest))]
 	if s.evictable {
 		memo = &c.evictable
 	} else if a := place.Load(); a != nil && a.key == key {

@@ -7,7 +7,7 @@ const (
 	tileThreads    = usualGroupSize / tileRows // in one row
 	tileBytes      = 6 << 10                   // of workgroup memory
 	fewestTileRows = 20
-	fewBands       = 16
+	fewBands       = 16 // with more, a last band of idle rows costs little
 )
 
 // tiling is the direction in which tiles follow each other.

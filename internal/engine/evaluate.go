@@ -16,7 +16,7 @@ type value struct {
 	macro  *Macro // whose value the word is, if any
 }
 
-// An opaque word is not even a name (vec4<f32>), so it can only be compared.
+// An opaque word is not even a name (vec4<f32>), so it can only be compared. Its number marks it.
 func opaque(word string, m *Macro) value { return value{number: -1, word: word, macro: m} }
 
 func (v value) isOpaque() bool { return v.macro != nil && v.number != 0 }

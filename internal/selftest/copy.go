@@ -153,7 +153,7 @@ func copyCases() []Case {
 			with(from, to, dims(256, 2, 3, 4), p0213)
 			with(from, to, dims(256, 2, 3, 4), p1023)
 			if from != to {
-				cases = append(cases, roundingCase(from, to))
+				cases = append(cases, roundingCase(from, to), unalignedCase(from, to))
 			}
 		}
 	}
@@ -161,6 +161,7 @@ func copyCases() []Case {
 		with(f32, i32, dims(256, 2, 3, 4), order)
 		with(i32, f32, dims(256, 2, 3, 4), order)
 	}
+	cases = append(cases, unalignedCase(f32, i32), unalignedCase(i32, f32))
 	with(f32, f32, dims(2, 2097121), p1023)
 	with(f32, f32, dims(2, 2, 524281), p1023)
 	with(i16, i16, dims(2, 3, 3000001), p1023) // more lines and planes than one launch can divide
@@ -181,6 +182,16 @@ func viewCases(typ kernels.Type) []Case {
 		into("all_but_a_column", dims(131, 67, 3), func(t kernels.Tensor) kernels.Tensor { return t.Slice(3, 1, 131) }),
 		into("every_other", dims(2, 501), func(t kernels.Tensor) kernels.Tensor { return t.Slice(3, 1, 2) }),
 	}
+}
+
+// unalignedCase casts from each offset within a chunk.
+func unalignedCase(from, to kernels.Type) Case {
+	return Case{Op: kernels.OpCopy, Name: fmt.Sprintf("type_src=%s,type_dst=%s,src=unaligned", from, to), build: func(r *rig) {
+		const length = 67
+		for offset := range 8 {
+			r.copy(r.output(to, dims(length)), r.source(from, to, dims(offset+length)).Slice(3, offset, offset+length))
+		}
+	}}
 }
 
 // roundingCase tries the ties, the subnormal results and the values at the ends of the range.

@@ -109,7 +109,7 @@ func randomBinary(r *rig) {
 }
 
 func (r *rig) randomCast() (from, to kernels.Type) {
-	types := pick(r.random, [2]kernels.Type{f32, f32}, [2]kernels.Type{i16, i16}, [2]kernels.Type{f32, f16}, [2]kernels.Type{bf16, f32})
+	types := pick(r.random, [][2]kernels.Type{{f32, f32}, {f32, f32}, {i16, i16}, {i16, i16}, {f32, f16}, {bf16, f32}, {f16, bf16}, {i32, f32}}...)
 	return types[0], types[1]
 }
 

@@ -8,7 +8,7 @@
 //#variant store (DIRECT) ALONG DOWN            -> TILED={store}
 //#exclude load != GATHER && (walk == SINGLE || from == NONE)
 //#exclude store != DIRECT && walk != LINES && walk != RAGGED
-//#exclude load == SHIFTED && from != to
+//#exclude load == SHIFTED && (from == F32 || from == I32) != (to == F32 || to == I32)
 //#derive  store != DIRECT -> STEPS=2
 //#derive  store != DIRECT && walk == RAGGED -> ROTATED
 //#exclude from != to && from != NONE && (from == I16 || to == I16)

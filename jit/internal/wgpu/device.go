@@ -189,13 +189,14 @@ func (d *Device) Close() {
 	for _, o := range slices.Backward(d.owned) {
 		C.shim_release(d.c, o.release, o.object)
 	}
-	if adopted := bool(d.c.scoped); !lost || !adopted { // else callbacks wait until its owner lets go
+	// A lost device that is adopted may still call back into the context, which therefore stays.
+	if adopted := bool(d.c.scoped); !lost || !adopted {
 		C.free(unsafe.Pointer(d.c))
 	}
 	d.c = nil
 }
 
-// drain returns once no callback is left that would write to d.c.
+// drain returns once no callback is left that would write to d.c, or the device is lost.
 func (d *Device) drain() error {
 	return d.await(context.Background(), func() bool {
 		return d.finished() == d.submitted && !d.uploads.pending() && !d.downloads.pending()

@@ -71,3 +71,9 @@ Result shim_end(Context *c, Object made) {
   result.object = made;
   return result;
 }
+
+#ifdef __linux__
+// A C archive that is linked without --wrap=dlsym then fails to link, rather than abort on a loss.
+void *__wrap_dlsym(void *library, const char *name);
+void *const shim_needs_wrapped_dlsym = __wrap_dlsym;
+#endif

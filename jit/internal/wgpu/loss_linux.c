@@ -30,10 +30,10 @@ static struct {
 
 static bool is_hiding(void) { return shim_caller && __atomic_load_n(&shim_caller->failed, __ATOMIC_ACQUIRE); }
 
-// Says whether wgpu is to be kept from a result. Before that, whatever still runs has to end.
-static bool hides(VkResult result, void *wait_idle, Object owner) {
+// On a failure, waits for what still runs, marks the device lost, and returns true.
+static bool absorb(VkResult result, void *wait_idle, Object owner) {
   Context *c = shim_caller;
-  // The owner of an adopted device would wait forever for work that a live device had refused.
+  // The owner of an adopted device would go on without the work that a live device had refused.
   if (!c || result >= VK_SUCCESS || (c->scoped && result != VK_ERROR_DEVICE_LOST)) return false;
   VK(wait_idle, Object)(owner);
   __atomic_store_n(&c->failed, true, __ATOMIC_RELEASE);
@@ -42,7 +42,7 @@ static bool hides(VkResult result, void *wait_idle, Object owner) {
 }
 
 // FAILS makes a call on a device, unless one has failed before.
-#define FAILS(result, call) (is_hiding() || hides(result = (call), vk.DeviceWaitIdle, device))
+#define FAILS(result, call) (is_hiding() || absorb(result = (call), vk.DeviceWaitIdle, device))
 
 // On our own device all work then counts as done, so that everything can be released. On an
 // adopted one none does, or its owner's readbacks would succeed with garbage.
@@ -51,7 +51,7 @@ static bool counts_as_done(void) { return !shim_caller->scoped; }
 static VkResult QueueSubmit(Object queue, uint32_t count, const void *submits, uint64_t fence) {
   if (is_hiding()) return VK_SUCCESS;
   VkResult result = VK(vk.QueueSubmit, Object, uint32_t, const void *, uint64_t)(queue, count, submits, fence);
-  return hides(result, vk.QueueWaitIdle, queue) ? VK_SUCCESS : result;
+  return absorb(result, vk.QueueWaitIdle, queue) ? VK_SUCCESS : result;
 }
 
 static VkResult GetFenceStatus(Object device, uint64_t fence) {

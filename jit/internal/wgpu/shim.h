@@ -27,7 +27,7 @@ typedef struct {
   Object device, queue;
   bool scoped;  // someone else set the device's error callback, so errors need scopes
   int32_t lost;
-  bool failed;               // a Vulkan call did, and the runtime wasn't told
+  bool failed;               // a Vulkan call has failed, which loss_linux.c hides from the runtime
   uint64_t finished;         // how many submissions are done
   int32_t maps[2 * STAGES];  // the MapState of each staging buffer
 } Context;
