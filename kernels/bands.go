@@ -89,7 +89,7 @@ func (s *space) leadingInput() (leader int) {
 }
 
 // cutRows returns how many axes make a row, and whether bands of such rows help the leader.
-func (s *space) cutRows(leader int) (rowRank int, banded bool) {
+func (s *space) cutRows(w walk, leader int) (rowRank int, banded bool) {
 	run, preferred := s.runRank(), s.preferredAxis(leader)
 	grown := func(rank, most, bytes int) int {
 		for rank < most && s.countBelow(rank)*s.width[0] < bytes {
@@ -105,7 +105,7 @@ func (s *space) cutRows(leader int) (rowRank int, banded bool) {
 			return 1, true
 		}
 	}
-	if s.countBelow(rowRank) < s.shortestBandedRow(leader) {
+	if s.countBelow(rowRank) < s.shortestBandedRow(w, leader) {
 		return grown(rowRank, run, longPieceBytes), false
 	}
 	return rowRank, true
@@ -127,9 +127,9 @@ func (s *space) prefersLines(leader, rowRank int) bool {
 // shortestBandedRow is a number of elements. Shorter rows lie so close together that the cache
 // serves the input in the destination's order. That holds for longer when bands would cut rows
 // into ragged chunks of eight, which leaves many threads idle.
-func (s *space) shortestBandedRow(leader int) int {
+func (s *space) shortestBandedRow(w walk, leader int) int {
 	switch {
-	case s.lanes() < maxLanes || s.chooseWalk() != walkRagged:
+	case s.lanes() < maxLanes || w != walkRagged:
 		return patchChunks * s.lanes()
 	case s.isFar(leader) || s.axes[0].stride[leader]%maxLanes == 0: // then a warp's loads share cache banks
 		return 48
@@ -156,7 +156,7 @@ func (s *space) planRows(p *plan, canTile bool) {
 	run, leader := s.runRank(), s.leadingInput()
 	rowRank, banded := run, false
 	if leader > 0 {
-		rowRank, banded = s.cutRows(leader)
+		rowRank, banded = s.cutRows(p.class.walk, leader)
 	}
 	rowSize := s.countBelow(rowRank)
 	rows, rowChunks := s.count()/rowSize, s.chunksFor(rowSize)
@@ -167,12 +167,13 @@ func (s *space) planRows(p *plan, canTile bool) {
 	if banded || rowRank < run {
 		s.orderRows(params, rowRank, leader)
 	}
+	filled := leader > 0 && s.fillsPatches(class.walk, leader, rowChunks)
 	if leader > 0 {
 		transposed := s.axes[0].stride[leader] != 1
 		class.banding = banding{
 			rank: uint8(s.rank), rowRank: uint8(params.RowRank),
 			oneRun: run == s.rank, fewLines: s.count()/s.axes[0].size < maxQuotient,
-			widePatches: !transposed && !s.fillsPatches(class.walk, leader, rowChunks),
+			widePatches: !transposed && !filled,
 			rotated:     transposed && class.walk == walkRagged,
 		}
 	}
@@ -183,7 +184,7 @@ func (s *space) planRows(p *plan, canTile bool) {
 	bandRows := 1
 	switch {
 	case !banded:
-	case s.fillsPatches(class.walk, leader, rowChunks):
+	case filled:
 		class.steps, bandRows = 2, evenShare(rows, maxBandRows)
 	case canTile && s.suitsTiles(leader, rows):
 		s.planTiles(p, rows, rowChunks, s.adjacentRows(rowRank, leader))

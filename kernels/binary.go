@@ -49,7 +49,7 @@ func binary(b *jit.Batch, op Op, dst, x, y *Tensor) {
 	case !admit(b, op, dst, x, y):
 	case !dst.sameShape(&x.layout):
 		b.Fail(fmt.Errorf("%s: the destination %s needs the shape of the first source, %s", op, dst.layout, x.layout))
-	case !y.repeatsInto(&x.layout):
+	case !fitsAxes(&y.layout, 0, &x.layout, 0, divides):
 		b.Fail(fmt.Errorf("%s: %s can't repeat to fill %s: each of its axes must divide the other's", op, y.layout, x.layout))
 	default:
 		typ := dst.typ
@@ -57,15 +57,4 @@ func binary(b *jit.Batch, op Op, dst, x, y *Tensor) {
 			return binaryFamily.kernel(b, binaryClass{op, typ, c})
 		})
 	}
-}
-
-func (l *layout) repeatsInto(whole *layout) bool {
-	for back := range max(l.rank, whole.rank) {
-		size, _ := l.fromEnd(back)
-		wholeSize, _ := whole.fromEnd(back)
-		if size != wholeSize && (size == 0 || wholeSize%size != 0) {
-			return false
-		}
-	}
-	return true
 }

@@ -130,7 +130,7 @@ func operandOfTensor(t Tensor) (operand, expr.Operand, error) {
 		return operand{}, 0, err
 	}
 	class := expr.OperandOf(computedKind(t.typ)) | expr.Tensor
-	if size, _ := t.fromEnd(0); size != 1 {
+	if size := t.sizeFromEnd(0); size != 1 {
 		class |= expr.Wide
 	}
 	return operand{tensor: t}, class, checkExpressionType(t.typ)
@@ -207,7 +207,7 @@ func (e *evaluation) shapeOf(g *expr.Graph) (layout, error) {
 		size, from := 1, 0
 		for _, index := range g.Tensors {
 			t := &e.operands[index].tensor
-			switch own, _ := t.fromEnd(back); {
+			switch own := t.sizeFromEnd(back); {
 			case own == 1 || own == size:
 			case size == 1:
 				size, from = own, index
@@ -248,10 +248,10 @@ func (e *evaluation) start(dst Tensor, expression string, operands Operands) {
 
 // checkFit reports why dst can't take a result, which may vary along its rows.
 func checkFit(result, dst *layout, varies bool) error {
-	length, _ := result.fromEnd(0)
+	length := result.sizeFromEnd(0)
 	for back := range max(result.rank, dst.rank) {
-		size, _ := result.fromEnd(back)
-		room, _ := dst.fromEnd(back)
+		size := result.sizeFromEnd(back)
+		room := dst.sizeFromEnd(back)
 		if oneARow := back == 0 && room == 1 && !varies; size == room || size == 1 || oneARow {
 			continue
 		}

@@ -87,14 +87,13 @@ func (n *nest) roundedCopy(operand int) (copying, rounded nest) {
 
 // overlongRounding returns the axis to cut if an input's rounded copy would be too large, or -1.
 func (n *nest) overlongRounding(limits *jit.Limits) int {
-	room := *limits
-	room.StorageBindingSize = min(limits.StorageBindingSize, limits.BufferSize, maxRoundedBytes)
+	room := min(limits.StorageBindingSize, limits.BufferSize, maxRoundedBytes)
 	for operand := 1; operand < nestOperands; operand++ {
 		if operand == 1 && n.isHalves(1) {
 			continue
 		}
 		copying, rounded := n.roundedCopy(operand)
-		if _, size := copying.extent(0); size <= room.StorageBindingSize && copying.batch() <= maxGroups(limits) {
+		if _, size := copying.extent(0); size <= room && copying.batch() <= maxGroups(limits) {
 			continue
 		}
 		for axis := n.rank - 1; axis > axisK; axis-- {

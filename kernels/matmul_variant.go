@@ -121,10 +121,7 @@ var tunedSizes = cache.Memo[prewgsl.Variant, map[string]int]{Limit: maxRemembere
 
 // adopt takes from a variant the sizes that decide the grid.
 func (p *productPlan) adopt(v prewgsl.Variant) {
-	sizes, known := tunedSizes.Get(v)
-	if !known {
-		sizes, _ = tunedSizes.Do(context.Background(), v, func() (map[string]int, error) { return numbersIn(v), nil })
-	}
+	sizes, _ := remembered(&tunedSizes, v, numbersIn) // it never fails
 	take := func(size *int, name string) {
 		if tuned, ok := sizes[name]; ok {
 			*size = tuned
@@ -137,7 +134,7 @@ func (p *productPlan) adopt(v prewgsl.Variant) {
 }
 
 // numbersIn returns the macros of a variant whose values are numbers.
-func numbersIn(v prewgsl.Variant) map[string]int {
+func numbersIn(v prewgsl.Variant) (map[string]int, error) {
 	numbers := map[string]int{}
 	for _, define := range v.Defines() {
 		name, value, _ := strings.Cut(define, "=")
@@ -145,5 +142,5 @@ func numbersIn(v prewgsl.Variant) map[string]int {
 			numbers[name] = number
 		}
 	}
-	return numbers
+	return numbers, nil
 }

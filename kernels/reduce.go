@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"math/bits"
-
-	"github.com/prewgsl/prewgsl/jit"
-)
+import "github.com/prewgsl/prewgsl/jit"
 
 // This file plans and records the launches of shaders/include/reduce.wgsl.
 
@@ -19,7 +15,7 @@ var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 5, 6,
 func largestTeam(limits *jit.Limits) int {
 	const bytesPerThread = 8
 	most := min(1024, limits.WorkgroupThreads, limits.WorkgroupSize[0], limits.WorkgroupMemory/bytesPerThread)
-	return 1 << bits.Len(uint(most/2))
+	return floorPowerOfTwo(most)
 }
 
 // longestRow is the most elements that one team can reduce.
@@ -60,7 +56,7 @@ func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 // beyond the usual workgroup, since few of those fit on a core and it idles at their barriers.
 func shareRow(chunks, lanes, smallest, largest int) (team, steps int) {
 	for _, choice := range stepChoices[lanes] {
-		threads := max(smallest, 1<<bits.Len(uint(divideUp(chunks, choice)-1)))
+		threads := max(smallest, ceilPowerOfTwo(divideUp(chunks, choice)))
 		smaller := threads*choice == team*steps && team > max(threads, usualGroupSize)
 		if threads <= largest && (team == 0 || threads*choice < team*steps || smaller) {
 			team, steps = threads, choice
@@ -75,7 +71,7 @@ func shareRow(chunks, lanes, smallest, largest int) (team, steps int) {
 func reduceRows(b *jit.Batch, dst *Tensor, inputs []Tensor, length, segment int, more extras, kernelFor func(layoutClass) *jit.Kernel) {
 	e := newElementwise(b, len(inputs), more)
 	defer e.finish()
-	width, _ := dst.fromEnd(0)
+	width := dst.sizeFromEnd(0)
 	scratch := untangle(b, e.modes, dst, inputs, width == length)
 	for i := range inputs {
 		// Reading a row with a stride wastes most of each cache sector, and of the binding.

@@ -58,7 +58,7 @@ func spellRequest(request []byte, spec string, defines []string) (_ []byte, fits
 }
 
 func (t *Template) newVariant(spec string, defines []string) (Variant, error) {
-	v := &variant{choice: choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}}
+	v := &variant{choice: t.unsetChoice()}
 	if spec != "" {
 		if err := v.readSpec(strings.Clone(spec), v.setAxis); err != nil {
 			return Variant{}, err
@@ -214,7 +214,7 @@ func (c *choice) readFilter(filter string, defines []string) ([][]int32, error) 
 
 // Switch returns v with the axes and params that spec names changed.
 func (v Variant) Switch(spec string) (Variant, error) {
-	w := &variant{choice: choice{template: v.template, values: slices.Repeat([]int32{unset}, len(v.values))}}
+	w := &variant{choice: v.template.unsetChoice()}
 	if err := w.readSpec(spec, w.setAxis); err != nil {
 		return Variant{}, err
 	}

@@ -35,6 +35,10 @@ type choice struct {
 
 const unset = -1
 
+func (t *Template) unsetChoice() choice {
+	return choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}
+}
+
 // IsZero reports whether v belongs to no template.
 func (v Variant) IsZero() bool { return v.variant == nil }
 
@@ -177,7 +181,7 @@ func (v *variant) applyRules() (excluded *rule) {
 // the given defines. The filter is a spec that may leave axes out, or list values: "type=F32|F16".
 // An error in a declaration surfaces when the variant is expanded.
 func (t *Template) Variants(filter string, defines ...string) (iter.Seq[Variant], error) {
-	base := choice{template: t, values: slices.Repeat([]int32{unset}, len(t.axes))}
+	base := t.unsetChoice()
 	allowed, err := base.readFilter(filter, defines)
 	if err != nil {
 		return nil, err

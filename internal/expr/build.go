@@ -166,7 +166,7 @@ func (t *typer) call(a *atom) int {
 		return t.fail(at, "there is no function %s%s", diag.Clip(a.Name), suggestFunction(a.Name))
 	}
 	if len(a.Arguments) != want {
-		return t.fail(at, "%s takes %s, not %d", a.Name, [...]string{1: "1 argument", "2 arguments", "3 arguments"}[want], len(a.Arguments))
+		return t.fail(at, "%s takes %s, not %d", a.Name, diag.Count(want, "argument"), len(a.Arguments))
 	}
 	arguments := make([]int, want)
 	for i, argument := range a.Arguments {
@@ -300,8 +300,11 @@ func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 		base := t.convert(arguments[0], Float, at)
 		return t.apply("*", Float, base, base), true
 	}
+	if !leftIsLiteral || !rightIsLiteral {
+		return 0, false
+	}
 	result, foldable := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y, "<<": x * math.Exp2(y)}[name]
-	if !leftIsLiteral || !rightIsLiteral || !foldable {
+	if !foldable {
 		return 0, false
 	}
 	kind := max(t.nodes[arguments[0]].kind, t.nodes[arguments[1]].kind, Int)

@@ -187,9 +187,19 @@ func depfile(target string, inputs []string) []byte {
 
 // axisName is the variant's name without its params, which are the same throughout an output.
 func (v variant) axisName() string {
-	var parts []string
+	parts := v.values()
 	for i, axis := range v.Template().Axes() {
-		parts = append(parts, axis.Name+"="+axis.Values[v.Value(i)])
+		parts[i] = axis.Name + "=" + parts[i]
 	}
 	return strings.Join(parts, " ")
+}
+
+// values returns the variant's value on each axis.
+func (v variant) values() []string {
+	axes := v.Template().Axes()
+	values := make([]string, len(axes))
+	for i, axis := range axes {
+		values[i] = axis.Values[v.Value(i)]
+	}
+	return values
 }

@@ -76,12 +76,8 @@ func writeJSVariants(c *code, s *shader, name, sources string) {
 	}
 	c.linef("], [")
 	for _, v := range s.variants {
-		values := make([]string, len(axes))
-		for i, axis := range axes {
-			values[i] = axis.Values[v.Value(i)]
-		}
 		c.linef("  { name: %s, key: \"%s\", values: %s, defines: %s, source: %s[%d] },",
-			js(v.axisName()), v.Key(), js(values), js(v.Defines()), sources, v.source)
+			js(v.axisName()), v.Key(), js(v.values()), js(v.Defines()), sources, v.source)
 	}
 	c.linef("]);")
 }

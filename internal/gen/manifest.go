@@ -51,10 +51,7 @@ func (p *Plan) addShaderFiles(shaders []*shader, o Options) ([]byte, error) {
 			add(manifestEntry{Template: s.file, Defines: []string{}}, []string{s.stem()}, s.inlined)
 		}
 		for _, v := range s.variants {
-			parts := []string{s.stem()}
-			for i, axis := range s.template.Axes() {
-				parts = append(parts, axis.Values[v.Value(i)])
-			}
+			parts := append([]string{s.stem()}, v.values()...)
 			add(manifestEntry{Template: s.file, Name: v.Name(), Key: v.Key().String(), Defines: v.Defines()}, parts, s.sources[v.source])
 		}
 	}

@@ -28,8 +28,8 @@ type Checker struct {
 	// Each, if set, sees every variant's outcome, in order.
 	Each func(engine.Variant, *Outcome)
 
-	// Variants and Failed count the variants so far.
-	Variants, Failed int
+	// Variants counts the variants so far.
+	Variants int
 
 	judge    judge
 	findings []Finding
@@ -97,9 +97,6 @@ func (c *Checker) Check(selection Selection) {
 	s := survey{Selection: selection, space: NewSpace(selection.Template), byPlace: map[groupKey]*group{}}
 	err := InOrder(s.Variants, c.examine, func(v engine.Variant, o *Outcome) error {
 		c.Variants++
-		if o.Failed() {
-			c.Failed++
-		}
 		if c.Each != nil {
 			c.Each(v, o)
 		}

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{name: string, values: string[]}} Axis
- * @typedef {{file: number, line: number, first: number, last: number, text: string, condition: string}} Branch
+ * @typedef {{file: number, line: number, last: number, text: string, condition: string}} Branch
  * @typedef {{text: string, file: number, line: number}} Line
  * @typedef {{name: string, key: string, values: number[], defines: string[], size: number, shader: number,
  *   runs: number[], files: number[], taken: number[], problems: string[], failed: boolean}} Variant

@@ -55,8 +55,7 @@ type file struct {
 type branch struct {
 	File      int    `json:"file"`
 	Line      int    `json:"line"`
-	First     int    `json:"first"` // the lines of its body
-	Last      int    `json:"last"`
+	Last      int    `json:"last"` // line of its body
 	Text      string `json:"text"`
 	Condition string `json:"condition"` // of the variants that take it
 
@@ -153,7 +152,7 @@ func (b *builder) addFile(f *engine.File) int {
 			b.branches[d] = len(b.Branches)
 			b.Branches = append(b.Branches, branch{
 				File: index, Line: lineAt(f, d.Span().Start), Text: d.String(),
-				First: lineAt(f, d.Span().End), Last: lineAt(f, d.Next().Span().Start) - 1,
+				Last: lineAt(f, d.Next().Span().Start) - 1,
 			})
 		}
 	}

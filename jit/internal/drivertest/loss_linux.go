@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,13 +17,8 @@ var losingLayer string
 
 // InstallLosingLayer puts testdata/losing_layer.c under every Vulkan device that the test opens.
 func InstallLosingLayer(t *testing.T) {
-	folder := t.TempDir()
-	library := filepath.Join(folder, "layer.so")
-	compiler := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-o", library, "-xc", "-")
-	compiler.Stdin = strings.NewReader(losingLayer)
-	if output, err := compiler.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	library := SharedLibrary(t, "layer.so", losingLayer)
+	folder := filepath.Dir(library)
 	manifest := fmt.Sprintf(`{"file_format_version": "1.0.0", "layer": {
 		"name": "VK_LAYER_losing", "type": "GLOBAL", "library_path": %q, "description": "Loses the device",
 		"api_version": "1.3.0", "implementation_version": "1",

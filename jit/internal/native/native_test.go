@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -77,11 +76,5 @@ func version(number uint32) string {
 
 func fakeLibrary(t *testing.T, source string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "libwgpu_native.so")
-	compiler := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-o", path, "-xc", "-")
-	compiler.Stdin = strings.NewReader(source)
-	if output, err := compiler.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return path
+	return drivertest.SharedLibrary(t, "libwgpu_native.so", source)
 }
