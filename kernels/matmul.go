@@ -115,16 +115,13 @@ func (p *product) record(dst, weights, x Tensor) {
 	}
 
 	n := productNest(&dst, &weights, &x)
-	exchanged, dealt := n.wantsExchange(), n.wantsDealing(&p.limits)
+	exchanged := n.wantsExchange()
 	var scratch *jit.Buffer
 	switch {
 	case !weights.typ.quantized():
 	case exchanged:
 		weights = denseCopy(b, weights, F32)
 		scratch = weights.buffer
-	case dealt:
-		x = dealtCopy(b, x)
-		scratch = x.buffer
 	case !n.inQuads(2, axisK):
 		x = denseCopy(b, x, x.typ)
 		scratch = x.buffer
@@ -132,7 +129,6 @@ func (p *product) record(dst, weights, x Tensor) {
 	if scratch != nil {
 		defer b.Recycle(scratch)
 		n = productNest(&dst, &weights, &x)
-		n.dealt = dealt
 	}
 	if exchanged {
 		n.exchange()
@@ -144,13 +140,6 @@ func denseCopy(b *jit.Batch, t Tensor, typ Type) Tensor {
 	dense := scratchTensor(b, typ, t.Shape())
 	Copy(b, dense, t)
 	return dense
-}
-
-// dealtCopy copies x in the order that DEALT means in shaders/matmul_vector.wgsl.
-func dealtCopy(b *jit.Batch, x Tensor) Tensor {
-	dealt := scratchTensor(b, F32, x.Shape())
-	Copy(b, dealt.Reshape(-1, blockLength/4, groupBlocks, 4).Permute(0, 2, 1, 3), x)
-	return dealt
 }
 
 func productNest(dst, weights, x *Tensor) nest {

@@ -75,12 +75,11 @@ func (n *nest) wantsExchange() bool {
 	return m <= maxTeamColumns && columns > 2*maxTeamColumns
 }
 
-// wantsDealing reports whether reordering x saves more than the launch that it costs.
-func (n *nest) wantsDealing(limits *jit.Limits) bool {
-	const leastWork, leastBinding = 1 << 26, 1 << 20 // a small binding would cut k inside a group
-	_, columns, k := n.sizes()
-	return n.types[1] == Q4_0 && columns > 2 && columns <= maxTeamColumns && k%groupLength == 0 &&
-		float64(n.results())*float64(k) >= leastWork && limits.StorageBindingSize >= leastBinding
+// suitsTeams reports whether one side is too short for tiles. Those decode quantized weights
+// slowly, so for them two teams side by side are still faster.
+func (n *nest) suitsTeams() bool {
+	m, columns, _ := n.sizes()
+	return n.tiny() || min(m, columns) <= maxTeamColumns || n.types[1].quantized() && columns <= 2*maxTeamColumns
 }
 
 func (n *nest) productLoad(template productTemplate) rowLoad {
@@ -106,13 +105,12 @@ type target struct {
 // planProduct plans a product whose operands each fit one binding.
 func planProduct(n *nest, on *target) productPlan {
 	plan, limits := productPlan{slices: 1}, &on.Limits
-	m, columns, k := n.sizes()
 	var want int
-	if n.dealt || n.tiny() || min(m, columns) <= maxTeamColumns {
+	if n.suitsTeams() {
 		plan.team, want = chooseTeam(n, on)
 	} else if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
 		plan.template, plan.tile = inMatrices, tile
-		want = min(gpuProcessors/plan.items(n), k/(4*tile.k))
+		want = min(gpuProcessors/plan.items(n), n.axes[axisK].size/(4*tile.k))
 	} else {
 		plan.template = inTiles
 		plan.tile, want = chooseTile(n, on)

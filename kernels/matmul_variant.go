@@ -56,13 +56,13 @@ var tileFamily = newFamily("matmul_tile.wgsl", func(c tileClass) (string, []stri
 type teamClass struct {
 	productClass
 	teamShape
-	dealt, inStep bool
+	inStep bool
 }
 
 var teamFamily = newFamily("matmul_vector.wgsl", func(c teamClass) (string, []string) {
 	spec, defines := c.operands()
-	return fmt.Sprintf("%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d order=%s blocks=%s",
-		spec, c.columns, c.rows, c.lanes, c.unroll, either(c.dealt, "DEALT", "PLAIN"), either(c.inStep, "IN_STEP", "ANYWHERE")), defines
+	return fmt.Sprintf("%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d blocks=%s",
+		spec, c.columns, c.rows, c.lanes, c.unroll, either(c.inStep, "IN_STEP", "ANYWHERE")), defines
 })
 
 type matrixClass struct {
@@ -90,7 +90,7 @@ func (p *productPlan) variant(n *nest) (*prewgsl.Template, prewgsl.Variant, erro
 		return tileFamily.variant(tileClass{class, p.tile, n.axes[axisK].size%blockLength == 0})
 	}
 	inStep := class.weights.quantized() && n.axes[axisM].strides[1]%groupLength == 0
-	return teamFamily.variant(teamClass{class, p.team, n.dealt, inStep})
+	return teamFamily.variant(teamClass{class, p.team, inStep})
 }
 
 // compile returns the plan's kernel. If tuning found better sizes, it changes the plan to those.

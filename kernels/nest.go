@@ -24,8 +24,6 @@ type nest struct {
 	shared [nestOperands]bool
 	// overhang is how many elements past its last address an operand is read.
 	overhang [nestOperands]int
-	// dealt says that the second input is in the order of dealtCopy.
-	dealt bool
 }
 
 type nestAxis struct {

@@ -247,7 +247,7 @@ func uncoveredProducts() []product {
 	return slices.Concat(
 		sized(f32, f32, product{}, size{259, 131, 67}, size{260, 132, 1028}, size{2, 1, 3 << 20}, size{17, 17, 1 << 17}, size{2052, 2049, 36}),
 		sized(f16, f32, product{}, size{515, 259, 333}, size{1024, 24, 520}, size{4099, 5, 1028}),
-		sized(q4, f32, product{}, size{387, 130, 352}, size{4099, 1, 1056}, size{4099, 4, 1056}, size{4099, 7, 2560}),
+		sized(q4, f32, product{}, size{387, 130, 352}, size{4099, 1, 1056}, size{4099, 4, 1056}, size{4099, 7, 2560}, size{131, 13, 2560}),
 		sized(q8, f16, product{}, size{387, 130, 352}, size{4099, 3, 1056}),
 		sized(bf16, bf16, product{}, size{70, 1, 260}, size{70, 40, 33}),
 		sized(f32, f32, product{per: p1023}, size{300, 1, 2500}, size{70, 40, 33}),
@@ -315,7 +315,6 @@ func productFaults() []Case {
 			}
 		}),
 		fault("spread_over_a_permuted_batch", nil, func(r *rig) {
-			// Once x is reordered for q4_0, its batch joins its columns.
 			x := r.anyInput(f32, dims(1024, 4, 4))
 			r.mulMat(r.anyInput(q4, dims(1024, 4096)), x.viewed(permuted(x.Tensor, p0213)))
 		}),

@@ -7,9 +7,7 @@
 //#variant weights F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={weights}
 //#variant x       F32 F16 BF16 NONE      -> IN1_TYPE={x}
 //#variant load    VECTOR GATHER ACROSS   -> LOAD={load}
-//#variant order   (PLAIN) DEALT          -> {order}
 //#variant blocks  (ANYWHERE) IN_STEP     -> {blocks}
-//#exclude order == DEALT && (weights != Q4_0 || x != F32)
 //#exclude blocks == IN_STEP && weights != Q8_0 && weights != Q4_0
 //#exclude load != VECTOR && (weights == Q8_0 || weights == Q4_0)
 //#exclude x == NONE && (weights != F32 || load != ACROSS)
@@ -56,24 +54,24 @@ fn add_products(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
 }
 
 #if IS_QUANTIZED(IN0_TYPE)
-fn quad_of_piece(piece: vec4<u32>, quad: u32) -> vec4<f32> {
+// The pieces of x that neighbouring lanes read are 64 or 128 bytes apart, and so in the same banks
+// of the cache. So each lane takes its piece's quads in its own order: quad Q ^ order in turn Q.
+// With one column, the reordering of q4_0 costs as much as it saves.
 #if IN0_TYPE == Q8_0
-    return signed_bytes(piece[quad]);
+#define ORDERS 2u
+#elif COLUMNS > 1
+#define ORDERS 6u
 #else
-    if (quad < 4u) {
-        return low_nibbles(piece[quad % 4u]);
-    }
-    return high_nibbles(piece[quad % 4u]);
+#define ORDERS 0u
 #endif
-}
 
-// If x is DEALT, each 256 terms have the first quad of every block, then the second, and so on.
-// Neighbouring lanes then read neighbouring quads.
-fn x_of_piece(row: u32, k: u32, quad: u32) -> vec4<f32> {
-#ifdef DEALT
-    return DECODE(IN1_TYPE)(in1[row / 4u + k / 256u * 64u + k / 32u % 8u + quad * 8u]);
+fn in_order(piece: vec4<u32>, order: u32) -> vec4<u32> { return select(piece, piece.zwxy, (order & 2u) != 0u); }
+
+fn quad_of_piece(ordered: vec4<u32>, turn: u32, order: u32) -> vec4<f32> {
+#if IN0_TYPE == Q8_0
+    return signed_bytes(ordered[turn]);
 #else
-    return DECODE(IN1_TYPE)(in1[row / 4u + k / 4u + quad]);
+    return nibbles(ordered[turn % 4u], (turn ^ order) & 4u);
 #endif
 }
 #endif
@@ -116,6 +114,7 @@ fn main(
     let start = part.start + lane;
 #endif
 #if IS_QUANTIZED(IN0_TYPE)
+    let order = (lane / IN_CHUNKS##u) & ORDERS;
     for (var k = start; k < part.end; k += LANES##u * PIECE) {
 #for R in 0..ROWS
 #ifdef IN_STEP
@@ -126,7 +125,7 @@ fn main(
         let block##R = row##R / 32u + k / 32u;
         let base##R = params.lead.y;
 #endif
-        let piece##R = in0[base##R + (value_chunk(block##R, IN_CHUNKS##u) + k / PIECE % IN_CHUNKS##u)];
+        let piece##R = in_order(in0[base##R + (value_chunk(block##R, IN_CHUNKS##u) + k / PIECE % IN_CHUNKS##u)], order);
         let scale##R = in0[base##R + scale_chunk(block##R, IN_CHUNKS##u)][scale_word(block##R)];
 #for C in 0..COLUMNS
         var unscaled##R##_##C = 0.0;
@@ -135,10 +134,10 @@ fn main(
 #for Q in 0..PIECE / 4
         {
 #for C in 0..COLUMNS
-            let x##C = x_of_piece(column##C, k, Q##u);
+            let x##C = DECODE(IN1_TYPE)(in1[column##C / 4u + k / 4u + (Q##u ^ order)]);
 #endfor
 #for R in 0..ROWS
-            let weights##R = quad_of_piece(piece##R, Q##u);
+            let weights##R = quad_of_piece(piece##R, Q##u, order);
 #for C in 0..COLUMNS
             unscaled##R##_##C = add_products(unscaled##R##_##C, weights##R, x##C);
 #endfor

@@ -28,5 +28,5 @@ fn floats_of_fields(word: u32, mask: u32, flip: u32, zero: f32, shift: u32) -> v
 }
 
 fn signed_bytes(word: u32) -> vec4<f32> { return floats_of_fields(word, 0xffu, 0x80u, 128.0, 0u); }
-fn low_nibbles(word: u32) -> vec4<f32> { return floats_of_fields(word, 0xfu, 0u, 8.0, 0u); }
-fn high_nibbles(word: u32) -> vec4<f32> { return floats_of_fields(word, 0xfu, 0u, 8.0, 4u); }
+// shift is 0 for the low nibbles, and 4 for the high ones.
+fn nibbles(word: u32, shift: u32) -> vec4<f32> { return floats_of_fields(word, 0xfu, 0u, 8.0, shift); }

@@ -62,7 +62,7 @@ fn unpack##K(bits: Bits##K, row: u32, k: u32) -> Values##K {
 #if IN0_TYPE == Q8_0
     return signed_bytes(bits.x) * scale;
 #else
-    return low_nibbles(bits.x >> (k / 16u % 2u * 4u)) * scale;
+    return nibbles(bits.x >> (k / 16u % 2u * 4u), 0u) * scale;
 #endif
 }
 #elif LOAD == VECTOR
