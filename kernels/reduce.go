@@ -7,6 +7,10 @@ import "github.com/prewgsl/prewgsl/jit"
 // maxThreadElements is the most of a row that a thread of the largest team keeps in registers.
 const maxThreadElements = 32
 
+// leastRowThreads is the size of a workgroup of small teams. In a larger one they wait for each
+// other at barriers, and smaller ones can't fill a processor.
+const leastRowThreads = 64
+
 // stepChoices are the chunks that a thread may take, by the lanes in one. The first is the
 // fastest, one is maxThreadElements, and the others leave fewer threads idle at some lengths.
 var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 5, 6, 3, 2, 1, 8}}
@@ -45,7 +49,7 @@ func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 		smallest = 2 // both of a row's edges are taken in its threads' first step
 	}
 	team, steps := shareRow(chunks, lanes, smallest, largest)
-	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, usualGroupSize), largest))
+	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, leastRowThreads), largest))
 	s.describe(&p.params, limits)
 	rows := s.count() / length
 	p.params.Rows, p.params.RowThreads = uint32(rows), uint32(team)
