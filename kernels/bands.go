@@ -16,6 +16,8 @@ const (
 	maxBandRows     = 128
 	// An input that is contiguous for this many bytes reads at full speed in any order.
 	longPieceBytes = 1024
+	// Pieces of fewer bytes are slow enough that slightly shorter lines do better.
+	shortPieceBytes = 96
 	// A transpose's rows grow no further once they have this many bytes, so other axes can follow the input.
 	longRowBytes = 256
 	// Rows of fewer bytes leave too many threads idle at their ends.
@@ -120,6 +122,8 @@ func (s *space) prefersLines(leader, rowRank int) bool {
 		return false
 	case line >= longLineBytes:
 		return piece < longPieceBytes/2
+	case line >= longLineBytes-chunkBytes && piece < shortPieceBytes:
+		return true
 	}
 	return piece < longPieceBytes/8 && s.axes[s.preferredAxis(leader)].stride[0]*s.width[0] < farStrideBytes
 }

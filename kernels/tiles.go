@@ -25,17 +25,20 @@ func (t tiling) String() string { return [...]string{"DIRECT", "ALONG", "DOWN"}[
 func (s *space) suitsTiles(leader, rows int) bool {
 	_, leaderSize := s.extent(leader)
 	for operand := 1; operand < s.operands; operand++ {
-		if _, size := s.extent(operand); s.axes[0].stride[operand] == 1 && 4*size > leaderSize {
+		if _, size := s.extent(operand); s.axes[0].stride[operand] == 1 && 4*size > leaderSize && (operand != leader || !s.hasShortLines()) {
 			return false
 		}
 	}
-	return rows >= fewestTileRows && s.axes[0].size >= 2*s.lanes()
+	return rows >= fewestTileRows
 }
+
+// hasShortLines reports whether two chunks could span more than two lines.
+func (s *space) hasShortLines() bool { return s.axes[0].size < 2*s.lanes() }
 
 func (s *space) planTiles(p *plan, rows, rowChunks, adjacentRows int) {
 	// Two ragged chunks of 16-bit lanes take more registers than NVIDIA's compiler gives a thread.
 	steps := 2
-	if s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
+	if s.hasShortLines() || s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
 		steps = 1
 	}
 	rowThreads := divideUp(rowChunks, steps)

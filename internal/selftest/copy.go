@@ -116,7 +116,9 @@ func contCases() []Case {
 			cases = append(cases, dupCase(kernels.OpCont, typ, n, p1023))
 		}
 		for _, order := range orders() {
-			cases = append(cases, dupCase(kernels.OpCont, typ, dims(33, 7, 35, 9), order), dupCase(kernels.OpCont, typ, dims(32, 8, 40, 16), order))
+			for _, n := range []ne{dims(33, 7, 35, 9), dims(32, 8, 40, 16), dims(3, 67, 2, 53)} {
+				cases = append(cases, dupCase(kernels.OpCont, typ, n, order))
+			}
 		}
 	}
 	return cases

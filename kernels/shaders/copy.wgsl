@@ -7,9 +7,9 @@
 //#variant load  (GATHER) VECTOR SHIFTED SPLAT  -> IN0_LOAD={load}
 //#variant store (DIRECT) ALONG DOWN            -> TILED={store}
 //#exclude load != GATHER && (walk == SINGLE || from == NONE)
-//#exclude store != DIRECT && walk != LINES && walk != RAGGED
+//#exclude store != DIRECT && (walk == FLAT || walk == SINGLE)
 //#exclude load == SHIFTED && (from == F32 || from == I32) != (to == F32 || to == I32)
-//#derive  store != DIRECT -> STEPS=2
+//#derive  store != DIRECT && walk != SHORT -> STEPS=2
 //#derive  store != DIRECT && walk == RAGGED -> ROTATED
 //#exclude from != to && from != NONE && (from == I16 || to == I16)
 //#exclude (from == I32 && (to == F16 || to == BF16)) || (to == I32 && (from == F16 || from == BF16))

@@ -48,9 +48,7 @@ struct Chunk {
     turn: u32, // the first lane on the next line
     turned: Place, // where lane 0 would be if it were on that line
 #elif CROSSING == OFTEN
-#for LANE in 0..LANES
-    lane##LANE: Place,
-#endfor
+    quads: array<array<Place, 4>, QUADS>,
 #endif
 }
 

@@ -5,7 +5,7 @@
 //   FLAT    one axis, along which the destination is contiguous. No division.
 //   LINES   any axes, with no chunk on two lines.
 //   RAGGED  a chunk may run into the next line.
-//   SHORT   lines are shorter than a chunk, so each lane is located by itself.
+//   SHORT   lines are shorter than a chunk, so a chunk may have several.
 //   SINGLE  one element a thread, for a destination with gaps inside its chunks.
 //
 // In a transpose, finding a chunk costs as much as moving it, so a thread may take STEPS chunks
@@ -133,8 +133,8 @@ fn find_chunks(thread: u32) -> Chunks {
         }
 #endif
 #elif WALK == SHORT
-#for LANE in 0..LANES
-        chunk.lane##LANE = locate(index - first + LANE##u);
+#for Q in 0..QUADS
+        chunk.quads[Q] = locate_quad(index - first + Q##u * 4u, first - min(first, Q##u * 4u));
 #endfor
 #endif
         chunks[STEP] = chunk;

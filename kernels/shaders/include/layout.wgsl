@@ -134,3 +134,27 @@ fn locate(index: u32) -> Place {
     let at = line_of(index);
     return moved(locate_line(at.x).start, 0u, at.y);
 }
+
+// Locates four elements from an index on, of which some may be skipped because they lie before 0.
+// Lines have fewer than 8 elements. A plane, along the first two axes, has 4 or more, so the
+// elements are in one or two planes.
+fn locate_quad(index: u32, skipped: u32) -> array<Place, 4> {
+    let at = line_of(index + skipped);
+    let start = locate_line(at.x).start;
+    let lines_left = AXIS_SIZE(1u) - divide(at.x, AXIS_SIZE(1u), params.axis_inverses[1]).y;
+    let beyond = moved(locate_line(at.x + lines_left).start, 1u, 0u - lines_left);
+    let lines_per_256 = u32(256.0 * params.axis_inverses[0]) + 1u;
+    var places: array<Place, 4>;
+#for LANE in 0..4
+    {
+        let ahead = at.y - skipped + LANE##u;
+        let lines = ahead * lines_per_256 / 256u;
+        var plane = start;
+        if (RANK > 2u && lines >= lines_left) {
+            plane = beyond;
+        }
+        places[LANE] = moved(moved(plane, 1u, lines), 0u, ahead - lines * AXIS_SIZE(0u));
+    }
+#endfor
+    return places;
+}

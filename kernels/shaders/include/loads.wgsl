@@ -44,7 +44,7 @@ fn load##K(chunk: Chunk) -> Quads##K {
 #if CROSSING == ONCE
     let at##LANE = select(rest, head, LANE##u < split) + LANE##u * stride;
 #else
-    let at##LANE = chunk.lane##LANE.in##K;
+    let at##LANE = chunk.quads[LANE / 4][LANE % 4].in##K;
 #endif
     let element##LANE = element_of_in##K(at##LANE, at##LANE);
 #endif
