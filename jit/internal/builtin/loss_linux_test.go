@@ -3,7 +3,10 @@
 package builtin
 
 import (
+	"errors"
 	"testing"
+
+	cogent "github.com/cogentcore/webgpu/wgpu"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
@@ -15,15 +18,39 @@ func TestVulkanLoss(t *testing.T) { drivertest.RunVulkanLoss(t, open) }
 
 func TestVulkanRefusal(t *testing.T) { drivertest.RunVulkanRefusal(t, open) }
 
-func TestVulkanLossOfAdoptedDevice(t *testing.T) {
-	drivertest.RunVulkanLoss(t, func(t *testing.T) driver.Device {
-		adapter, device := openWithBinding(t)
-		defer device.Release() // the owner's own calls on a lost device would abort
-		adopted, err := Adopt(adapter, device)
-		if err != nil {
-			t.Fatal(err)
+func adopt(t *testing.T, adapter *cogent.Adapter, device *cogent.Device) driver.Device {
+	adopted, err := Adopt(adapter, device)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(adopted.Close)
+	return adopted
+}
+
+func openAdopted(t *testing.T) driver.Device {
+	adapter, device := openWithBinding(t)
+	defer device.Release() // the owner's own calls on a lost device would abort
+	return adopt(t, adapter, device)
+}
+
+func TestVulkanLossOfAdoptedDevice(t *testing.T) { drivertest.RunVulkanLoss(t, openAdopted) }
+
+func TestVulkanRefusalOfAdoptedDevice(t *testing.T) { drivertest.RunVulkanRefusal(t, openAdopted) }
+
+// A second adoption stands in for the owner, who must not go on as if the refused work had run.
+func TestRefusalLosesAnAdoptedDeviceForEveryone(t *testing.T) {
+	drivertest.InstallLosingLayer(t)
+	adapter, device := openWithBinding(t)
+	defer device.Release()
+	first, second := adopt(t, adapter, device), adopt(t, adapter, device)
+	for i, user := range []driver.Device{first, second} {
+		t.Setenv("LOSE_IN", []string{"memory", ""}[i])
+		buffer, err := user.NewBuffer(16)
+		if err == nil {
+			err = user.Read(t.Context(), buffer, 0, make([]byte, 16))
 		}
-		t.Cleanup(adopted.Close)
-		return adopted
-	})
+		if !errors.Is(err, driver.ErrLost) {
+			t.Errorf("user %d got %v, want ErrLost", i, err)
+		}
+	}
 }

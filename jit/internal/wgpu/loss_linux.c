@@ -4,6 +4,8 @@
 // stand between it and Vulkan. Inside our own calls such a failure marks the device lost, and wgpu
 // hears of success. It finds Vulkan with dlsym, which is where we come in.
 #include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
 
 #include "abi.h"
 
@@ -12,6 +14,7 @@ enum { VK_SUCCESS = 0, VK_NOT_READY = 1, VK_ERROR_DEVICE_LOST = -4 };
 typedef void *(*Lookup)(Object owner, const char *name);
 
 #define WATCHED(X)                 \
+  X(DestroyDevice)                 \
   X(QueueSubmit)                   \
   X(GetFenceStatus)                \
   X(WaitForFences)                 \
@@ -28,13 +31,57 @@ static struct {
 
 #define VK(function, ...) ((VkResult(*)(__VA_ARGS__))(function))
 
+// A device that has refused work is still alive, so the owner of an adopted one would go on without
+// that work. Until such a device is destroyed, it looks lost to every caller.
+typedef struct Spoiled {
+  struct Spoiled *next;
+  void *table;
+} Spoiled;
+static Spoiled *spoiled;
+static pthread_mutex_t spoiled_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// A device and its queues start with the same pointer, to the loader's table for that device.
+static void *table_of(Object owner) { return *(void **)owner; }
+
+static Spoiled **find_spoiled(Object owner) {
+  Spoiled **link = &spoiled;
+  while (*link && (*link)->table != table_of(owner)) link = &(*link)->next;
+  return link;
+}
+
+static bool is_spoiled(Object owner) {
+  pthread_mutex_lock(&spoiled_lock);
+  bool found = *find_spoiled(owner);
+  pthread_mutex_unlock(&spoiled_lock);
+  return found;
+}
+
+static bool spoil(Object owner) {
+  pthread_mutex_lock(&spoiled_lock);
+  Spoiled **link = find_spoiled(owner);
+  if (!*link && (*link = malloc(sizeof **link))) **link = (Spoiled){NULL, table_of(owner)};
+  bool recorded = *link;
+  pthread_mutex_unlock(&spoiled_lock);
+  return recorded;
+}
+
+static void DestroyDevice(Object device, const void *allocator) {
+  pthread_mutex_lock(&spoiled_lock);
+  Spoiled **link = find_spoiled(device), *found = *link;
+  if (found) *link = found->next;
+  pthread_mutex_unlock(&spoiled_lock);
+  free(found);
+  ((void (*)(Object, const void *))vk.DestroyDevice)(device, allocator);
+}
+
+#define UNLESS_SPOILED(owner, call) (is_spoiled(owner) ? VK_ERROR_DEVICE_LOST : (call))
+
 static bool is_hiding(void) { return shim_caller && __atomic_load_n(&shim_caller->failed, __ATOMIC_ACQUIRE); }
 
 // On a failure, waits for what still runs, marks the device lost, and returns true.
 static bool absorb(VkResult result, void *wait_idle, Object owner) {
   Context *c = shim_caller;
-  // The owner of an adopted device would go on without the work that a live device had refused.
-  if (!c || result >= VK_SUCCESS || (c->scoped && result != VK_ERROR_DEVICE_LOST)) return false;
+  if (!c || result >= VK_SUCCESS || (c->scoped && !spoil(owner))) return false;
   VK(wait_idle, Object)(owner);
   __atomic_store_n(&c->failed, true, __ATOMIC_RELEASE);
   shim_on_lost_27(NULL, 0, string_of(NULL), c, NULL);
@@ -42,7 +89,7 @@ static bool absorb(VkResult result, void *wait_idle, Object owner) {
 }
 
 // FAILS makes a call on a device, unless one has failed before.
-#define FAILS(result, call) (is_hiding() || absorb(result = (call), vk.DeviceWaitIdle, device))
+#define FAILS(result, call) (is_hiding() || absorb(result = UNLESS_SPOILED(device, call), vk.DeviceWaitIdle, device))
 
 // On our own device all work then counts as done, so that everything can be released. On an
 // adopted one none does, or its owner's readbacks would succeed with garbage.
@@ -50,7 +97,8 @@ static bool counts_as_done(void) { return !shim_caller->scoped; }
 
 static VkResult QueueSubmit(Object queue, uint32_t count, const void *submits, uint64_t fence) {
   if (is_hiding()) return VK_SUCCESS;
-  VkResult result = VK(vk.QueueSubmit, Object, uint32_t, const void *, uint64_t)(queue, count, submits, fence);
+  VkResult (*submit)(Object, uint32_t, const void *, uint64_t) = vk.QueueSubmit;
+  VkResult result = UNLESS_SPOILED(queue, submit(queue, count, submits, fence));
   return absorb(result, vk.QueueWaitIdle, queue) ? VK_SUCCESS : result;
 }
 
