@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/prewgsl/prewgsl/jit"
@@ -40,6 +39,8 @@ const (
 	maxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256
+	// With no more weights than this, the wait for a team's first loads and last sums outweighs its loop.
+	fewWeights = 1 << 24
 	// How many workgroups a device works on at once, if each has a processor to itself.
 	gpuProcessors      = 128
 	softwareProcessors = 4
@@ -127,53 +128,9 @@ func (p *productPlan) slice(n *nest, limits *jit.Limits, want int) {
 	p.slices = divideUp(n.axes[axisK].size, p.sliceLength(n))
 }
 
-func (p *productPlan) sliceLength(n *nest) int {
-	return divideUp(n.axes[axisK].size, p.slices*blockLength) * blockLength
-}
+func (p *productPlan) sliceLength(n *nest) int { return sliceLength(n.axes[axisK].size, p.slices) }
 
-// tiles lists each shape with its relative speed, and the workgroups that a processor needs for it.
-var tiles = []struct {
-	tileShape
-	speed, crowd float64
-}{
-	{tileShape{256, 128, 16, 16, 8}, 39, 1},
-	{tileShape{128, 64, 16, 8, 8}, 36, 1.4},
-	{tileShape{64, 64, 16, 8, 4}, 31.5, 1.4},
-	{tileShape{128, 32, 16, 8, 8}, 32.5, 2.4},
-	{tileShape{64, 16, 32, 4, 4}, 21, 2.4},
-	{tileShape{32, 32, 16, 4, 4}, 21, 2.8},
-}
-
-// chooseTile returns the shape and the number of slices with the least estimated time.
-func chooseTile(n *nest, on *target) (best tileShape, slices int) {
-	const (
-		// Times are in multiplications by one processor, over the speeds above.
-		startTerms = 12 // filling a tile's first step and storing it cost as much as these terms
-		launchTime = 16000
-		sumTime    = 0.006 // to store and read again one sum of a slice
-	)
-	m, columns, k := n.sizes()
-	batch, results := float64(n.batch()), float64(n.results())
-	processors := either(on.software, softwareProcessors, float64(gpuProcessors))
-	best, slices, least := tiles[len(tiles)-1].tileShape, 1, math.Inf(1)
-	for _, t := range tiles {
-		if F32.Bytes((t.m+t.n)*t.k) > on.WorkgroupMemory || t.parts() > on.WorkgroupThreads {
-			continue
-		}
-		count := float64(divideUp(m, t.m)*divideUp(columns, t.n)) * batch
-		for s := 1; s == 1 || s*2*blockLength <= k && count*float64(s) <= 8*processors; s *= 2 {
-			turns := max(math.Ceil(count*float64(s)/processors), t.crowd)
-			time := turns * float64(t.m*t.n*(max(k/s, t.k)+startTerms)) / t.speed
-			if s > 1 {
-				time += launchTime + sumTime*results*float64(s)
-			}
-			if time < least {
-				best, slices, least = t.tileShape, s, time
-			}
-		}
-	}
-	return best, slices
-}
+func sliceLength(k, slices int) int { return divideUp(k, slices*blockLength) * blockLength }
 
 // chooseTeam returns the shape of a team, and the number of slices that would fill the device.
 func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
@@ -195,7 +152,9 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 		t.rows, threads = 4, 8*threads
 	case weights != Q4_0 && t.columns <= 2, weights.float() && t.columns == 3:
 		t.rows, threads = 4, 4*threads
-	case t.columns <= 2, weights == Q8_0 && t.columns == 3, weights.float() && t.columns <= 5:
+	case weights.quantized() && t.columns > 2 && m*k*n.batch() <= fewWeights:
+		t.rows = 4
+	case t.columns == 1, weights == Q8_0 && t.columns == 3, weights.float() && t.columns <= 5:
 		threads *= 2
 	}
 	mostLanes := min(floorPowerOfTwo(pieces), maxTeamLanes, floorPowerOfTwo(on.WorkgroupThreads))
