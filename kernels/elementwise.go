@@ -99,11 +99,19 @@ func (e *elementwise) alignTransposes(s *space, dst *Tensor, inputs []Tensor) (s
 	return scratch
 }
 
-// Below these sizes, one launch of one element a thread beats two launches of chunks.
-const (
-	minInterleavedRun   = 16
-	minInterleavedCount = 1 << 16
-)
+// suitsTwoLaunches reports whether two launches of chunks beat one of single elements.
+// Stores of single 16-bit elements are atomic, and so the slowest.
+func (s *space) suitsTwoLaunches() bool {
+	const leastCount = 1 << 16
+	leastRun := 16
+	switch {
+	case s.width[0] == 2:
+		leastRun = maxLanes
+	case s.fixed > 0:
+		leastRun = shortRow + 1
+	}
+	return s.countBelow(s.runRank()) >= leastRun && s.count() >= leastCount
+}
 
 // launch records s, in parts if it must.
 func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) {
@@ -115,7 +123,7 @@ func (e *elementwise) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) 
 		e.launchHalves(s, cut, kernelFor)
 		return
 	}
-	if cut = s.crowdedAxis(); cut >= 0 && s.countBelow(s.runRank()) >= minInterleavedRun && s.count() >= minInterleavedCount {
+	if cut = s.crowdedAxis(); cut >= 0 && s.suitsTwoLaunches() {
 		// Neighbouring runs share chunks, so the even ones go first and the odd ones after.
 		size := s.axes[cut].size
 		e.launch(s.part(cut, 0, divideUp(size, 2), 2), kernelFor)

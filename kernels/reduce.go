@@ -15,6 +15,11 @@ const leastRowThreads = 64
 // fastest, one is maxThreadElements, and the others leave fewer threads idle at some lengths.
 var stepChoices = map[int][]int{1: {16, 4, 32}, 4: {4, 5, 6, 2, 8}, 8: {4, 5, 6, 3, 2, 1, 8}}
 
+// Up to shortRow single elements, a few steps leave a team wide enough to load whole sectors.
+const shortRow = 40
+
+var shortRowSteps = []int{4, 5, 3, 2, 32}
+
 // largestTeam is the most threads that can share a row.
 func largestTeam(limits *jit.Limits) int {
 	const bytesPerThread = 8
@@ -59,7 +64,7 @@ func (s *space) planReduction(p *plan, modes []aliasing, limits *jit.Limits) {
 // shareRow shares a row's chunks out with the fewest idle steps. Between equals it avoids a team
 // beyond the usual workgroup, since few of those fit on a core and it idles at their barriers.
 func shareRow(chunks, lanes, smallest, largest int) (team, steps int) {
-	for _, choice := range stepChoices[lanes] {
+	for _, choice := range either(lanes == 1 && chunks <= shortRow, shortRowSteps, stepChoices[lanes]) {
 		threads := max(smallest, ceilPowerOfTwo(divideUp(chunks, choice)))
 		smaller := threads*choice == team*steps && team > max(threads, usualGroupSize)
 		if threads <= largest && (team == 0 || threads*choice < team*steps || smaller) {

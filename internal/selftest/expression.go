@@ -177,7 +177,7 @@ func rowCases() []Case {
 	} {
 		for _, typ := range []kernels.Type{f32, f16} {
 			for _, n := range []ne{
-				dims(1, 5), dims(3, 70, 2), dims(64, 9, 3, 2), dims(1023, 70), dims(1531, 5), dims(4096, 3), dims(5000, 2),
+				dims(1, 5), dims(3, 70, 2), dims(10, 6600), dims(33, 71), dims(64, 9, 3, 2), dims(1023, 70), dims(1531, 5), dims(4096, 3), dims(5000, 2),
 				dims(16384, 2), dims(32768, 2), dims(32769, 3), dims(5, 600001), dims(4200001),
 			} {
 				inPlace := n[0]%2 == 1 && n[1]%2 == 0
