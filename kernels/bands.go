@@ -16,6 +16,8 @@ const (
 	maxBandRows     = 128
 	// An input that is contiguous for this many bytes reads at full speed in any order.
 	longPieceBytes = 1024
+	// Memory is fetched this many bytes at a time, so a shorter piece wastes the rest.
+	fetchBytes = 64
 	// Pieces of fewer bytes are slow enough that slightly shorter lines do better.
 	shortPieceBytes = 96
 	// A transpose's rows grow no further once they have this many bytes, so other axes can follow the input.
@@ -57,7 +59,9 @@ func (b banding) patchChunks() int {
 
 // preferredAxis returns the axis that an input wants threads to go down next, when going in the
 // destination's order would read it in short scattered pieces. Otherwise it returns 0.
-func (s *space) preferredAxis(operand int) int {
+func (s *space) preferredAxis(operand int) int { return s.preferredAxisAfter(operand, 0) }
+
+func (s *space) preferredAxisAfter(operand, passed int) int {
 	piece, next := s.width[operand], 0
 	for piece < longPieceBytes {
 		fastest := -1
@@ -70,7 +74,7 @@ func (s *space) preferredAxis(operand int) int {
 			return 0
 		}
 		for i := next; i < fastest; i++ {
-			if s.axes[i].stride[operand] > 0 {
+			if s.axes[i].stride[operand] > 0 && fastest > passed {
 				return fastest
 			}
 		}
@@ -91,8 +95,8 @@ func (s *space) leadingInput() (leader int) {
 }
 
 // cutRows returns how many axes make a row, and whether bands of such rows help the leader.
-func (s *space) cutRows(w walk, leader int) (rowRank int, banded bool) {
-	run, preferred := s.runRank(), s.preferredAxis(leader)
+func (s *space) cutRows(w walk, leader, preferred int) (rowRank int, banded bool) {
+	run := s.runRank()
 	grown := func(rank, most, bytes int) int {
 		for rank < most && s.countBelow(rank)*s.width[0] < bytes {
 			rank++
@@ -103,19 +107,25 @@ func (s *space) cutRows(w walk, leader int) (rowRank int, banded bool) {
 		rowRank = grown(1, min(run, preferred), longPieceBytes)
 	} else {
 		rowRank = grown(1, min(run, preferred), longRowBytes)
-		if rowRank > 1 && s.prefersLines(leader, rowRank) {
+		if rowRank > 1 && s.prefersLines(leader, preferred, rowRank) {
 			return 1, true
 		}
 	}
-	if s.countBelow(rowRank) < s.shortestBandedRow(w, leader) {
-		return grown(rowRank, run, longPieceBytes), false
+	if s.countBelow(rowRank) >= s.shortestBandedRow(w, leader) {
+		return rowRank, true
 	}
-	return rowRank, true
+	rowRank = grown(rowRank, run, longPieceBytes)
+	// The cache can't keep the rest of a short piece until the end of a very long row.
+	next := s.preferredAxisAfter(leader, preferred)
+	if next > 0 && s.axes[next].stride[leader]*s.width[leader] < fetchBytes && s.countBelow(rowRank)*s.width[0] > 64*longPieceBytes {
+		return s.cutRows(w, leader, next)
+	}
+	return rowRank, false
 }
 
 // prefersLines reports whether to store single lines, where longer rows would load short pieces
 // from many pages. Short lines pay only if the pieces are very short, and the lines share pages.
-func (s *space) prefersLines(leader, rowRank int) bool {
+func (s *space) prefersLines(leader, preferred, rowRank int) bool {
 	line, piece := s.axes[0].size*s.width[0], s.adjacentRows(rowRank, leader)*s.width[leader]
 	switch {
 	case !s.isFar(leader) || line < patchChunks*chunkBytes:
@@ -125,7 +135,7 @@ func (s *space) prefersLines(leader, rowRank int) bool {
 	case line >= longLineBytes-chunkBytes && piece < shortPieceBytes:
 		return true
 	}
-	return piece < longPieceBytes/8 && s.axes[s.preferredAxis(leader)].stride[0]*s.width[0] < farStrideBytes
+	return piece < longPieceBytes/8 && s.axes[preferred].stride[0]*s.width[0] < farStrideBytes
 }
 
 // shortestBandedRow is a number of elements. Shorter rows lie so close together that the cache
@@ -160,7 +170,7 @@ func (s *space) planRows(p *plan, canTile bool) {
 	run, leader := s.runRank(), s.leadingInput()
 	rowRank, banded := run, false
 	if leader > 0 {
-		rowRank, banded = s.cutRows(p.class.walk, leader)
+		rowRank, banded = s.cutRows(p.class.walk, leader, s.preferredAxis(leader))
 	}
 	rowSize := s.countBelow(rowRank)
 	rows, rowChunks := s.count()/rowSize, s.chunksFor(rowSize)

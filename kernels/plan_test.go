@@ -37,6 +37,7 @@ func TestElementwisePlans(t *testing.T) {
 		{"short pieces far apart", placed(nil, F16, 0, []int{35, 40, 47}), placed(nil, F16, 0, []int{35, 40, 47}, 1, 35, 1<<20), "RAGGED GATHER steps=1 ALONG threads=8448"},
 		{"longer lines of such pieces", placed(nil, F16, 0, []int{35, 9000, 77}), placed(nil, F16, 0, []int{35, 9000, 77}, 1, 35, 315000), "RAGGED GATHER steps=1 ALONG threads=3150080"},
 		{"an image turned on its side", placed(nil, F16, 0, []int{400, 300, 3}), placed(nil, F16, 0, []int{400, 300, 3}, 3, 1200, 1), "SHORT GATHER steps=1 DOWN threads=48128"},
+		{"tiny pieces", placed(nil, F16, 0, []int{507, 748, 3, 59}), placed(nil, F16, 0, []int{507, 748, 3, 59}, 3, 89739, 1, 1521), "RAGGED GATHER steps=1 ALONG threads=8723072"},
 		{"short rows stay in order", placed(nil, F16, 0, []int{800, 33}), placed(nil, F16, 0, []int{800, 33}, 1, 800), "RAGGED GATHER steps=1 DIRECT threads=3300"},
 		{"short lines", placed(nil, F32, 0, []int{8, 3}), placed(nil, F32, 0, []int{3}), "SHORT GATHER steps=1 DIRECT threads=8"},
 		{"gaps", placed(nil, I16, 0, []int{9}, 2), placed(nil, I16, 0, []int{9}), "SINGLE GATHER steps=1 DIRECT threads=9"},

@@ -115,6 +115,7 @@ func contCases() []Case {
 		for _, n := range []ne{dims(37, 2301), dims(101, 2203), dims(64, 4104)} { // few long rows
 			cases = append(cases, dupCase(kernels.OpCont, typ, n, p1023))
 		}
+		cases = append(cases, dupCase(kernels.OpCont, typ, dims(3, 5, 21, 601), ne{1, 3, 0, 2})) // an input of tiny pieces
 		for _, order := range orders() {
 			for _, n := range []ne{dims(33, 7, 35, 9), dims(32, 8, 40, 16), dims(3, 67, 2, 53)} {
 				cases = append(cases, dupCase(kernels.OpCont, typ, n, order))
