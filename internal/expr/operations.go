@@ -44,10 +44,10 @@ var precedence = map[string]int{
 
 var operations = sync.OnceValue(func() map[string]operation {
 	ops := map[string]operation{
-		"/":  {2, arithmetic, "divide_$T($0, $1)"},
+		"/":  {2, arithmetic, "$0 / $1"},
 		"%":  {2, arithmetic, "remainder_$T($0, $1)"},
-		"<<": {2, onIntegers, "$0 << (vec4<u32>($1) & vec4(31u))"},
-		">>": {2, onIntegers, "$0 >> (vec4<u32>($1) & vec4(31u))"},
+		"<<": {2, onIntegers, "$0 << vec4<u32>($1)"},
+		">>": {2, onIntegers, "$0 >> vec4<u32>($1)"},
 		"&":  {2, bitwise, "$0 & $1"},
 		"|":  {2, bitwise, "$0 | $1"},
 		"^":  {2, onIntegers, "$0 ^ $1"},

@@ -99,6 +99,7 @@ func integerCases() []Case {
 		{"a + b - 1", []float64{16777218, -6, 4, math.MaxInt32 - 1}},
 		{"a / b", []float64{8388608, -3, 5, math.MinInt32}},
 		{"a % b", []float64{1, -1, 0, 0}},
+		{"(a >> b + 32) + (b << b - 1)", []float64{4194308, 2, 5, -1073741825}},
 		{"(a >> 1) ^ (b << 4) | ~a & 2", []float64{8388642, -34, 2, 1073741810}},
 		{"i32(u32(a) >> 28u) + countOneBits(b)", []float64{1, 16, 0, 40}},
 		{"firstLeadingBit(a) * 100 + countTrailingZeros(b)", []float64{2401, 201, 232, 3000}},

@@ -11,21 +11,8 @@ fn negate_f32(x: Floats) -> Floats { return -x; }
 fn negate_i32(x: vec4<i32>) -> vec4<i32> { return -x; }
 fn negate_u32(x: vec4<u32>) -> vec4<u32> { return vec4(0u) - x; }
 
-// Integers divide as WGSL says: x / 0 is x, and x % 0 is 0. Not every runtime sees to that.
-fn divisor_u32(x: vec4<u32>, y: vec4<u32>) -> vec4<u32> { return max(y, vec4(1u)); }
-
-fn divisor_i32(x: vec4<i32>, y: vec4<i32>) -> vec4<i32> {
-    let overflows = (bitcast<vec4<u32>>(x) == vec4(0x80000000u)) & (y == vec4(-1i));
-    return select(y, vec4(1i), (y == vec4(0i)) | overflows);
-}
-
-#define INTEGER_DIVISION(T) \
-    fn divide_##T(x: vec4<T>, y: vec4<T>) -> vec4<T> { return x / divisor_##T(x, y); } \
-    fn remainder_##T(x: vec4<T>, y: vec4<T>) -> vec4<T> { return x - divide_##T(x, y) * divisor_##T(x, y); }
-INTEGER_DIVISION(i32)
-INTEGER_DIVISION(u32)
-
-fn divide_f32(x: Floats, y: Floats) -> Floats { return x / y; }
+fn remainder_i32(x: vec4<i32>, y: vec4<i32>) -> vec4<i32> { return x % y; }
+fn remainder_u32(x: vec4<u32>, y: vec4<u32>) -> vec4<u32> { return x % y; }
 
 // A finite float's size is its mantissa times 2^(exponent - 150).
 fn exponent_of(x: Floats) -> vec4<u32> { return max(bitcast<vec4<u32>>(abs(x)) >> vec4(23u), vec4(1u)); }
