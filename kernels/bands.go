@@ -115,10 +115,12 @@ func (s *space) cutRows(w walk, leader, preferred int) (rowRank int, banded bool
 		return rowRank, true
 	}
 	rowRank = grown(rowRank, run, longPieceBytes)
-	// The cache can't keep the rest of a short piece until the end of a very long row.
-	next := s.preferredAxisAfter(leader, preferred)
-	if next > 0 && s.axes[next].stride[leader]*s.width[leader] < fetchBytes && s.countBelow(rowRank)*s.width[0] > 64*longPieceBytes {
-		return s.cutRows(w, leader, next)
+	// A short piece pays only if the cache keeps the rest of its fetch until the next row.
+	if next := s.preferredAxisAfter(leader, preferred); next > 0 {
+		piece, row := s.axes[next].stride[leader]*s.width[leader], s.countBelow(rowRank)*s.width[0]
+		if piece < chunkBytes || piece < fetchBytes && row > 64*longPieceBytes {
+			return s.cutRows(w, leader, next)
+		}
 	}
 	return rowRank, false
 }

@@ -39,7 +39,7 @@ const (
 	maxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256
-	// With no more weights than this, the wait for a team's first loads and last sums outweighs its loop.
+	// With fewer weights than this, the wait for a team's first loads and last sums outweighs its loop.
 	fewWeights = 1 << 24
 	// How many workgroups a device works on at once, if each has a processor to itself.
 	gpuProcessors      = 128
@@ -152,7 +152,7 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 		t.rows, threads = 4, 8*threads
 	case weights != Q4_0 && t.columns <= 2, weights.float() && t.columns == 3:
 		t.rows, threads = 4, 4*threads
-	case weights.quantized() && t.columns > 2 && m*k*n.batch() <= fewWeights:
+	case weights.quantized() && t.columns > 2 && m*k*n.batch() < fewWeights:
 		t.rows = 4
 	case t.columns == 1, weights == Q8_0 && t.columns == 3, weights.float() && t.columns <= 5:
 		threads *= 2
