@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/binary"
 	"io"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"github.com/x448/float16"
 
 	"github.com/prewgsl/prewgsl/internal/hostdata"
 	"github.com/prewgsl/prewgsl/jit"
@@ -126,25 +123,11 @@ func (f *tuneFlags) tuneBuiltIn(cmd *cobra.Command) (err error) {
 // would pass. Integers may be indices or counts, so they stay zero.
 func randomizeFloats(arrays []*hostdata.Array, args jit.Args) error {
 	random := rand.New(rand.NewPCG(1, 1))
-	encoders := map[string]func([]byte, float32) []byte{
-		"f32": func(b []byte, x float32) []byte { return binary.LittleEndian.AppendUint32(b, math.Float32bits(x)) },
-		"bf16": func(b []byte, x float32) []byte {
-			return binary.LittleEndian.AppendUint16(b, uint16(math.Float32bits(x)>>16))
-		},
-		"f16": func(b []byte, x float32) []byte {
-			return binary.LittleEndian.AppendUint16(b, float16.Fromfloat32(x).Bits())
-		},
-	}
 	for _, a := range arrays {
-		encode := encoders[a.Type.String()]
-		if encode == nil || a.Data != nil {
+		if !a.Type.Float() || a.Data != nil {
 			continue
 		}
-		size := a.Size()
-		data := make([]byte, 0, size)
-		for len(data) < size {
-			data = encode(data, 1-random.Float32())
-		}
+		data := a.RandomFloats(random)
 		if err := jit.Write(args[a.Name].(*jit.Buffer), data); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,17 @@ func (a *Array) Size() int {
 		size *= n
 	}
 	return size
+}
+
+// RandomFloats returns data for an array of floats, with values from 0 to 1.
+func (a *Array) RandomFloats(random *rand.Rand) []byte {
+	size := a.Size()
+	data := make([]byte, 0, size)
+	for len(data) < size {
+		bits, _ := a.Type.fromFloat(1 - random.Float64()) // every type has the range
+		data = a.Type.append(data, bits)
+	}
+	return data
 }
 
 // Text returns the values on one line, each in the shortest form that reads back the same.
