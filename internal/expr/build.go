@@ -316,7 +316,7 @@ func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 	case name == "/" && y == 0:
 		return t.fail(at, "this divides by zero"), true
 	case kind != Float && result != math.Trunc(result):
-		return t.fail(at, "%v / %v divides integers, which drops the fraction: write %v.0 / %v", x, y, x, y), true
+		return t.fail(at, "%.0f / %.0f divides integers, which drops the fraction: write %.1[1]f / %.0[2]f", x, y), true
 	}
 	return t.literal(kind, result), true
 }

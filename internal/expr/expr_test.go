@@ -55,6 +55,7 @@ var faults = []struct {
 	{"i + (1 << 31)", 3, "outside the range of i32"},
 	{"0 < x < 1", 7, "don't chain"},
 	{"x * (1 / 2)", 8, "write 1.0 / 2"},
+	{"x + 2147483647 / 31", 16, "write 2147483647.0 / 31"},
 	{"x + 1 / 0.0", 7, "divides by zero"},
 	{"x * 1e39", 3, "outside the range of f32"},
 	{"i + 3000000000", 3, "outside the range of i32"},
