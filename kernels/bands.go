@@ -18,6 +18,8 @@ const (
 	longPieceBytes = 1024
 	// Memory is fetched this many bytes at a time, so a shorter piece wastes the rest.
 	fetchBytes = 64
+	// What one row of up to this many bytes has fetched is still in the cache for the next.
+	cachedRowBytes = 64 << 10
 	// Pieces of fewer bytes are slow enough that slightly shorter lines do better.
 	shortPieceBytes = 96
 	// A transpose's rows grow no further once they have this many bytes, so other axes can follow the input.
@@ -61,6 +63,7 @@ func (b banding) patchChunks() int {
 // destination's order would read it in short scattered pieces. Otherwise it returns 0.
 func (s *space) preferredAxis(operand int) int { return s.preferredAxisAfter(operand, 0) }
 
+// preferredAxisAfter is preferredAxis for rows that already have the axes up to passed.
 func (s *space) preferredAxisAfter(operand, passed int) int {
 	piece, next := s.width[operand], 0
 	for piece < longPieceBytes {
@@ -115,10 +118,11 @@ func (s *space) cutRows(w walk, leader, preferred int) (rowRank int, banded bool
 		return rowRank, true
 	}
 	rowRank = grown(rowRank, run, longPieceBytes)
-	// A short piece pays only if the cache keeps the rest of its fetch until the next row.
+	// If the input still comes in short pieces, whose fetches the cache won't keep until the next row,
+	// follow its next axis instead. That axis's stride is the length of a piece.
 	if next := s.preferredAxisAfter(leader, preferred); next > 0 {
 		piece, row := s.axes[next].stride[leader]*s.width[leader], s.countBelow(rowRank)*s.width[0]
-		if piece < chunkBytes || piece < fetchBytes && row > 64*longPieceBytes {
+		if piece < chunkBytes || piece < fetchBytes && row > cachedRowBytes {
 			return s.cutRows(w, leader, next)
 		}
 	}

@@ -39,6 +39,7 @@ const (
 	maxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256
+	teamGroupSize  = 128
 	// With fewer weights than this, the wait for a team's first loads and last sums outweighs its loop.
 	fewWeights = 1 << 24
 	// How many workgroups a device works on at once, if each has a processor to itself.
@@ -76,11 +77,12 @@ func (n *nest) wantsExchange() bool {
 	return m <= maxTeamColumns && columns > 2*maxTeamColumns
 }
 
-// suitsTeams reports whether one side is too short for tiles. Those decode quantized weights
-// slowly, so for them two teams side by side are still faster.
-func (n *nest) suitsTeams() bool {
+// suitsTeams reports whether one side is too short for tiles.
+func (n *nest) suitsTeams(on *target) bool {
 	m, columns, _ := n.sizes()
-	return n.tiny() || min(m, columns) <= maxTeamColumns || n.types[1].quantized() && columns <= 2*maxTeamColumns
+	// Tiles load quantized weights so slowly that reading the weights twice is faster.
+	twoTeams := n.types[1].quantized() && columns <= 2*maxTeamColumns && on.subgroup == 0 && on.WorkgroupThreads >= teamGroupSize
+	return n.tiny() || min(m, columns) <= maxTeamColumns || twoTeams
 }
 
 func (n *nest) productLoad(template productTemplate) rowLoad {
@@ -107,7 +109,7 @@ type target struct {
 func planProduct(n *nest, on *target) productPlan {
 	plan, limits := productPlan{slices: 1}, &on.Limits
 	var want int
-	if n.suitsTeams() {
+	if n.suitsTeams(on) {
 		plan.team, want = chooseTeam(n, on)
 	} else if tile, ok := chooseMatrixTile(n, limits, on.subgroup); ok {
 		plan.template, plan.tile = inMatrices, tile
@@ -191,7 +193,7 @@ func (t teamShape) groupSize(load rowLoad) int {
 	if t.lanes >= 32 && t.lanes <= 64 && load != rowsAcross {
 		return 64
 	}
-	return max(t.lanes, 128)
+	return max(t.lanes, teamGroupSize)
 }
 
 // items is the number of tiles or of teams.

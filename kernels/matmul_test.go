@@ -37,6 +37,7 @@ func TestProductPlans(t *testing.T) {
 		{"a square", nestOf(F32, 1, 4096, 4096, 4096), 0, productPlan{template: inTiles, tile: tileShape{256, 128, 16, 16, 8}, slices: 1}},
 		{"few columns", nestOf(F16, 1, 4096, 16, 4096), 0, productPlan{template: inTiles, tile: tileShape{64, 16, 32, 4, 4}, slices: 8}},
 		{"as few, quantized", nestOf(Q4_0, 1, 4096, 16, 4096), 0, productPlan{team: teamShape{8, 8, 32, 1}, slices: 1}},
+		{"as few, to be rounded", nestOf(Q4_0, 1, 4096, 16, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 32, 128, 32, 32}, slices: 4}},
 		{"subgroup matrices", nestOf(F16, 1, 4096, 512, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 128, 64, 64, 64}, slices: 1}},
 	} {
 		on := roomyTarget()

@@ -2,8 +2,7 @@ package kernels
 
 import "math"
 
-// This file chooses the tile of a product, by a model of its time. The constants are a least-squares
-// fit to timings of 158 shapes on an H200, on which the choice is 2% slower than the best on average.
+// This file chooses the tile of a product, by a model of its time. docs/matmul.md says how it was fitted.
 // Times are in multiplications by one processor, over the speeds below.
 
 const (
@@ -16,12 +15,12 @@ const (
 	quantizedColumns, gatheredColumns = 6, 12
 )
 
-// tileModel says that a processor works on resident tiles at once, and that each such wave
-// waits for memory as long as it takes to compute idle tiles.
+// tileModel times one shape. A processor takes its tiles in waves of up to perWave, and each wave
+// waits for memory. wait is in units of the time that one tile computes for.
 type tileModel struct {
 	tileShape
-	speed, idle float64
-	resident    int
+	speed, wait float64
+	perWave     int
 }
 
 var tiles = []tileModel{
@@ -53,11 +52,11 @@ func chooseTile(n *nest, on *target) (best tileShape, slices int) {
 			length := sliceLength(k, want)
 			s := divideUp(k, length)
 			turns := divideUp(count*s, processors)
-			waves := float64(turns) / float64(t.resident)
+			waves := float64(turns) / float64(t.perWave)
 			if !on.software {
 				waves = math.Ceil(waves)
 			}
-			work := float64(turns*(t.n+loading)) + t.idle*waves*float64(t.n)
+			work := float64(turns*(t.n+loading)) + t.wait*waves*float64(t.n)
 			time := work * float64(t.m*(length+start)) / t.speed
 			if s > 1 {
 				time += launchTime + sumTime*results*float64(s)

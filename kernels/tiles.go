@@ -22,23 +22,24 @@ const (
 func (t tiling) String() string { return [...]string{"DIRECT", "ALONG", "DOWN"}[t] }
 
 // suitsTiles reports whether there are rows to fill a tile, and no large input runs along them.
+// The leader may, if only for a few elements at a time.
 func (s *space) suitsTiles(leader, rows int) bool {
 	_, leaderSize := s.extent(leader)
 	for operand := 1; operand < s.operands; operand++ {
-		if _, size := s.extent(operand); s.axes[0].stride[operand] == 1 && 4*size > leaderSize && (operand != leader || !s.hasShortLines()) {
+		if _, size := s.extent(operand); s.axes[0].stride[operand] == 1 && 4*size > leaderSize && (operand != leader || !s.linesUnderTwoChunks()) {
 			return false
 		}
 	}
 	return rows >= fewestTileRows
 }
 
-// hasShortLines reports whether two chunks could span more than two lines.
-func (s *space) hasShortLines() bool { return s.axes[0].size < 2*s.lanes() }
+func (s *space) linesUnderTwoChunks() bool { return s.axes[0].size < 2*s.lanes() }
 
 func (s *space) planTiles(p *plan, rows, rowChunks, adjacentRows int) {
 	// Two ragged chunks of 16-bit lanes take more registers than NVIDIA's compiler gives a thread.
+	// And a thread's chunks may span two lines, but not three.
 	steps := 2
-	if s.hasShortLines() || s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
+	if s.linesUnderTwoChunks() || s.lanes() == maxLanes && p.class.walk == walkRagged || rowChunks%2 == 1 && rowChunks < 2*patchChunks {
 		steps = 1
 	}
 	rowThreads := divideUp(rowChunks, steps)

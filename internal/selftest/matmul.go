@@ -318,6 +318,9 @@ func productFaults() []Case {
 			x := r.anyInput(f32, dims(1024, 4, 4))
 			r.mulMat(r.anyInput(q4, dims(1024, 4096)), x.viewed(permuted(x.Tensor, p0213)))
 		}),
+		fault("small_workgroups", func(o *jit.Options) { o.Limits.WorkgroupThreads = 64 }, func(r *rig) {
+			r.mulMat(r.anyInput(q4, dims(192, 256)), r.anyInput(f32, dims(192, 12)))
+		}),
 		fault("empty_tensor", nil, func(r *rig) {
 			r.mulMat(r.anyInput(f32, dims(0, 5)), r.anyInput(f32, dims(0, 3)))
 			r.mulMat(r.anyInput(q4, dims(32, 0)), r.anyInput(f32, dims(32, 3)))

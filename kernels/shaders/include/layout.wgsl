@@ -135,7 +135,7 @@ fn locate(index: u32) -> Place {
     return moved(locate_line(at.x).start, 0u, at.y);
 }
 
-// Locates four elements from an index on, of which some may be skipped because they lie before 0.
+// Locates four elements from an index on, the first few or all of which may be skipped.
 // Lines have fewer than 8 elements. A plane, along the first two axes, has 4 or more, so the
 // elements are in one or two planes.
 fn locate_quad(index: u32, skipped: u32) -> array<Place, 4> {
@@ -143,6 +143,7 @@ fn locate_quad(index: u32, skipped: u32) -> array<Place, 4> {
     let start = locate_line(at.x).start;
     let lines_left = AXIS_SIZE(1u) - divide(at.x, AXIS_SIZE(1u), params.axis_inverses[1]).y;
     let beyond = moved(locate_line(at.x + lines_left).start, 1u, 0u - lines_left);
+    // A reciprocal in fixed point, which is exact for the few elements ahead.
     let lines_per_256 = u32(256.0 * params.axis_inverses[0]) + 1u;
     var places: array<Place, 4>;
 #for LANE in 0..4
