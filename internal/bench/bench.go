@@ -221,7 +221,12 @@ func (s *Session) tensor(typ kernels.Type, shape ...int) kernels.Tensor {
 	if typ.Bytes(count) <= s.arenaBytes() {
 		return kernels.View(s.arena(), 0, typ, shape...)
 	}
-	t := kernels.View(s.randomBuffer(typ.Bytes(count)), 0, typ, shape...)
+	return s.freshTensor(typ, count).Reshape(shape...)
+}
+
+// freshTensor is for work whose time depends on the values, since an arena has earlier cases' results.
+func (s *Session) freshTensor(typ kernels.Type, count int) kernels.Tensor {
+	t := kernels.View(s.randomBuffer(typ.Bytes(count)), 0, typ, count)
 	s.owned = append(s.owned, t)
 	return t
 }

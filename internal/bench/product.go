@@ -190,7 +190,7 @@ func rowCases(s *Session) []Case {
 			indices, err := kernels.Upload(s.dev, kernels.I32, order, rows)
 			s.fail(err)
 			s.owned = append(s.owned, indices)
-			table, moved := s.anyTensor(typ, 2*rows, columns), s.tensor(f32, rows, columns)
+			table, moved := s.anyTensor(typ, 2*rows, columns), s.freshTensor(f32, rows*columns).Reshape(rows, columns)
 			params := &productParams{M: uint32(columns), N: uint32(rows), Count: uint32(moved.Len())}
 			w := work{bytes: bytesOf(moved, indices) + bytesOf(table)/2}
 			if op == kernels.OpGetRows {
