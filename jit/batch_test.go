@@ -200,3 +200,15 @@ func TestAPointerToARangeIsReadAtDispatch(t *testing.T) {
 		t.Error("a nil range was bound")
 	}
 }
+
+// A long stream is encoded on another goroutine, while the parameter ring is written again.
+func TestALongStreamKeepsItsOrder(t *testing.T) {
+	f := newFixture(t, Options{})
+	k, data := f.kernel(counterShader), f.buffer(4)
+	for range 2 {
+		f.check(Write(data, []uint32{0}))
+		total, err := f.countInBatches(k, data, 60)
+		f.check(err)
+		f.expectWord(data, total)
+	}
+}

@@ -81,3 +81,16 @@ func (f fixture) count(k *Kernel, data *Buffer, amount uint32) error {
 	b.Dispatch(k, Groups(1), Args{"data": data, "amount": amount})
 	return b.Submit()
 }
+
+// countInBatches adds a new amount in each dispatch, never waits, and returns the total.
+func (f fixture) countInBatches(k *Kernel, data *Buffer, batches int) (total uint32, err error) {
+	const length = 64
+	b := f.Batch()
+	for amount := uint32(1); amount <= uint32(length*batches) && err == nil; amount++ {
+		b.Dispatch(k, Groups(1), Args{"data": data, "amount": amount})
+		if total += amount; amount%length == 0 {
+			err = b.Submit()
+		}
+	}
+	return total, err
+}

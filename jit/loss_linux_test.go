@@ -36,6 +36,25 @@ func TestLossAmidWork(t *testing.T) {
 	}
 }
 
+func TestLossAmidALongStream(t *testing.T) {
+	drivertest.InstallLosingLayer(t)
+	for _, loseIn := range []string{"submit", "memory"} {
+		t.Setenv("LOSE_IN", "")
+		f := newFixture(t, Options{})
+		k, data := f.kernel(counterShader), f.buffer(4)
+		_, err := f.countInBatches(k, data, 40)
+		f.check(errors.Join(err, f.Wait(t.Context())))
+		t.Setenv("LOSE_IN", loseIn)
+		if _, err := f.countInBatches(k, data, 40); !errors.Is(err, ErrLost) {
+			t.Errorf("a loss in %s: got %v, want ErrLost", loseIn, err)
+		}
+		if _, err := Read[uint32](t.Context(), data); !errors.Is(err, ErrLost) {
+			t.Errorf("a read after a loss in %s: got %v, want ErrLost", loseIn, err)
+		}
+		f.check(f.Close())
+	}
+}
+
 func (f fixture) countUntilError(k *Kernel, data *Buffer, worker int, warmed func()) error {
 	ctx := f.t.Context()
 	for round := uint32(1); round < 10000; round++ {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
+	"github.com/prewgsl/prewgsl/jit/internal/relay"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -119,7 +120,11 @@ func TestUseAfterClose(t *testing.T) {
 func TestUseAfterLoss(t *testing.T) {
 	f := newFixture(t, Options{})
 	use := f.everyUse()
-	drivertest.Lose(f.driver)
+	inner := f.driver
+	if relayed, ok := inner.(*relay.Device); ok {
+		inner = relayed.Device
+	}
+	drivertest.Lose(inner)
 	use() // a runtime may learn of the loss only from a call that waits
 	expectErrors(t, "lost", ErrLost, use()...)
 	f.check(f.Close())

@@ -11,6 +11,7 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/builtin"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/native"
+	"github.com/prewgsl/prewgsl/jit/internal/relay"
 )
 
 // driverVariable names the driver when Options.Driver doesn't.
@@ -39,7 +40,11 @@ func openDriver(opts Options) (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loaded.Open(opts.Adapter)
+	opened, err := loaded.Open(opts.Adapter)
+	if err != nil || runtime.GOOS == "js" { // which has one thread
+		return opened, err
+	}
+	return relay.New(opened), nil
 }
 
 func loadDriver(name string) (driver.Runtime, error) {
