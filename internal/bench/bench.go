@@ -167,24 +167,32 @@ func (s *Session) seconds(record func(*jit.Batch), hostOps int) float64 {
 	return took.Seconds()
 }
 
-// sustained returns the median time to record, submit and finish a batch among others.
+// sustained returns the time to record, submit and finish a batch among others. As in
+// [jit.Program.Time], it is the median of five differences between a long and a short pass.
 func (s *Session) sustained(b *jit.Batch, record func(*jit.Batch)) time.Duration {
-	batches := 64
+	short, long := 64, 256
 	if s.software {
-		batches = 2
+		short, long = 1, 4
 	}
-	samples := make([]time.Duration, 6)
-	for i := range samples {
+	pass := func(batches int) time.Duration {
 		start := time.Now()
 		for range batches {
 			record(b)
 			s.fail(b.Submit())
 		}
 		s.fail(s.dev.Wait(s.ctx))
-		samples[i] = time.Since(start) / time.Duration(batches)
+		return time.Since(start)
 	}
-	warm := slices.Sorted(slices.Values(samples[1:]))
-	return warm[len(warm)/2]
+	pass(short)
+	samples := make([]time.Duration, 5)
+	for i := range samples {
+		lesser, greater := pass(short), pass(long)
+		if samples[i] = (greater - lesser) / time.Duration(long-short); samples[i] <= 0 { // the short pass was interrupted
+			samples[i] = greater / time.Duration(long)
+		}
+	}
+	slices.Sort(samples)
+	return samples[len(samples)/2]
 }
 
 // arena returns a buffer of random data that no other tensor of this case uses.
