@@ -41,7 +41,8 @@ func openDriver(opts Options) (driver.Device, error) {
 		return nil, err
 	}
 	opened, err := loaded.Open(opts.Adapter)
-	if err != nil || runtime.GOOS == "js" { // which has one thread
+	// WebAssembly has one thread, so nothing would overlap.
+	if err != nil || runtime.GOOS == "js" {
 		return opened, err
 	}
 	return relay.New(opened), nil

@@ -4,7 +4,7 @@ package relay
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sync"
 	"time"
 
@@ -12,13 +12,12 @@ import (
 )
 
 const (
-	// A stream is the commands between two waits. In a shorter one, waking threads costs more than it saves.
+	// A stream is the commands that Stream gets until a call waits for them or releases an object.
+	// In a stream shorter than this, waking threads costs more than it saves.
 	longStream = 2048
-	// A shorter batch takes less time to encode than a thread takes to wake.
+	// Fewer commands than this take less time to encode than a thread takes to wake.
 	leastCommands = 16
-
-	mostCalls = 16
-	mostBytes = 256 << 10 // of one write
+	largestWrite  = 256 << 10 // that is put off
 )
 
 // Device is a [driver.Device] that may put calls off. They still take effect in order.
@@ -33,23 +32,7 @@ type Device struct {
 	busy          bool // the goroutine is running
 	// A loop's next stream is likely to be as long as its last.
 	stream, lastStream int
-	failure            error
-}
-
-// load is a list of calls, with the memory that their slices point into.
-type load struct {
-	calls    []call
-	data     []byte
-	commands []driver.Command
-	done     chan struct{} // made by the first to wait for these calls
-}
-
-// call is a write if it has a buffer, and otherwise a submit.
-type call struct {
-	buffer   driver.Handle
-	offset   int64
-	data     []byte
-	commands []driver.Command
+	lost               error
 }
 
 // New takes over inner.
@@ -64,118 +47,36 @@ func (d *Device) Stream(commands []driver.Command) error {
 	d.mu.Lock()
 	d.stream += len(commands)
 	pays := max(d.stream, d.lastStream) >= longStream && len(commands) >= leastCommands
-	if pays || d.busy || d.failure != nil {
-		defer d.mu.Unlock()
-		return d.putOff(call{commands: commands})
-	}
 	d.mu.Unlock()
-	return d.Device.Submit(commands)
+	return d.send(call{kind: submit, commands: commands}, pays)
 }
 
-// Write implements [driver.Device].
-func (d *Device) Write(buffer driver.Handle, offset int64, data []byte) error {
-	if len(data) > mostBytes {
-		return d.after(context.Background(), func() error { return d.Device.Write(buffer, offset, data) })
-	}
-	d.mu.Lock()
-	if d.busy || d.failure != nil {
-		defer d.mu.Unlock()
-		return d.putOff(call{buffer: buffer, offset: offset, data: data})
-	}
-	d.mu.Unlock()
-	return d.Device.Write(buffer, offset, data)
-}
-
-// putOff queues a copy of c. It needs mu.
-func (d *Device) putOff(c call) error {
-	for len(d.queued.calls) >= mostCalls {
-		d.room.Wait()
-	}
-	if d.failure != nil {
-		return d.failure
-	}
-	c.data, c.commands = keep(&d.queued.data, c.data), keep(&d.queued.commands, c.commands)
-	d.queued.calls = append(d.queued.calls, c)
-	if !d.busy {
-		d.busy = true
-		go d.serve()
-	}
-	return nil
-}
-
-func keep[T any](store *[]T, values []T) []T {
-	*store = append(*store, values...)
-	return (*store)[len(*store)-len(values):]
-}
-
-func (d *Device) serve() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for len(d.queued.calls) > 0 || d.queued.done != nil {
-		d.taken, d.queued = d.queued, load{calls: d.taken.calls[:0], data: d.taken.data[:0], commands: d.taken.commands[:0]}
-		d.room.Broadcast()
-		if d.failure == nil {
-			d.mu.Unlock()
-			err := d.perform(d.taken.calls)
-			d.mu.Lock()
-			d.failure = err
-		}
-		if d.taken.done != nil {
-			close(d.taken.done)
-		}
-	}
-	d.busy = false
-}
-
-func (d *Device) perform(calls []call) (err error) {
-	for _, c := range calls {
-		if c.buffer != 0 {
-			err = d.Device.Write(c.buffer, c.offset, c.data)
-		} else {
-			err = d.Device.Submit(c.commands)
-		}
-		if err != nil {
-			return fmt.Errorf("%w: earlier work could not be submitted: %w", driver.ErrLost, err)
-		}
-	}
-	return nil
-}
-
-// catchUp ends the stream, and returns once the calls put off so far have been made.
-func (d *Device) catchUp(ctx context.Context) error {
+func (d *Device) endStream() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.stream > 0 {
 		d.stream, d.lastStream = 0, d.stream
 	}
-	if !d.busy {
-		return d.failure
-	}
-	if d.queued.done == nil {
-		d.queued.done = make(chan struct{})
-	}
-	done := d.queued.done
-	d.mu.Unlock()
-	select {
-	case <-done:
-		d.mu.Lock()
-		return d.failure
-	case <-ctx.Done():
-		d.mu.Lock()
-		return ctx.Err()
-	}
-}
-
-func (d *Device) after(ctx context.Context, call func() error) error {
-	if err := d.catchUp(ctx); err != nil {
-		return err
-	}
-	return call()
 }
 
 // Submit implements [driver.Device].
 func (d *Device) Submit(commands []driver.Command) error {
-	return d.after(context.Background(), func() error { return d.Device.Submit(commands) })
+	return d.send(call{kind: submit, commands: commands}, false)
+}
+
+// Write implements [driver.Device].
+func (d *Device) Write(buffer driver.Handle, offset int64, data []byte) error {
+	if len(data) > largestWrite {
+		return d.after(context.Background(), func() error { return d.Device.Write(buffer, offset, data) })
+	}
+	return d.send(call{kind: write, object: buffer, offset: offset, data: data}, false)
+}
+
+// Release implements [driver.Device].
+func (d *Device) Release(object driver.Handle) {
+	// Work that releases objects also makes them, which waits for the goroutine's turn at the driver.
+	d.endStream()
+	_ = d.send(call{kind: release, object: object}, false) // a release can't fail
 }
 
 // Read implements [driver.Device].
@@ -188,7 +89,7 @@ func (d *Device) Profile(ctx context.Context, commands []driver.Command) ([]time
 	if err := d.catchUp(ctx); err != nil {
 		return nil, err
 	}
-	return d.Device.Profile(ctx, commands)
+	return unlessLost(d, func() ([]time.Duration, error) { return d.Device.Profile(ctx, commands) })
 }
 
 // Wait implements [driver.Device].
@@ -196,14 +97,55 @@ func (d *Device) Wait(ctx context.Context) error {
 	return d.after(ctx, func() error { return d.Device.Wait(ctx) })
 }
 
-// Release implements [driver.Device].
-func (d *Device) Release(object driver.Handle) {
-	_ = d.catchUp(context.Background()) // a lost device's objects are released too
-	d.Device.Release(object)
+// NewBuffer implements [driver.Device].
+func (d *Device) NewBuffer(size int64) (driver.Handle, error) {
+	create := func() (driver.Handle, error) { return d.Device.NewBuffer(size) }
+	buffer, err := unlessLost(d, create)
+	if errors.Is(err, driver.ErrOutOfMemory) && d.catchUp(context.Background()) == nil {
+		return unlessLost(d, create) // a release may have been put off
+	}
+	return buffer, err
+}
+
+// NewPipeline implements [driver.Device].
+func (d *Device) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (driver.Handle, error) {
+	return unlessLost(d, func() (driver.Handle, error) { return d.Device.NewPipeline(ctx, desc) })
+}
+
+// NewBindGroup implements [driver.Device].
+func (d *Device) NewBindGroup(pipeline driver.Handle, group int, entries []driver.Entry) (driver.Handle, error) {
+	return unlessLost(d, func() (driver.Handle, error) { return d.Device.NewBindGroup(pipeline, group, entries) })
 }
 
 // Close implements [driver.Device].
 func (d *Device) Close() {
-	_ = d.catchUp(context.Background())
+	_ = d.catchUp(context.Background()) // a lost device closes too
 	d.Device.Close()
+}
+
+func (d *Device) after(ctx context.Context, f func() error) error {
+	if err := d.catchUp(ctx); err != nil {
+		return err
+	}
+	return d.noting(f())
+}
+
+func unlessLost[T any](d *Device, f func() (T, error)) (result T, err error) {
+	d.mu.Lock()
+	err = d.lost
+	d.mu.Unlock()
+	if err == nil {
+		result, err = f()
+	}
+	return result, d.noting(err)
+}
+
+// noting remembers a loss, so that no later call is put off and reports success.
+func (d *Device) noting(err error) error {
+	if errors.Is(err, driver.ErrLost) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.lost = err
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -17,6 +18,7 @@ type recorder struct {
 	seen    []int
 	gate    chan struct{}
 	refused int
+	lost    bool
 }
 
 func (r *recorder) note(number int) error {
@@ -43,8 +45,22 @@ func (r *recorder) Read(_ context.Context, buffer driver.Handle, _ int64, _ []by
 }
 
 func (r *recorder) Release(object driver.Handle) { _ = r.note(int(object)) }
-func (r *recorder) Wait(context.Context) error   { return nil }
 func (r *recorder) Close()                       {}
+
+func (r *recorder) Wait(context.Context) error {
+	if r.lost {
+		return driver.ErrLost
+	}
+	return nil
+}
+
+// NewBuffer has memory only once object 9 is released.
+func (r *recorder) NewBuffer(int64) (driver.Handle, error) {
+	if !slices.Contains(r.seen, 9) {
+		return 0, driver.ErrOutOfMemory
+	}
+	return 1, nil
+}
 
 func batch(number, length int) []driver.Command {
 	return slices.Repeat([]driver.Command{{Pipeline: driver.Handle(number)}}, length)
@@ -60,7 +76,7 @@ func check(t *testing.T, err error) {
 func TestCallsKeepTheirOrderAndTheirData(t *testing.T) {
 	inner := new(recorder)
 	d, random := New(inner), rand.New(rand.NewPCG(1, 1))
-	commands, data := make([]driver.Command, 256), make([]byte, mostBytes+4)
+	commands, data := make([]driver.Command, 256), make([]byte, largestWrite+4)
 	var want []int
 	for number := 1; number < 20000; number++ {
 		want = append(want, number)
@@ -106,19 +122,50 @@ func TestALateFailureLosesTheDevice(t *testing.T) {
 	for number := 1; number <= 3; number++ {
 		check(t, d.Stream(batch(number, longStream)))
 	}
+	d.Release(4)
 	close(inner.gate)
 	ctx := t.Context()
-	for i, err := range []error{d.Wait(ctx), d.Read(ctx, 4, 0, nil), d.Write(1, 0, []byte{5, 0}), d.Stream(batch(6, 1)), d.Submit(batch(7, 1))} {
-		if !errors.Is(err, driver.ErrLost) || !errors.Is(err, driver.ErrOutOfMemory) {
-			t.Errorf("call %d: got %v, want a loss with its cause", i, err)
+	errs := []error{d.Wait(ctx), d.Read(ctx, 5, 0, nil), d.Write(1, 0, []byte{5, 0}), d.Stream(batch(6, 1)), d.Submit(batch(7, 1))}
+	_, bufferErr := d.NewBuffer(4)
+	_, pipelineErr := d.NewPipeline(ctx, driver.PipelineDesc{})
+	_, groupErr := d.NewBindGroup(1, 0, nil)
+	for i, err := range append(errs, bufferErr, pipelineErr, groupErr) {
+		if !errors.Is(err, driver.ErrLost) || errors.Is(err, driver.ErrOutOfMemory) || !strings.Contains(err.Error(), "out of memory") {
+			t.Errorf("call %d: got %v, want a loss that only names its cause", i, err)
 		}
 	}
-	if d.Release(8); !slices.Equal(inner.seen, []int{1, 8}) {
-		t.Errorf("the driver got %v, want only the first submit and the release", inner.seen)
+	if d.Release(8); !slices.Equal(inner.seen, []int{1, 4, 8}) {
+		t.Errorf("the driver got %v, want only the first submit and the releases", inner.seen)
 	}
 }
 
-func TestASlowDriverHoldsUpSubmitsButNotACancelledWait(t *testing.T) {
+func TestNothingIsPutOffAfterALoss(t *testing.T) {
+	d := New(&recorder{lost: true})
+	for _, err := range []error{d.Wait(t.Context()), d.Stream(batch(1, longStream))} {
+		if !errors.Is(err, driver.ErrLost) {
+			t.Errorf("got %v, want ErrLost", err)
+		}
+	}
+}
+
+func TestANewBufferGetsMemoryWhoseReleaseWasPutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner := &recorder{gate: make(chan struct{})}
+		d := New(inner)
+		check(t, d.Stream(batch(1, longStream)))
+		d.Release(9)
+		made := make(chan error)
+		go func() {
+			_, err := d.NewBuffer(4)
+			made <- err
+		}()
+		synctest.Wait()
+		close(inner.gate)
+		check(t, <-made)
+	})
+}
+
+func TestASlowDriverHoldsUpSubmitsAndNothingElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		inner := &recorder{gate: make(chan struct{})}
 		d, sent := New(inner), 0
@@ -127,16 +174,21 @@ func TestASlowDriverHoldsUpSubmitsButNotACancelledWait(t *testing.T) {
 				sent++
 			}
 		}()
-		if synctest.Wait(); sent > 2*mostCalls {
+		if synctest.Wait(); sent > 2*mostSubmits {
 			t.Errorf("%d submits were taken while the driver took none", sent)
+		}
+		// If these waited, synctest would report a deadlock.
+		d.Release(2)
+		for range 50 {
+			check(t, d.Write(1, 0, []byte{3, 0}))
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		if cancel(); !errors.Is(d.Wait(ctx), context.Canceled) {
 			t.Error("a cancelled wait did not say so")
 		}
 		close(inner.gate)
-		if synctest.Wait(); len(inner.seen) != 100 {
-			t.Errorf("the driver got %d of 100 submits", len(inner.seen))
+		if synctest.Wait(); len(inner.seen) != 151 {
+			t.Errorf("the driver got %d of 151 calls", len(inner.seen))
 		}
 	})
 }
