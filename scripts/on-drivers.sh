@@ -21,7 +21,8 @@ in_node() {
   wasm go "$1" -exec "'$PWD/scripts/wasm/node.js'" "${@:2}"
 }
 
-tests_builtin() { go test ./...; }
+# Without the other driver's library, as on a new machine.
+tests_builtin() { env -u PREWGSL_WGPU_NATIVE go test ./...; }
 tests_native() { go test ./jit/... ./kernels/...; }
 tests_browser() {
   in_chromium test ./jit/internal/browser

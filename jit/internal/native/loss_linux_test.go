@@ -9,8 +9,12 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 )
 
-func open(t *testing.T) driver.Device { return drivertest.Open(t, library(t)) }
+// opener looks for the library at once, so that a skip comes before any check is set up.
+func opener(t *testing.T) func(*testing.T) driver.Device {
+	runtime := library(t)
+	return func(t *testing.T) driver.Device { return drivertest.Open(t, runtime) }
+}
 
-func TestVulkanLoss(t *testing.T) { drivertest.RunVulkanLoss(t, open) }
+func TestVulkanLoss(t *testing.T) { drivertest.RunVulkanLoss(t, opener(t)) }
 
-func TestVulkanRefusal(t *testing.T) { drivertest.RunVulkanRefusal(t, open) }
+func TestVulkanRefusal(t *testing.T) { drivertest.RunVulkanRefusal(t, opener(t)) }
