@@ -5,10 +5,11 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/prewgsl/prewgsl/internal/timing"
 )
 
 const (
-	timingSamples = 5
 	// A pass this long hides the jitter of submitting and waiting.
 	timingPass       = 4 * time.Millisecond
 	maxTimedLaunches = 8192
@@ -36,22 +37,7 @@ func (p *Program) Time(ctx context.Context) (time.Duration, error) {
 		runs *= 2
 	}
 
-	shortRuns := runs / 4
-	samples := make([]time.Duration, timingSamples)
-	for i := range samples {
-		short, shortErr := p.timePass(ctx, shortRuns)
-		long, longErr := p.timePass(ctx, runs)
-		if err := errors.Join(shortErr, longErr); err != nil {
-			return 0, err
-		}
-		if long > short {
-			samples[i] = (long - short) / time.Duration(runs-shortRuns)
-		} else { // the short pass was interrupted
-			samples[i] = long / time.Duration(runs)
-		}
-	}
-	slices.Sort(samples)
-	return samples[timingSamples/2], nil
+	return timing.PerRun(runs, func(runs int) (time.Duration, error) { return p.timePass(ctx, runs) })
 }
 
 func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error) {

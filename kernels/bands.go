@@ -52,12 +52,7 @@ func (b banding) defines() (defines []string) {
 	return defines
 }
 
-func (b banding) patchChunks() int {
-	if b.widePatches {
-		return widePatchChunks
-	}
-	return patchChunks
-}
+func (b banding) patchChunks() int { return either(b.widePatches, widePatchChunks, patchChunks) }
 
 // preferredAxis returns the axis that an input wants threads to go down next, when going in the
 // destination's order would read it in short scattered pieces. Otherwise it returns 0.

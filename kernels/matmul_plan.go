@@ -139,7 +139,7 @@ func chooseTeam(n *nest, on *target) (t teamShape, slices int) {
 	m, columns, k := n.sizes()
 	weights := n.types[1]
 	pieces := divideUp(k, pieceLength(weights))
-	t = teamShape{columns: divideUp(columns, divideUp(columns, maxTeamColumns)), rows: 8, lanes: 1, unroll: 1}
+	t = teamShape{columns: evenShare(columns, maxTeamColumns), rows: 8, lanes: 1, unroll: 1}
 
 	if n.tiny() {
 		// With a row to a thread, neighbours load and store neighbouring memory.

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/suite"
+	"github.com/prewgsl/prewgsl/internal/timing"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels"
 )
@@ -167,32 +167,25 @@ func (s *Session) seconds(record func(*jit.Batch), hostOps int) float64 {
 	return took.Seconds()
 }
 
-// sustained returns the time to record, submit and finish a batch among others. As in
-// [jit.Program.Time], it is the median of five differences between a long and a short pass.
+// sustained returns the time to record, submit and finish a batch among others.
 func (s *Session) sustained(b *jit.Batch, record func(*jit.Batch)) time.Duration {
-	short, long := 64, 256
+	longPass := 256
 	if s.software {
-		short, long = 1, 4
+		longPass = 4
 	}
-	pass := func(batches int) time.Duration {
+	pass := func(batches int) (time.Duration, error) {
 		start := time.Now()
 		for range batches {
 			record(b)
 			s.fail(b.Submit())
 		}
 		s.fail(s.dev.Wait(s.ctx))
-		return time.Since(start)
+		return time.Since(start), s.err
 	}
-	pass(short)
-	samples := make([]time.Duration, 5)
-	for i := range samples {
-		lesser, greater := pass(short), pass(long)
-		if samples[i] = (greater - lesser) / time.Duration(long-short); samples[i] <= 0 { // the short pass was interrupted
-			samples[i] = greater / time.Duration(long)
-		}
-	}
-	slices.Sort(samples)
-	return samples[len(samples)/2]
+	// The session keeps any error. The first pass is a warm-up.
+	_, _ = pass(longPass / 4)
+	took, _ := timing.PerRun(longPass, pass)
+	return took
 }
 
 // arena returns a buffer of random data that no other tensor of this case uses.

@@ -8,6 +8,7 @@ import (
 
 	cogent "github.com/cogentcore/webgpu/wgpu"
 
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 )
 
@@ -30,16 +31,22 @@ func openWithBinding(t *testing.T) (*cogent.Adapter, *cogent.Device) {
 	return adapter, device
 }
 
-func TestAdoptedDeviceConforms(t *testing.T) {
-	adapter, device := openWithBinding(t)
+func adopt(t *testing.T, adapter *cogent.Adapter, device *cogent.Device) driver.Device {
 	adopted, err := Adopt(adapter, device)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer adopted.Close()
-	device.Release() // ours is enough
-	drivertest.RunDevice(t, adopted)
+	t.Cleanup(adopted.Close)
+	return adopted
 }
+
+func openAdopted(t *testing.T) driver.Device {
+	adapter, device := openWithBinding(t)
+	defer device.Release() // ours is enough, and the owner's would abort once the device is lost
+	return adopt(t, adapter, device)
+}
+
+func TestAdoptedDeviceConforms(t *testing.T) { drivertest.RunDevice(t, openAdopted(t)) }
 
 func TestAdoptedBuffers(t *testing.T) {
 	adapter, device := openWithBinding(t)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"testing"
 
-	cogent "github.com/cogentcore/webgpu/wgpu"
-
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 )
@@ -17,21 +15,6 @@ func open(t *testing.T) driver.Device { return drivertest.Open(t, linked()) }
 func TestVulkanLoss(t *testing.T) { drivertest.RunVulkanLoss(t, open) }
 
 func TestVulkanRefusal(t *testing.T) { drivertest.RunVulkanRefusal(t, open) }
-
-func adopt(t *testing.T, adapter *cogent.Adapter, device *cogent.Device) driver.Device {
-	adopted, err := Adopt(adapter, device)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(adopted.Close)
-	return adopted
-}
-
-func openAdopted(t *testing.T) driver.Device {
-	adapter, device := openWithBinding(t)
-	defer device.Release() // the owner's own calls on a lost device would abort
-	return adopt(t, adapter, device)
-}
 
 func TestVulkanLossOfAdoptedDevice(t *testing.T) { drivertest.RunVulkanLoss(t, openAdopted) }
 

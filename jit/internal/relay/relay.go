@@ -85,11 +85,12 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 }
 
 // Profile implements [driver.Device].
-func (d *Device) Profile(ctx context.Context, commands []driver.Command) ([]time.Duration, error) {
-	if err := d.catchUp(ctx); err != nil {
-		return nil, err
-	}
-	return unlessLost(d, func() ([]time.Duration, error) { return d.Device.Profile(ctx, commands) })
+func (d *Device) Profile(ctx context.Context, commands []driver.Command) (times []time.Duration, err error) {
+	err = d.after(ctx, func() (err error) {
+		times, err = d.Device.Profile(ctx, commands)
+		return err
+	})
+	return times, err
 }
 
 // Wait implements [driver.Device].

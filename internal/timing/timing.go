@@ -1,0 +1,31 @@
+// Package timing finds what one run of some work takes when runs follow each other without a pause.
+package timing
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+const samples = 5
+
+// PerRun returns the median of five timings, each the difference between a pass of this many runs
+// and one of a quarter as many. That leaves out the cost of starting a pass and of waiting for it.
+func PerRun(runs int, pass func(runs int) (time.Duration, error)) (time.Duration, error) {
+	shortRuns := runs / 4
+	times := make([]time.Duration, samples)
+	for i := range times {
+		short, shortErr := pass(shortRuns)
+		long, longErr := pass(runs)
+		if err := errors.Join(shortErr, longErr); err != nil {
+			return 0, err
+		}
+		if long > short {
+			times[i] = (long - short) / time.Duration(runs-shortRuns)
+		} else { // the short pass was interrupted
+			times[i] = long / time.Duration(runs)
+		}
+	}
+	slices.Sort(times)
+	return times[samples/2], nil
+}
