@@ -20,13 +20,13 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Template is a parsed template. It is immutable, and safe for concurrent use.
 //
 // Each file is read at most once. An include inside a branch is read when an expansion first reaches it.
-type Template engine.Template
+type Template template.Template
 
 // ParseFS reads the named template from fsys, with the declarations in name+".variants" if that exists.
 // An include is looked up beside the file that names it, then in each of includeDirs (by default ".").
@@ -34,27 +34,27 @@ func ParseFS(fsys fs.FS, name string, includeDirs ...string) (*Template, error) 
 	if fsys == nil {
 		return nil, errors.New("prewgsl: ParseFS needs a file system, not nil")
 	}
-	t, err := engine.Load(fsys, path.Clean(name), includeDirs)
+	t, err := template.Load(fsys, path.Clean(name), includeDirs)
 	return (*Template)(t), err
 }
 
 // ParseFile is like [ParseFS] on the operating system's files. Includes may lie anywhere, so give a
 // template that you do not trust to ParseFS instead, with the file system of an [os.Root].
 func ParseFile(path string, includeDirs ...string) (*Template, error) {
-	t, err := engine.Load(nil, path, includeDirs)
+	t, err := template.Load(nil, path, includeDirs)
 	return (*Template)(t), err
 }
 
 // Parse reads a template that includes no files. The name appears in diagnostics.
 func Parse(name, text string) (*Template, error) {
-	t, err := engine.Parse(name, text)
+	t, err := template.Parse(name, text)
 	return (*Template)(t), err
 }
 
-func (t *Template) engine() *engine.Template { return (*engine.Template)(t) }
+func (t *Template) inner() *template.Template { return (*template.Template)(t) }
 
 // Name returns the name that the template was parsed under.
-func (t *Template) Name() string { return t.engine().Root().Name }
+func (t *Template) Name() string { return t.inner().Root().Name }
 
 // Variant returns the variant that spec names, as in "op=ADD type=F32 WG_SIZE=64". Axes with a
 // default and params may be left out. Each of defines is "NAME", "NAME=VALUE" or "NAME(a, b)=VALUE",
@@ -65,7 +65,7 @@ func (t *Template) Name() string { return t.engine().Root().Name }
 //
 // A repeated call does not allocate, if its arguments come to less than about 250 bytes.
 func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
-	v, err := t.engine().Variant(spec, defines...)
+	v, err := t.inner().Variant(spec, defines...)
 	return Variant{v}, err
 }
 
@@ -73,7 +73,7 @@ func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
 // A template with no axes has one variant.
 func (t *Template) Variants() iter.Seq[Variant] {
 	return func(yield func(Variant) bool) {
-		all, _ := t.engine().Variants("") // only a filter or a define can be at fault
+		all, _ := t.inner().Variants("") // only a filter or a define can be at fault
 		for v := range all {
 			if !yield(Variant{v}) {
 				return
@@ -92,7 +92,7 @@ type Param struct {
 // Params returns the declared params, in order.
 func (t *Template) Params() []Param {
 	var params []Param
-	for _, p := range t.engine().Params() {
+	for _, p := range t.inner().Params() {
 		params = append(params, Param{p.Name, p.Default, slices.Clone(p.Tune)})
 	}
 	return params
@@ -106,22 +106,22 @@ func (t *Template) Expand(v Variant) (*Source, error) {
 			return nil, err
 		}
 	}
-	if owner := v.v.Template(); owner != t.engine() {
+	if owner := v.v.Template(); owner != t.inner() {
 		return nil, fmt.Errorf("prewgsl: cannot expand %s with a variant of another template (%s)", t.Name(), owner.Root().Name)
 	}
 	text, warnings, err := v.v.Expand(nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Text: text, Warnings: warnings, origins: engine.SourceMap{Variant: v.v}}, nil
+	return &Source{Text: text, Warnings: warnings, origins: template.SourceMap{Variant: v.v}}, nil
 }
 
 // Variant is one choice of a template's axes, params and other macros. It is a cheap, immutable handle.
 // Compare variants by [Variant.Key].
-type Variant struct{ v engine.Variant }
+type Variant struct{ v template.Variant }
 
 // Key is a comparable 128-bit hash, with fields Hi and Lo. Its String method gives 32 hexadecimal digits.
-type Key = engine.Key
+type Key = template.Key
 
 // Key returns the xxh3 hash of the files that the variant reads and of its defines, in whatever order
 // they were given. It does not depend on paths or line ends, so it is the same in every process and
@@ -173,7 +173,7 @@ type Source struct {
 	Text     string
 	Warnings []Diagnostic
 
-	origins engine.SourceMap
+	origins template.SourceMap
 }
 
 // Origin returns where a line and column of Text were written, or the zero Position if there is no

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
@@ -48,14 +48,14 @@ declarations, and sizes above WebGPU's default limits.`,
 
 func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	count := newProgress(cmd.ErrOrStderr(), "variants checked", 0)
-	checker := inspect.Checker{Each: func(engine.Variant, *inspect.Outcome) { count.step() }}
+	checker := inspect.Checker{Each: func(template.Variant, *inspect.Outcome) { count.step() }}
 	if f.onDevice || cmd.Flags().Changed("driver") || cmd.Flags().Changed("adapter") {
 		dev, err := f.device.open()
 		if err != nil {
 			return err
 		}
 		defer closeDevice(dev)
-		checker.Compile = func(v engine.Variant, p inspect.Pipeline) error { return f.compile(cmd.Context(), dev, v, p) }
+		checker.Compile = func(v template.Variant, p inspect.Pipeline) error { return f.compile(cmd.Context(), dev, v, p) }
 	}
 	for _, path := range args {
 		if selection, err := f.selection(path); err != nil {
@@ -68,7 +68,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	return f.print(cmd, &checker)
 }
 
-func (f *checkFlags) compile(ctx context.Context, dev *jit.Device, v engine.Variant, p inspect.Pipeline) error {
+func (f *checkFlags) compile(ctx context.Context, dev *jit.Device, v template.Variant, p inspect.Pipeline) error {
 	t := (*prewgsl.Template)(v.Template())
 	same, err := t.Variant(v.Name(), f.defines...)
 	if err != nil {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/hostdata"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/jit"
 )
 
@@ -100,7 +100,7 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 
 func (f *runFlags) execute(cmd *cobra.Command, l *launch, outputs []output) error {
 	for _, o := range outputs {
-		if err := gen.Spares((*engine.Template)(l.template).Paths(), o.path); err != nil {
+		if err := gen.Spares((*template.Template)(l.template).Paths(), o.path); err != nil {
 			return err
 		}
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -53,15 +53,15 @@ func (f *templateFlags) load(path string) (*prewgsl.Template, prewgsl.Variant, e
 }
 
 // parse reads the template at path, for inspection.
-func (f *templateFlags) parse(path string) (*engine.Template, error) {
-	return engine.Load(nil, path, f.includeDirs)
+func (f *templateFlags) parse(path string) (*template.Template, error) {
+	return template.Load(nil, path, f.includeDirs)
 }
 
 // pick is load, for inspection.
-func (f *templateFlags) pick(path string) (engine.Variant, error) {
+func (f *templateFlags) pick(path string) (template.Variant, error) {
 	t, err := f.parse(path)
 	if err != nil {
-		return engine.Variant{}, err
+		return template.Variant{}, err
 	}
 	return t.Variant(f.spec(), f.defines...)
 }

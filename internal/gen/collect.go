@@ -8,8 +8,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // What one template may put in an output. No compiler would take more.
@@ -80,7 +80,7 @@ func (c *collector) tooMuch(limit string) error {
 	return fmt.Errorf("%s comes to more than the limit of %s: choose some variants with --variant, or use --unexpanded", c.file, limit)
 }
 
-func (c *collector) expand(v engine.Variant) expansion {
+func (c *collector) expand(v template.Variant) expansion {
 	if c.Step != nil {
 		defer c.Step()
 	}
@@ -112,8 +112,8 @@ func (c *collector) expand(v engine.Variant) expansion {
 }
 
 // addStructs lets a variant fail, since it may lack macros that it will get at run time.
-func (c *collector) addStructs(v engine.Variant, e expansion) error {
-	if errors.Is(e.err, engine.ErrLimit) {
+func (c *collector) addStructs(v template.Variant, e expansion) error {
+	if errors.Is(e.err, template.ErrLimit) {
 		return e.err
 	}
 	if number := c.space.Add(v); e.compiled != nil {
@@ -122,7 +122,7 @@ func (c *collector) addStructs(v engine.Variant, e expansion) error {
 	return nil
 }
 
-func (c *collector) add(v engine.Variant, e expansion) error {
+func (c *collector) add(v template.Variant, e expansion) error {
 	if e.err != nil {
 		return e.err
 	}

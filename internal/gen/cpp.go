@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // MSVC refuses a string literal of over 16,380 bytes, and adjacent ones that come to over 65,535.
@@ -39,7 +39,7 @@ func emitCpp(shaders []*shader, o Options) ([]byte, error) {
 	}
 	if o.Package != "" {
 		for part := range strings.SplitSeq(o.Package, "::") {
-			if !engine.IsIdentifier(part) || isCppKeyword(part) {
+			if !template.IsIdentifier(part) || isCppKeyword(part) {
 				return nil, fmt.Errorf("%q cannot name a C++ namespace", o.Package)
 			}
 		}
@@ -109,7 +109,7 @@ func (c *cppFile) text(name, text string) {
 }
 
 type cppAxis struct {
-	*engine.Axis
+	*template.Axis
 	field, typ string
 	constants  []string
 }

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // hostile holds whatever might end a literal or a comment in one of the languages.
@@ -76,9 +76,9 @@ func generate(t *testing.T, o Options, lang, output string) (changed bool) {
 	return changed
 }
 
-func load(t *testing.T, path string) *engine.Template {
+func load(t *testing.T, path string) *template.Template {
 	t.Helper()
-	template, err := engine.Load(nil, path, nil)
+	template, err := template.Load(nil, path, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

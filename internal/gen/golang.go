@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // code is generated text.
@@ -32,7 +32,7 @@ type goFile struct {
 
 // goAxis holds the Go names of an axis.
 type goAxis struct {
-	*engine.Axis
+	*template.Axis
 	field, typ string
 	constants  []string
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // settleTime lets an editor finish a save that takes several steps.
@@ -93,7 +93,7 @@ func (w *watcher) wait(ctx context.Context, failed bool) bool {
 		case <-w.Errors: // events were lost
 			return true
 		case event := <-w.Events:
-			isInput := w.inputs[strings.TrimSuffix(event.Name, engine.SidecarSuffix)]
+			isInput := w.inputs[strings.TrimSuffix(event.Name, template.SidecarSuffix)]
 			if failed && event.Has(fsnotify.Create) {
 				_ = w.Add(event.Name) // it may be the folder that the include will be in
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
@@ -59,7 +59,7 @@ func (f *field) isPadding(code string) bool {
 	if f.path == f.binding || !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "pad") {
 		return false
 	}
-	for word, offset := range engine.Identifiers(code) {
+	for word, offset := range template.Identifiers(code) {
 		if word == name && strings.HasSuffix(strings.TrimSpace(code[:offset]), ".") {
 			return false
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Finding is one fault or warning, for all the variants that have it.
@@ -24,9 +24,9 @@ type Finding struct {
 // Checker validates templates. Its zero value is ready to use.
 type Checker struct {
 	// Compile, if set, is also asked to build each entry point of each valid variant.
-	Compile func(engine.Variant, Pipeline) error
+	Compile func(template.Variant, Pipeline) error
 	// Each, if set, sees every variant's outcome, in order.
-	Each func(engine.Variant, *Outcome)
+	Each func(template.Variant, *Outcome)
 
 	// Variants counts the variants so far.
 	Variants int
@@ -95,7 +95,7 @@ var errHopeless = errors.New("hopeless")
 // Check validates the selected variants of one template.
 func (c *Checker) Check(selection Selection) {
 	s := survey{Selection: selection, space: NewSpace(selection.Template), byPlace: map[groupKey]*group{}}
-	err := InOrder(s.Variants, c.examine, func(v engine.Variant, o *Outcome) error {
+	err := InOrder(s.Variants, c.examine, func(v template.Variant, o *Outcome) error {
 		c.Variants++
 		if c.Each != nil {
 			c.Each(v, o)
@@ -108,7 +108,7 @@ func (c *Checker) Check(selection Selection) {
 		if g.undeclared != "" {
 			names.addHints(&finding.Diagnostic, g.undeclared)
 		}
-		if err != nil && errors.Is(g.first, engine.ErrLimit) {
+		if err != nil && errors.Is(g.first, template.ErrLimit) {
 			finding.Notes = append(finding.Notes, "the check of this template stopped here")
 		}
 		c.findings = append(c.findings, finding)
@@ -144,12 +144,12 @@ func (c *Checker) Findings() []Finding {
 	})
 }
 
-func (c *Checker) examine(v engine.Variant) *Outcome {
+func (c *Checker) examine(v template.Variant) *Outcome {
 	o, pipelines := c.judge.examine(v)
 	if c.Compile == nil {
 		return o
 	}
-	origins := engine.SourceMap{Variant: v}
+	origins := template.SourceMap{Variant: v}
 	for _, pipeline := range pipelines {
 		if pipeline.obstacle != "" {
 			d := origins.Diagnose(pipeline.offset, pipeline.Entry+" was not compiled: "+pipeline.obstacle)
@@ -162,7 +162,7 @@ func (c *Checker) examine(v engine.Variant) *Outcome {
 	return o
 }
 
-func (s *survey) add(v engine.Variant, o *Outcome) error {
+func (s *survey) add(v template.Variant, o *Outcome) error {
 	number := s.space.Add(v)
 	if number == 0 {
 		s.label = v.Label()
@@ -182,7 +182,7 @@ func (s *survey) add(v engine.Variant, o *Outcome) error {
 			g = &group{first: d, example: v.Name(), undeclared: o.undeclared[d]}
 			s.byPlace[key], s.groups = g, append(s.groups, g)
 		}
-		if g.add(number, d.Message); errors.Is(d, engine.ErrLimit) {
+		if g.add(number, d.Message); errors.Is(d, template.ErrLimit) {
 			stop = errHopeless
 		}
 	}

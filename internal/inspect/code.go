@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
@@ -19,7 +19,7 @@ type Form struct {
 }
 
 // Code returns a variant's code in the given form. Any but the zero Form needs valid WGSL.
-func Code(v engine.Variant, form Form) (string, []diag.Diagnostic, error) {
+func Code(v template.Variant, form Form) (string, []diag.Diagnostic, error) {
 	code, warnings, err := v.Expand(nil)
 	if err != nil || form == (Form{}) {
 		return code, warnings, err
@@ -39,7 +39,7 @@ func Code(v engine.Variant, form Form) (string, []diag.Diagnostic, error) {
 }
 
 // Apply rewrites the module that v expands to.
-func (f Form) Apply(v engine.Variant, m *wgsl.Module) (string, error) {
+func (f Form) Apply(v template.Variant, m *wgsl.Module) (string, error) {
 	if f.Lower {
 		lowered, err := m.Lower(wgsl.Target{Lacks: wgsl.Lowerable})
 		if err != nil {
@@ -59,7 +59,7 @@ func (f Form) Apply(v engine.Variant, m *wgsl.Module) (string, error) {
 }
 
 // Module expands and parses a variant. An error points into the template.
-func Module(v engine.Variant) (*wgsl.Module, []diag.Diagnostic, error) {
+func Module(v template.Variant) (*wgsl.Module, []diag.Diagnostic, error) {
 	code, warnings, err := v.Expand(nil)
 	if err != nil {
 		return nil, warnings, err
@@ -81,7 +81,7 @@ func parse(code string) (*wgsl.Module, error) {
 }
 
 // ParseCode parses the code of v. An error points into the template.
-func ParseCode(v engine.Variant, code string) (*wgsl.Module, error) {
+func ParseCode(v template.Variant, code string) (*wgsl.Module, error) {
 	m, err := parse(code)
 	if err != nil {
 		return nil, locate(v, err)
@@ -90,8 +90,8 @@ func ParseCode(v engine.Variant, code string) (*wgsl.Module, error) {
 }
 
 // locate leads an error about the code of v back to the template.
-func locate(v engine.Variant, err error) *diag.Diagnostic {
-	origins := engine.SourceMap{Variant: v}
+func locate(v template.Variant, err error) *diag.Diagnostic {
+	origins := template.SourceMap{Variant: v}
 	faults, _ := errors.AsType[wgsl.Errors](err)
 	if fault, ok := errors.AsType[*wgsl.Error](err); ok {
 		faults = wgsl.Errors{fault}

@@ -7,19 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Space is a list of variants, by their values on each axis. It puts subsets of them into words.
 type Space struct {
-	axes   []*engine.Axis // those with a choice, of which a million variants allow at most 20
-	index  []int          // of each in the template
-	values []int32        // a row for each variant
+	axes   []*template.Axis // those with a choice, of which a million variants allow at most 20
+	index  []int            // of each in the template
+	values []int32          // a row for each variant
 	size   int
 }
 
 // NewSpace returns an empty list of t's variants.
-func NewSpace(t *engine.Template) *Space {
+func NewSpace(t *template.Template) *Space {
 	s := new(Space)
 	for i, axis := range t.Axes() {
 		if len(axis.Values) > 1 {
@@ -30,7 +30,7 @@ func NewSpace(t *engine.Template) *Space {
 }
 
 // Add appends a variant, and returns its number.
-func (s *Space) Add(v engine.Variant) int {
+func (s *Space) Add(v template.Variant) int {
 	for _, i := range s.index {
 		s.values = append(s.values, int32(v.Value(i)))
 	}

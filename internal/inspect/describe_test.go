@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // satisfies reads a condition as a person would.
@@ -23,7 +23,7 @@ func satisfies(name, condition string) bool {
 }
 
 func TestDescribeIsExactAndShort(t *testing.T) {
-	template, err := engine.Parse("t", "//#variant a 0 1\n//#variant b 0 1 2 3 4 5\n//#variant one 0\n//#variant c 0 1 2\n//#exclude a == 1 && c == 2")
+	template, err := template.Parse("t", "//#variant a 0 1\n//#variant b 0 1 2 3 4 5\n//#variant one 0\n//#variant c 0 1 2\n//#exclude a == 1 && c == 2")
 	if err != nil {
 		t.Fatal(err)
 	}

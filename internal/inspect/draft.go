@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Input is a macro that a template reads and leaves to its caller.
@@ -68,12 +68,12 @@ func draft(n *names) ([]*Input, []string) {
 }
 
 // input returns the named input, or nil if the template defines the name itself.
-func (d *drafter) input(name, use string, at engine.Place) *Input {
+func (d *drafter) input(name, use string, at template.Place) *Input {
 	if input, known := d.byName[name]; known {
 		return input
 	}
 	var input *Input
-	if fallback, own := d.ownValue(name); !own && !strings.HasPrefix(name, engine.DevicePrefix) {
+	if fallback, own := d.ownValue(name); !own && !strings.HasPrefix(name, template.DevicePrefix) {
 		input = &Input{Name: name, Use: use, At: lineOf(at), fallback: fallback}
 		d.inputs = append(d.inputs, input)
 	}
@@ -93,9 +93,9 @@ func (d *drafter) ownValue(name string) (fallback string, own bool) {
 	return fallback, false
 }
 
-func (d *drafter) readNode(node engine.Directive) {
+func (d *drafter) readNode(node template.Directive) {
 	for _, test := range node.Tests() {
-		if engine.IsIdentifier(test.Equals) && test.Right {
+		if template.IsIdentifier(test.Equals) && test.Right {
 			continue
 		}
 		input := d.input(test.Name, "tested", test.Place)
@@ -105,15 +105,15 @@ func (d *drafter) readNode(node engine.Directive) {
 			if input.Use = "compared"; !slices.Contains(input.values, test.Equals) {
 				input.values = append(input.values, test.Equals)
 			}
-		case !test.Defined && input.Use == "tested" && (node.Kind() == engine.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
+		case !test.Defined && input.Use == "tested" && (node.Kind() == template.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
 			input.Use = "used"
 		}
 	}
 	text, m := node.Text(), node.Macro()
-	if node.Kind() != engine.Text && (m == nil || node.Kind() == engine.For) {
+	if node.Kind() != template.Text && (m == nil || node.Kind() == template.For) {
 		return
 	}
-	for name, offset := range engine.Identifiers(text) {
+	for name, offset := range template.Identifiers(text) {
 		given := d.reach.given[name] != nil
 		pasted := strings.HasPrefix(text[offset+len(name):], "##") && strings.HasSuffix(name, "_")
 		if !given && (!looksLikeMacro(name) || d.names.declarations()[name] != nil || pasted) || m != nil && m.IsParameter(name) {
@@ -137,15 +137,15 @@ func (d *drafter) flag(name string) *Input {
 }
 
 // groupChain makes rivals of the flags that the branches of one #if test, one each.
-func (d *drafter) groupChain(branch engine.Directive) {
+func (d *drafter) groupChain(branch template.Directive) {
 	var flags []*Input
 	optional := false
-	for ; branch.Kind() != engine.Endif; branch = branch.Next() {
+	for ; branch.Kind() != template.Endif; branch = branch.Next() {
 		tests := branch.Tests()
 		switch {
-		case branch.Kind() == engine.Else:
+		case branch.Kind() == template.Else:
 			optional = !onlyRefuses(branch)
-		case len(tests) == 1 && d.flag(tests[0].Name) != nil && branch.Kind() != engine.Ifndef && !strings.Contains(branch.Text(), "!"):
+		case len(tests) == 1 && d.flag(tests[0].Name) != nil && branch.Kind() != template.Ifndef && !strings.Contains(branch.Text(), "!"):
 			flags = append(flags, d.flag(tests[0].Name))
 		}
 	}
@@ -156,10 +156,10 @@ func (d *drafter) groupChain(branch engine.Directive) {
 
 // groupClashes makes rivals of flags whose #ifdef blocks declare the same name in the same scope.
 func (d *drafter) groupClashes() {
-	clashes := func(nodes []engine.Directive) {
+	clashes := func(nodes []template.Directive) {
 		var flags []*Input
-		var previous engine.Directive
-		for _, node := range append(nodes, engine.Directive{}) {
+		var previous template.Directive
+		for _, node := range append(nodes, template.Directive{}) {
 			branch, flag := d.guardingFlag(node)
 			if flag == nil || len(flags) > 0 && !adjacent(previous, branch) {
 				if len(flags) > 1 {
@@ -174,7 +174,7 @@ func (d *drafter) groupClashes() {
 	}
 	declarations := d.names.declarations()
 	for _, name := range slices.Sorted(maps.Keys(declarations)) {
-		var nodes []engine.Directive
+		var nodes []template.Directive
 		for _, declared := range declarations[name] {
 			if !declared.member {
 				nodes = append(nodes, declared.node)
@@ -185,19 +185,19 @@ func (d *drafter) groupClashes() {
 }
 
 // guardingFlag returns the #ifdef that a node is directly in, and its flag, or nil.
-func (d *drafter) guardingFlag(node engine.Directive) (engine.Directive, *Input) {
+func (d *drafter) guardingFlag(node template.Directive) (template.Directive, *Input) {
 	if node.File == nil || d.outlines[node.File].Parent[node.Index] < 0 {
 		return node, nil
 	}
-	branch := engine.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
-	if branch.Kind() != engine.Ifdef || branch.Next().Kind() != engine.Endif {
+	branch := template.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
+	if branch.Kind() != template.Ifdef || branch.Next().Kind() != template.Endif {
 		return node, nil
 	}
 	return branch, d.flag(branch.Text())
 }
 
 // adjacent reports whether two blocks are in the same scope, as far as a short look can tell.
-func adjacent(first, second engine.Directive) bool {
+func adjacent(first, second template.Directive) bool {
 	const reach = 2000
 	start, end := first.Next().Span().End, second.Span().Start
 	if first == second || first.File != second.File || start > end || end-start > reach {
@@ -256,7 +256,7 @@ func (d *drafter) declarations() []string {
 		if macro != "" {
 			line += " -> " + strings.ReplaceAll(macro, "{}", "{"+name+"}")
 		}
-		if combinations*len(values) > engine.MaxVariants {
+		if combinations*len(values) > template.MaxVariants {
 			line = "// too many variants with: " + line[len("//"):]
 		} else {
 			combinations *= len(values)
@@ -292,7 +292,7 @@ func (input *Input) comparedValues() []string {
 		values = append(values, "1")
 	case only == "f16":
 		values = append(values, "f32")
-	case engine.IsIdentifier(only):
+	case template.IsIdentifier(only):
 		values = append(values, "(OTHER)")
 	default:
 		values = append(values, "0")
@@ -313,7 +313,7 @@ func (r *rivals) axis() (name string, values []string, macro string) {
 	if r.optional && !slices.Contains(values, "DEFAULT") {
 		values = slices.Insert(values, 0, "(DEFAULT)")
 	}
-	if name = strings.ToLower(strings.Trim(prefix, "_")); !engine.IsIdentifier(name) {
+	if name = strings.ToLower(strings.Trim(prefix, "_")); !template.IsIdentifier(name) {
 		name = "mode"
 	}
 	return name, values, prefix + "{}"

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Explanation says how one variant came about.
@@ -48,34 +48,34 @@ type explainer struct {
 	*Explanation
 	Trace
 	reads    []string
-	outlines map[*engine.File]Outline
+	outlines map[*template.File]Outline
 	branches map[branchOutcome]*BranchEvent
 	seen     map[definition]bool
 }
 
 type branchOutcome struct {
-	directive engine.Directive
+	directive template.Directive
 	taken     bool
 }
 
 type definition struct {
-	directive engine.Directive
+	directive template.Directive
 	name      string
 }
 
 // Explain follows the expansion of v. If that fails, it explains as far as the error, and returns both.
-func Explain(v engine.Variant) (*Explanation, []diag.Diagnostic, error) {
+func Explain(v template.Variant) (*Explanation, []diag.Diagnostic, error) {
 	t := v.Template()
 	e := explainer{
 		Explanation: &Explanation{File: t.Root().Name, Variant: v.Label(), Macros: []MacroEvent{}, Branches: []*BranchEvent{}},
-		outlines:    map[*engine.File]Outline{}, branches: map[branchOutcome]*BranchEvent{}, seen: map[definition]bool{},
+		outlines:    map[*template.File]Outline{}, branches: map[branchOutcome]*BranchEvent{}, seen: map[definition]bool{},
 	}
 	for _, m := range v.Macros() {
 		event := MacroEvent{Name: m.Head(), Value: m.Value, From: "-D"}
 		if at := m.Place; at.File != nil {
 			line, _, _ := strings.Cut(at.File.Text[at.Offset:], "\n")
 			event.From, event.At = strings.Fields(line)[0], lineOf(at)
-		} else if slices.ContainsFunc(t.Params(), func(p *engine.Param) bool { return p.Name == m.Name }) {
+		} else if slices.ContainsFunc(t.Params(), func(p *template.Param) bool { return p.Name == m.Name }) {
 			event.From = "--variant or -D"
 		}
 		e.Macros = append(e.Macros, event)
@@ -89,7 +89,7 @@ func Explain(v engine.Variant) (*Explanation, []diag.Diagnostic, error) {
 	return e.Explanation, warnings, err
 }
 
-func (e *explainer) Read(name string, m *engine.Macro) {
+func (e *explainer) Read(name string, m *template.Macro) {
 	const most = 12
 	if len(e.reads) == most {
 		return
@@ -105,7 +105,7 @@ func (e *explainer) Read(name string, m *engine.Macro) {
 	}
 }
 
-func (e *explainer) Branch(d engine.Directive, taken bool) {
+func (e *explainer) Branch(d template.Directive, taken bool) {
 	event := e.branches[branchOutcome{d, taken}]
 	if event == nil {
 		event = &BranchEvent{At: lineOf(d.Place()), Directive: d.String(), Taken: taken, Because: e.reasons(d)}
@@ -121,8 +121,8 @@ func (e *explainer) Branch(d engine.Directive, taken bool) {
 	e.reads = e.reads[:0]
 }
 
-func (e *explainer) reasons(d engine.Directive) []string {
-	if d.Kind() == engine.Else {
+func (e *explainer) reasons(d template.Directive) []string {
+	if d.Kind() == template.Else {
 		return []string{"no earlier branch holds"}
 	}
 	reasons := append([]string{}, e.reads...)
@@ -140,7 +140,7 @@ func (e *explainer) reasons(d engine.Directive) []string {
 	return reasons
 }
 
-func (e *explainer) Define(d engine.Directive, name string, m *engine.Macro, overruled bool) {
+func (e *explainer) Define(d template.Directive, name string, m *template.Macro, overruled bool) {
 	if e.seen[definition{d, name}] {
 		return
 	}
@@ -191,7 +191,7 @@ func (e *Explanation) Write(w io.Writer) error {
 	for _, input := range e.Inputs {
 		fmt.Fprintf(table, "  %s\t%s at %s\n", input.Name, input.Use, input.At)
 	}
-	heading("A draft of its declarations, to review and paste into it or into "+e.File+engine.SidecarSuffix, len(e.Draft))
+	heading("A draft of its declarations, to review and paste into it or into "+e.File+template.SidecarSuffix, len(e.Draft))
 	for _, line := range e.Draft {
 		fmt.Fprintln(table, cell(line))
 	}

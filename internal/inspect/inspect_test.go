@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // FuzzInspect checks that nothing panics, and that a draft of declarations always parses.
@@ -14,11 +14,11 @@ func FuzzInspect(f *testing.F) {
 	f.Add("//#variant op A B -> OP_{op}\n#if defined(OP_A) || X == 1\nconst a = N;\n#elif T != f16\n#else\n#error e\n#endif\n")
 	f.Add("#ifdef OP_A\n#elif defined OP_B\n#else\n#endif\n#ifndef N\n#define N (1 + M)\n#endif\n#for I in 0..K\nvar A_##I = W;\n#endfor\n#if T == f16\n#endif")
 	f.Fuzz(func(t *testing.T, text string) {
-		template, err := engine.Parse("t", text)
+		parsed, err := template.Parse("t", text)
 		if err != nil {
 			return
 		}
-		selection, err := Select(template, "", nil)
+		selection, err := Select(parsed, "", nil)
 		if err != nil || selection.Exceeds(16) {
 			return
 		}
@@ -30,7 +30,7 @@ func FuzzInspect(f *testing.F) {
 			if err := explanation.Write(io.Discard); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := engine.Parse("draft", strings.Join(explanation.Draft, "\n")); err != nil {
+			if _, err := template.Parse("draft", strings.Join(explanation.Draft, "\n")); err != nil {
 				t.Fatalf("the draft is faulty: %v", err)
 			}
 		}
@@ -54,13 +54,13 @@ func BenchmarkCheck(b *testing.B) {
 }
 `, i)
 	}
-	template, err := engine.Parse("t", text.String())
+	parsed, err := template.Parse("t", text.String())
 	if err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
 		var checker Checker
-		selection, _ := Select(template, "", nil)
+		selection, _ := Select(parsed, "", nil)
 		if checker.Check(selection); checker.Variants != 1000 || len(checker.Findings()) > 0 {
 			b.Fatal(checker.Findings())
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // lint returns the warnings that need all the variants, and logs their branches.
@@ -27,7 +27,7 @@ func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
 			}
 			head := n.outlines[f].Head[d.Index]
 			taken, tested := s.reach.Taken[d]
-			_, reached := s.reach.Taken[engine.Directive{File: f, Index: head}]
+			_, reached := s.reach.Taken[template.Directive{File: f, Index: head}]
 			for _, test := range d.Tests() {
 				missing := n.neverDefined(test)
 				undecided[head] = undecided[head] || missing
@@ -58,12 +58,12 @@ func (s *survey) unfilteredSize() int {
 }
 
 // neverDefined leaves out a name that is compared by its spelling, as f16 is in T == f16.
-func (n *names) neverDefined(test engine.Test) bool {
-	isSpelling := engine.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
+func (n *names) neverDefined(test template.Test) bool {
+	isSpelling := template.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
 	return !n.isMacro(test.Name) && !isSpelling
 }
 
-func (n *names) warnNeverDefined(test engine.Test, deadBranch bool) *diag.Diagnostic {
+func (n *names) warnNeverDefined(test template.Test, deadBranch bool) *diag.Diagnostic {
 	w := test.Place.Warnf("%s is tested but never defined%s", test.Name, diag.Suggest(test.Name, n.macroList()))
 	if deadBranch {
 		w.Notes = append(w.Notes, "no variant takes this branch")
@@ -72,8 +72,8 @@ func (n *names) warnNeverDefined(test engine.Test, deadBranch bool) *diag.Diagno
 }
 
 func mentions(text string, open map[string]bool) bool {
-	for name := range engine.Identifiers(text) {
-		if open[name] || strings.HasPrefix(name, engine.DevicePrefix) {
+	for name := range template.Identifiers(text) {
+		if open[name] || strings.HasPrefix(name, template.DevicePrefix) {
 			return true
 		}
 	}
@@ -106,11 +106,11 @@ func (n *names) openNames() map[string]bool {
 	return open
 }
 
-func (n *names) spreadOpen(f *engine.File, open map[string]bool) {
+func (n *names) spreadOpen(f *template.File, open map[string]bool) {
 	outline := n.outlines[f]
 	openChain := make([]bool, f.Len())
 	for d := range f.Directives() {
-		if d.Kind() == engine.Text {
+		if d.Kind() == template.Text {
 			continue
 		}
 		head, parent := outline.Head[d.Index], outline.Parent[d.Index]
@@ -122,13 +122,13 @@ func (n *names) spreadOpen(f *engine.File, open map[string]bool) {
 }
 
 // onlyRefuses reports whether a branch is there to catch a mistake, so that it should be dead.
-func onlyRefuses(branch engine.Directive) bool {
+func onlyRefuses(branch template.Directive) bool {
 	for i := branch.Index + 1; i < branch.Next().Index; i++ {
-		switch d := (engine.Directive{File: branch.File, Index: i}); d.Kind() {
-		case engine.Error, engine.Warning:
+		switch d := (template.Directive{File: branch.File, Index: i}); d.Kind() {
+		case template.Error, template.Warning:
 			return true
-		case engine.Text:
-			for range engine.Identifiers(d.Text()) {
+		case template.Text:
+			for range template.Identifiers(d.Text()) {
 				return false
 			}
 		default:
@@ -140,7 +140,7 @@ func onlyRefuses(branch engine.Directive) bool {
 
 // A branchLog spans templates, since a shared include has branches for each of them.
 type branchLog struct {
-	branches []engine.Directive
+	branches []template.Directive
 	excused  map[branchID]bool
 }
 
@@ -149,10 +149,10 @@ type branchID struct {
 	index int
 }
 
-func idOf(d engine.Directive) branchID { return branchID{filepath.Clean(d.File.Name), d.Index} }
+func idOf(d template.Directive) branchID { return branchID{filepath.Clean(d.File.Name), d.Index} }
 
 // note records a branch whose #if some variant reached. It is excused if it is taken, or may be.
-func (l *branchLog) note(d engine.Directive, excused bool) {
+func (l *branchLog) note(d template.Directive, excused bool) {
 	if l.excused == nil {
 		l.excused = map[branchID]bool{}
 	}

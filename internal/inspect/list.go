@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // Row describes one variant.
@@ -24,7 +24,7 @@ type Row struct {
 	Error string `json:"error,omitempty"`
 
 	number, sameAs int
-	code           engine.Key
+	code           template.Key
 	stop           error
 }
 
@@ -34,8 +34,8 @@ func List(s Selection, use func(*Row) error) error {
 		number int
 		name   string
 	}
-	firsts, number := map[engine.Key]first{}, 0
-	return InOrder(s.Variants, describeVariant, func(_ engine.Variant, row *Row) error {
+	firsts, number := map[template.Key]first{}, 0
+	return InOrder(s.Variants, describeVariant, func(_ template.Variant, row *Row) error {
 		if row.stop != nil {
 			return row.stop
 		}
@@ -50,17 +50,17 @@ func List(s Selection, use func(*Row) error) error {
 	})
 }
 
-func describeVariant(v engine.Variant) *Row {
+func describeVariant(v template.Variant) *Row {
 	row := &Row{Name: v.Name(), Defines: v.Defines()}
 	code, _, err := v.Expand(nil)
 	switch {
-	case errors.Is(err, engine.ErrLimit):
+	case errors.Is(err, template.ErrLimit):
 		return &Row{stop: err}
 	case err != nil:
 		d := asDiagnostic(v, err)
 		row.Error = fmt.Sprintf("%s: %s", d.Position, d.Message)
 	default:
-		row.Size, row.code = len(code), engine.CodeHash(code)
+		row.Size, row.code = len(code), template.CodeHash(code)
 	}
 	row.Key = v.Key().String()
 	return row

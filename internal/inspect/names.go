@@ -8,19 +8,19 @@ import (
 	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 // reach is what all the variants of a template reached, together.
 type reach struct {
 	Trace
-	given      map[string]*engine.Macro // the macros that some variant starts with
-	incomplete bool                     // some expansion stopped early
+	given      map[string]*template.Macro // the macros that some variant starts with
+	incomplete bool                       // some expansion stopped early
 }
 
-func (r *reach) add(v engine.Variant, o *Outcome) {
+func (r *reach) add(v template.Variant, o *Outcome) {
 	if r.given == nil {
-		r.given, r.defined = map[string]*engine.Macro{}, map[string]bool{}
+		r.given, r.defined = map[string]*template.Macro{}, map[string]bool{}
 	}
 	for _, f := range o.Files {
 		r.Enter(f)
@@ -46,18 +46,18 @@ type Outline struct {
 }
 
 // OutlineOf returns the outline of f.
-func OutlineOf(f *engine.File) Outline {
+func OutlineOf(f *template.File) Outline {
 	o := Outline{make([]int, f.Len()), make([]int, f.Len())}
 	current := -1
 	for d := range f.Directives() {
 		i := d.Index
 		o.Parent[i], o.Head[i] = current, i
 		switch d.Kind() {
-		case engine.If, engine.Ifdef, engine.Ifndef, engine.For:
+		case template.If, template.Ifdef, template.Ifndef, template.For:
 			current = i
-		case engine.Elif, engine.Else:
+		case template.Elif, template.Else:
 			o.Parent[i], o.Head[i], current = o.Parent[current], o.Head[current], i
-		case engine.Endif, engine.Endfor:
+		case template.Endif, template.Endfor:
 			current = o.Parent[current]
 			o.Parent[i] = current
 		}
@@ -67,10 +67,10 @@ func OutlineOf(f *engine.File) Outline {
 
 // names knows what a template says about each name, in live and dead branches alike.
 type names struct {
-	template *engine.Template
+	template *template.Template
 	reach    *reach
-	outlines map[*engine.File]Outline
-	defines  map[string][]engine.Directive
+	outlines map[*template.File]Outline
+	defines  map[string][]template.Directive
 	macros   map[string]bool // every name that something defines
 
 	macroList    func() []string
@@ -79,15 +79,15 @@ type names struct {
 
 // A declaration is a place where WGSL text introduces a name.
 type declaration struct {
-	node   engine.Directive
+	node   template.Directive
 	offset int
 	member bool // of a struct, or a parameter
 }
 
-func newNames(t *engine.Template, r *reach) *names {
+func newNames(t *template.Template, r *reach) *names {
 	n := &names{
 		template: t, reach: r,
-		outlines: map[*engine.File]Outline{}, defines: map[string][]engine.Directive{}, macros: map[string]bool{},
+		outlines: map[*template.File]Outline{}, defines: map[string][]template.Directive{}, macros: map[string]bool{},
 	}
 	for _, f := range r.Files {
 		n.outlines[f] = OutlineOf(f)
@@ -120,7 +120,7 @@ func newNames(t *engine.Template, r *reach) *names {
 }
 
 func (n *names) isMacro(name string) bool {
-	return n.macros[name] || strings.HasPrefix(name, engine.DevicePrefix)
+	return n.macros[name] || strings.HasPrefix(name, template.DevicePrefix)
 }
 
 // findDeclarations scans the text, since that of a dead branch is never parsed.
@@ -128,11 +128,11 @@ func (n *names) findDeclarations() map[string][]declaration {
 	found := map[string][]declaration{}
 	for _, f := range n.reach.Files {
 		for d := range f.Directives() {
-			if d.Kind() != engine.Text {
+			if d.Kind() != template.Text {
 				continue
 			}
 			text, expecting := d.Text(), false
-			for word, offset := range engine.Identifiers(text) {
+			for word, offset := range template.Identifiers(text) {
 				switch word {
 				case "fn", "var", "let", "const", "override", "struct", "alias":
 					expecting = true
@@ -150,20 +150,20 @@ func (n *names) findDeclarations() map[string][]declaration {
 }
 
 // guard names the branch that a node is in, or returns "".
-func (n *names) guard(node engine.Directive) string {
+func (n *names) guard(node template.Directive) string {
 	outline := n.outlines[node.File]
 	parent := outline.Parent[node.Index]
 	if parent < 0 {
 		return ""
 	}
-	branch := engine.Directive{File: node.File, Index: parent}
-	if branch.Kind() == engine.Else {
-		return "the #else of " + diag.Clip(engine.Directive{File: node.File, Index: outline.Head[parent]}.String())
+	branch := template.Directive{File: node.File, Index: parent}
+	if branch.Kind() == template.Else {
+		return "the #else of " + diag.Clip(template.Directive{File: node.File, Index: outline.Head[parent]}.String())
 	}
 	return diag.Clip(branch.String())
 }
 
-func lineOf(p engine.Place) string {
+func lineOf(p template.Place) string {
 	line, _ := p.Line()
 	return fmt.Sprintf("%s:%d", p.File.Name, line)
 }
@@ -175,7 +175,7 @@ func (n *names) addHints(d *diag.Diagnostic, name string) {
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
 		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // it is spelt right
-	case strings.HasPrefix(name, engine.DevicePrefix):
+	case strings.HasPrefix(name, template.DevicePrefix):
 		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
 	case near != "":
 		hints = []string{"did you mean the macro " + near + "?"}
@@ -197,7 +197,7 @@ func (n *names) elsewhere(name string) []string {
 	}
 	for _, d := range n.declarations()[name] {
 		if guard := n.guard(d.node); guard != "" {
-			at := engine.Place{File: d.node.File, Offset: d.offset}
+			at := template.Place{File: d.node.File, Offset: d.offset}
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}
 	}

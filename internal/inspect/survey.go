@@ -14,27 +14,27 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
 // Selection is some of a template's variants.
 type Selection struct {
-	Template *engine.Template
-	Variants iter.Seq[engine.Variant]
+	Template *template.Template
+	Variants iter.Seq[template.Variant]
 
 	filtered   bool // some axis may be narrowed
 	hasDefines bool
 }
 
 // Select returns the variants that pass the filter, each with the given defines.
-func Select(t *engine.Template, filter string, defines []string) (Selection, error) {
+func Select(t *template.Template, filter string, defines []string) (Selection, error) {
 	variants, err := t.Variants(filter, defines...)
 	if err != nil {
 		return Selection{}, err
 	}
 	for v := range variants {
-		if err := v.Fault(); errors.Is(err, engine.ErrLimit) {
+		if err := v.Fault(); errors.Is(err, template.ErrLimit) {
 			return Selection{}, err
 		}
 		return Selection{t, variants, filter != "", len(defines) > 0}, nil
@@ -49,7 +49,7 @@ func Select(t *engine.Template, filter string, defines []string) (Selection, err
 // run into a limit, since each of those takes long, and expanding it reports the fault.
 func (s Selection) Exceeds(limit int) bool {
 	for v := range s.Variants {
-		if errors.Is(v.Fault(), engine.ErrLimit) {
+		if errors.Is(v.Fault(), template.ErrLimit) {
 			return false
 		}
 		if limit--; limit < 0 {
@@ -64,9 +64,9 @@ func (s Selection) Exceeds(limit int) bool {
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
 
 // InOrder runs work on every variant, on all cores, and hands the results to use in order.
-func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant) R, use func(engine.Variant, R) error) error {
+func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Variant) R, use func(template.Variant, R) error) error {
 	workers := runtime.GOMAXPROCS(0)
-	batch := make([]engine.Variant, 0, 32*workers)
+	batch := make([]template.Variant, 0, 32*workers)
 	results := make([]R, cap(batch))
 	flush := func() error {
 		var next atomic.Int64
@@ -104,22 +104,22 @@ func InOrder[R any](variants iter.Seq[engine.Variant], work func(engine.Variant)
 
 // Trace is what one expansion reached.
 type Trace struct {
-	engine.FileLog
+	template.FileLog
 	// Taken holds each branch that was tested. In a loop, it is true if it ever held.
-	Taken   map[engine.Directive]bool
+	Taken   map[template.Directive]bool
 	defined map[string]bool
 }
 
-// Branch implements engine.Observer.
-func (t *Trace) Branch(d engine.Directive, taken bool) {
+// Branch implements template.Observer.
+func (t *Trace) Branch(d template.Directive, taken bool) {
 	if t.Taken == nil {
-		t.Taken = map[engine.Directive]bool{}
+		t.Taken = map[template.Directive]bool{}
 	}
 	t.Taken[d] = taken || t.Taken[d]
 }
 
-// Define implements engine.Observer.
-func (t *Trace) Define(_ engine.Directive, name string, m *engine.Macro, _ bool) {
+// Define implements template.Observer.
+func (t *Trace) Define(_ template.Directive, name string, m *template.Macro, _ bool) {
 	if t.defined == nil {
 		t.defined = map[string]bool{}
 	}
@@ -207,7 +207,7 @@ func (j *judge) verdictOn(code string) *verdict {
 }
 
 // examine expands and validates a variant. It also returns the entry points if it is valid.
-func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
+func (j *judge) examine(v template.Variant) (o *Outcome, pipelines []Pipeline) {
 	o = new(Outcome)
 	code, warnings, err := v.Expand(&o.Trace)
 	for i := range warnings {
@@ -219,7 +219,7 @@ func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
 	}
 	o.Expanded = true
 	verdict := j.verdictOn(code)
-	origins := engine.SourceMap{Variant: v}
+	origins := template.SourceMap{Variant: v}
 	for _, fault := range verdict.faults[:min(len(verdict.faults), mostFaults)] {
 		d := origins.Diagnose(fault.Offset, fault.Message)
 		if o.Diagnostics = append(o.Diagnostics, d); fault.Undeclared != "" {
@@ -237,7 +237,7 @@ func (j *judge) examine(v engine.Variant) (o *Outcome, pipelines []Pipeline) {
 	return o, verdict.pipelines
 }
 
-func asDiagnostic(v engine.Variant, err error) *diag.Diagnostic {
+func asDiagnostic(v template.Variant, err error) *diag.Diagnostic {
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		c := *d
 		return &c

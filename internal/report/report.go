@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 var (
@@ -91,10 +91,10 @@ type finding struct {
 type builder struct {
 	data
 	space     *inspect.Space
-	files     map[*engine.File]int
-	branches  map[engine.Directive]int
+	files     map[*template.File]int
+	branches  map[template.Directive]int
 	lines     map[line]int
-	shaders   map[engine.Key]int
+	shaders   map[template.Key]int
 	lineCount int
 }
 
@@ -106,13 +106,13 @@ func Page(s inspect.Selection, step func()) (string, error) {
 	b := builder{
 		data:  data{Name: s.Template.Root().Name},
 		space: inspect.NewSpace(s.Template),
-		files: map[*engine.File]int{}, branches: map[engine.Directive]int{}, lines: map[line]int{}, shaders: map[engine.Key]int{},
+		files: map[*template.File]int{}, branches: map[template.Directive]int{}, lines: map[line]int{}, shaders: map[template.Key]int{},
 	}
 	for _, a := range s.Template.Axes() {
 		b.Axes = append(b.Axes, axis{a.Name, a.Values})
 	}
 	b.addFile(s.Template.Root())
-	checker := inspect.Checker{Each: func(v engine.Variant, o *inspect.Outcome) {
+	checker := inspect.Checker{Each: func(v template.Variant, o *inspect.Outcome) {
 		if step(); b.lineCount <= maxLines {
 			b.addVariant(v, o)
 		}
@@ -135,12 +135,12 @@ func Page(s inspect.Selection, step func()) (string, error) {
 	return fill.Replace(page), err
 }
 
-func lineAt(f *engine.File, offset int) int {
-	number, _ := engine.Place{File: f, Offset: offset}.Line()
+func lineAt(f *template.File, offset int) int {
+	number, _ := template.Place{File: f, Offset: offset}.Line()
 	return number
 }
 
-func (b *builder) addFile(f *engine.File) int {
+func (b *builder) addFile(f *template.File) int {
 	index, known := b.files[f]
 	if known {
 		return index
@@ -148,7 +148,7 @@ func (b *builder) addFile(f *engine.File) int {
 	index = len(b.Files)
 	b.files[f], b.Files = index, append(b.Files, file{f.Name, f.Text})
 	for d := range f.Directives() {
-		if d.IsBranch() || d.Kind() == engine.For {
+		if d.IsBranch() || d.Kind() == template.For {
 			b.branches[d] = len(b.Branches)
 			b.Branches = append(b.Branches, branch{
 				File: index, Line: lineAt(f, d.Span().Start), Text: d.String(),
@@ -159,7 +159,7 @@ func (b *builder) addFile(f *engine.File) int {
 	return index
 }
 
-func (b *builder) addVariant(v engine.Variant, o *inspect.Outcome) {
+func (b *builder) addVariant(v template.Variant, o *inspect.Outcome) {
 	number := b.space.Add(v)
 	entry := variant{Name: v.Name(), Key: v.Key().String(), Defines: v.Defines(), Shader: -1, Failed: o.Failed()}
 	for i := range b.Axes {
@@ -178,14 +178,14 @@ func (b *builder) addVariant(v engine.Variant, o *inspect.Outcome) {
 		entry.Problems = append(entry.Problems, fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message))
 	}
 	if o.Expanded {
-		b.addCode(&entry, &engine.SourceMap{Variant: v})
+		b.addCode(&entry, &template.SourceMap{Variant: v})
 	}
 	b.Variants = append(b.Variants, entry)
 }
 
-func (b *builder) addCode(entry *variant, origins *engine.SourceMap) {
+func (b *builder) addCode(entry *variant, origins *template.SourceMap) {
 	code := origins.Code()
-	hash := engine.CodeHash(code)
+	hash := template.CodeHash(code)
 	if _, known := b.shaders[hash]; !known {
 		b.shaders[hash] = len(b.shaders)
 	}

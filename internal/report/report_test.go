@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prewgsl/prewgsl/internal/engine"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 )
 
 const hostile = `</script><img src=x onerror="document.title='run'"> {{data}} <!--`
 
-const template = `//#variant op ADD SUB -> OP_{op}
+const source = `//#variant op ADD SUB -> OP_{op}
 //#variant type f32 vec2<f32> -> T={type}
 //#exclude op == SUB && type != f32
 // ` + hostile + `
@@ -71,7 +71,7 @@ func render(t *testing.T, page string) string {
 }
 
 func TestPage(t *testing.T) {
-	parsed, err := engine.Parse("<b>.wgsl", template)
+	parsed, err := template.Parse("<b>.wgsl", source)
 	if err != nil {
 		t.Fatal(err)
 	}

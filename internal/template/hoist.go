@@ -1,4 +1,4 @@
-package engine
+package template
 
 // wgslDirectiveEnd returns the end of the enable, requires or diagnostic directive at i, or i.
 func wgslDirectiveEnd(code string, i int) int {

@@ -1,4 +1,4 @@
-package engine
+package template
 
 // Observer is told what an expansion does, in order.
 type Observer interface {

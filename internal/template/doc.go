@@ -1,4 +1,4 @@
-// Package engine is the preprocessor behind package prewgsl, with the hooks that inspection needs.
+// Package template is the preprocessor behind package prewgsl, with the hooks that inspection needs.
 //
 // A file is scanned once into a flat list of nodes, in which each branch knows where the next one
 // starts, so a dead branch costs nothing. A node is parsed further when an expansion first reaches
@@ -6,7 +6,7 @@
 //
 // Every expansion ends: macros, includes and nesting have depth limits, and each step is charged to
 // a budget of work.
-package engine
+package template
 
 import "errors"
 

@@ -1,4 +1,4 @@
-package engine
+package template
 
 // A nameSet holds a bit for each name's hash, so it may also seem to hold other names.
 type nameSet [8]uint64
