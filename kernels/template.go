@@ -3,6 +3,7 @@ package kernels
 import (
 	"context"
 	"embed"
+	"io/fs"
 	"sync"
 
 	"github.com/prewgsl/prewgsl/cache"
@@ -10,8 +11,20 @@ import (
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
-//go:embed shaders
-var shaders embed.FS
+//go:embed internal/*/shaders
+var embedded embed.FS
+
+// shaders is the shaders folders of all the families, seen as one.
+var shaders overlay
+
+type overlay struct{}
+
+func (overlay) Open(name string) (fs.File, error) {
+	if matches, _ := fs.Glob(embedded, "internal/*/"+name); len(matches) > 0 {
+		return embedded.Open(matches[0])
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
 
 // family is a template, parsed on first use, whose variants a planner chooses by a value of C.
 type family[C comparable] struct {
@@ -25,7 +38,7 @@ const maxRememberedClasses = 4096
 
 func newFamily[C comparable](file string, describe func(C) (string, []string), options ...jit.Option) *family[C] {
 	f := &family[C]{
-		template: sync.OnceValues(func() (*prewgsl.Template, error) { return prewgsl.ParseFS(shaders, "shaders/"+file) }),
+		template: sync.OnceValues(func() (*prewgsl.Template, error) { return prewgsl.ParseFS(shaders, "shaders/"+file, "shaders") }),
 		options:  options,
 	}
 	f.spell = func(class C) (prewgsl.Variant, error) {

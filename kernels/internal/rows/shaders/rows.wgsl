@@ -15,7 +15,7 @@
 #define WG_SIZE 256
 #define INPUTS 1
 #include "prewgsl/grid.wgsl"
-#include "include/quads.wgsl"
+#include "quads.wgsl"
 
 #if MODE != COPY
 @group(0) @binding(3) var<storage, INDEX_ACCESS> in1: array<u32>;

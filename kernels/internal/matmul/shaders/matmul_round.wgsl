@@ -8,7 +8,7 @@
 #define INPUTS 1
 #define WG_SIZE 256u
 #include "prewgsl/grid.wgsl"
-#include "include/quads.wgsl"
+#include "quads.wgsl"
 
 @group(0) @binding(1) var<storage, read_write> dst: array<vec4<u32>>;
 

@@ -24,7 +24,7 @@
 #define INPUTS 2
 #define UNGUARDED (STEPS == WHOLE)
 #include "include/product.wgsl"
-#include "include/quads.wgsl"
+#include "quads.wgsl"
 
 #define THREADS_M (TILE_M##u / PART_M##u)
 #define THREADS_N (TILE_N##u / PART_N##u)

@@ -1,7 +1,7 @@
 // Quantized types. A block is 32 values with one f16 scale. On the device, blocks lie in groups
 // of eight: a 16-byte chunk of their scales, then the chunks of their values, as ggml packs them.
 #pragma once
-#include "nest.wgsl"
+#include "space.wgsl"
 
 #define IS_QUANTIZED(T) (T == Q8_0 || T == Q4_0)
 #define CHUNKS_Q8_0 2

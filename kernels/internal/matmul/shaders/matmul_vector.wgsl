@@ -36,7 +36,7 @@
 #define SPACING LANES
 #define STORE SCATTER
 #include "include/product.wgsl"
-#include "include/quads.wgsl"
+#include "quads.wgsl"
 
 #define TEAMS (WG_SIZE##u / LANES##u)
 

@@ -2,7 +2,7 @@
 // axis 1 is the rows of the weights, axis 2 is the columns (the rows of x), and the rest are the batch.
 #pragma once
 #include "prewgsl/grid.wgsl"
-#include "nest.wgsl"
+#include "space.wgsl"
 
 #define ROW_COUNT AXIS_SIZE(1)
 #define COLUMN_COUNT AXIS_SIZE(2)

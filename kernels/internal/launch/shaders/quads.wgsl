@@ -10,7 +10,7 @@
 // zeros from end on, and unpackK, given the same place, turns them into values.
 #pragma once
 #include "blocks.wgsl"
-#include "nest.wgsl"
+#include "space.wgsl"
 #include "packing.wgsl"
 
 #ifndef SPACING
