@@ -201,7 +201,7 @@ func TestAPointerToARangeIsReadAtDispatch(t *testing.T) {
 	}
 }
 
-// A long stream is encoded on another goroutine, while the parameter ring is written again.
+// Each submit writes the parameter ring again, while earlier ones have yet to run.
 func TestALongStreamKeepsItsOrder(t *testing.T) {
 	f := newFixture(t, Options{})
 	k, data := f.kernel(counterShader), f.buffer(4)

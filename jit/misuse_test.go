@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
-	"github.com/prewgsl/prewgsl/jit/internal/relay"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -120,11 +119,7 @@ func TestUseAfterClose(t *testing.T) {
 func TestUseAfterLoss(t *testing.T) {
 	f := newFixture(t, Options{})
 	use := f.everyUse()
-	inner := f.driver
-	if relayed, ok := inner.(*relay.Device); ok {
-		inner = relayed.Device
-	}
-	drivertest.Lose(inner)
+	drivertest.Lose(f.driver)
 	use() // a runtime may learn of the loss only from a call that waits
 	expectErrors(t, "lost", ErrLost, use()...)
 	f.check(f.Close())

@@ -11,7 +11,6 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/builtin"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/native"
-	"github.com/prewgsl/prewgsl/jit/internal/relay"
 )
 
 // driverVariable names the driver when Options.Driver doesn't.
@@ -40,12 +39,7 @@ func openDriver(opts Options) (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := loaded.Open(opts.Adapter)
-	// WebAssembly has one thread, so nothing would overlap.
-	if err != nil || runtime.GOOS == "js" {
-		return opened, err
-	}
-	return relay.New(opened), nil
+	return loaded.Open(opts.Adapter)
 }
 
 func loadDriver(name string) (driver.Runtime, error) {

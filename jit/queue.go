@@ -7,7 +7,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
-	"github.com/prewgsl/prewgsl/jit/internal/relay"
 )
 
 // queue sends recordings to the driver. All of them put their parameters in one ring buffer.
@@ -44,18 +43,11 @@ func (d *Device) submit(r *recording) error {
 			}
 			q.commands = append(q.commands, command)
 		}
-		if err := d.stream(q.commands); err != nil {
+		if err := d.driver.Submit(q.commands); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (d *Device) stream(commands []driver.Command) error {
-	if relayed, ok := d.driver.(*relay.Device); ok {
-		return relayed.Stream(commands)
-	}
-	return d.driver.Submit(commands)
 }
 
 func (d *Device) fillRing(params []byte) error {
