@@ -4,6 +4,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 )
@@ -28,7 +29,11 @@ type flight[V any] struct {
 	done  chan struct{}
 	value V
 	err   error
+	// panicked is the value that compute panicked with, or nil.
+	panicked any
 }
+
+var errExited = errors.New("the computation ended its goroutine without a result")
 
 // Get returns the value of key if it is ready. It neither waits nor allocates.
 func (m *Memo[K, V]) Get(key K) (value V, ok bool) {
@@ -46,6 +51,8 @@ func (m *Memo[K, V]) Get(key K) (value V, ok bool) {
 
 // Do returns the value of key, calling compute unless it is known or under way. Errors are not
 // kept. A caller whose context ends stops waiting, and the computation goes on for the others.
+//
+// If compute panics, Do panics with the same value in each caller that is waiting, and keeps nothing.
 func (m *Memo[K, V]) Do(ctx context.Context, key K, compute func() (V, error)) (value V, err error) {
 	if err := ctx.Err(); err != nil {
 		return value, err
@@ -62,20 +69,32 @@ func (m *Memo[K, V]) Do(ctx context.Context, key K, compute func() (V, error)) (
 		}
 		f = &flight[V]{done: make(chan struct{})}
 		m.flights[key] = f
-		go m.fly(key, f, compute)
+		go m.run(key, f, compute)
 	}
 	m.mu.Unlock()
 
 	select {
 	case <-f.done:
+		if f.panicked != nil {
+			panic(f.panicked)
+		}
 		return f.value, f.err
 	case <-ctx.Done():
 		return value, ctx.Err()
 	}
 }
 
-func (m *Memo[K, V]) fly(key K, f *flight[V], compute func() (V, error)) {
+// run has a goroutine of its own, so that it can outlive a caller whose context ends.
+func (m *Memo[K, V]) run(key K, f *flight[V], compute func() (V, error)) {
+	defer func() {
+		f.panicked = recover()
+		m.finish(key, f)
+	}()
+	f.err = errExited // It stays set unless compute returns.
 	f.value, f.err = compute()
+}
+
+func (m *Memo[K, V]) finish(key K, f *flight[V]) {
 	m.mu.Lock()
 	delete(m.flights, key)
 	if f.err == nil {

@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -55,7 +56,7 @@ func TestMemoOutlivesACancelledCaller(t *testing.T) {
 	}
 }
 
-func TestMemoLimitSparesWhatIsRead(t *testing.T) {
+func TestMemoLimitKeepsWhatIsRead(t *testing.T) {
 	memo := Memo[int, int]{Limit: 8}
 	for key := range 100 {
 		if _, err := memo.Do(t.Context(), key, func() (int, error) { return key, nil }); err != nil {
@@ -67,5 +68,23 @@ func TestMemoLimitSparesWhatIsRead(t *testing.T) {
 	}
 	if memo.Len() != 8 {
 		t.Errorf("Len = %d", memo.Len())
+	}
+}
+
+func TestAPanicReachesTheCallerAndKeepsNothing(t *testing.T) {
+	var m Memo[int, int]
+	func() {
+		defer func() {
+			if got := recover(); got != "broken" {
+				t.Errorf("recovered %v", got)
+			}
+		}()
+		_, _ = m.Do(t.Context(), 1, func() (int, error) { panic("broken") })
+	}()
+	if _, err := m.Do(t.Context(), 1, func() (int, error) { runtime.Goexit(); return 0, nil }); err == nil {
+		t.Error("a computation that never returned gave a value")
+	}
+	if got, err := m.Do(t.Context(), 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
+		t.Errorf("got %d, %v", got, err)
 	}
 }

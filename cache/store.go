@@ -164,8 +164,8 @@ func (s Store) files() ([]file, error) {
 	return files, nil
 }
 
-// trim does what it can to get under the limit, and spares the file just written.
-func (s Store) trim(spared string) {
+// trim does what it can to get under the limit, but keeps the file that was just written.
+func (s Store) trim(written string) {
 	files, _ := s.files()
 	var total int64
 	for _, f := range files {
@@ -173,7 +173,7 @@ func (s Store) trim(spared string) {
 	}
 	for _, f := range slices.Backward(files) {
 		abandoned := f.temporary && time.Since(f.ModTime()) > staleAfter
-		if f.path != spared && (abandoned || total > s.limit()) {
+		if f.path != written && (abandoned || total > s.limit()) {
 			_ = os.Remove(f.path)
 			total -= f.charge()
 		}
