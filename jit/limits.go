@@ -1,6 +1,10 @@
 package jit
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/prewgsl/prewgsl/internal/limits"
+)
 
 // Limits are the WebGPU limits that matter to compute work. Sizes are in bytes.
 type Limits struct {
@@ -19,22 +23,7 @@ type Limits struct {
 }
 
 // DefaultLimits returns the limits that every WebGPU device meets.
-func DefaultLimits() Limits {
-	return Limits{
-		BufferSize:         256 << 20,
-		StorageBindingSize: 128 << 20,
-		UniformBindingSize: 64 << 10,
-		StorageAlignment:   256,
-		UniformAlignment:   256,
-		StorageBuffers:     8,
-		UniformBuffers:     12,
-		BindGroups:         4,
-		WorkgroupMemory:    16 << 10,
-		WorkgroupThreads:   256,
-		WorkgroupSize:      [3]int{256, 256, 64},
-		WorkgroupsPerAxis:  65535,
-	}
-}
+func DefaultLimits() Limits { return Limits(limits.Default()) }
 
 // widestElement is the size of a vec4<u32>. Buffers are padded to it, so that a kernel can
 // read the last bytes of any buffer at full width.

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/prewgsl/prewgsl/internal/limits"
 )
 
 // Runtime is a driver that is ready to open adapters.
@@ -102,20 +104,7 @@ type MatrixConfig struct {
 }
 
 // Limits are the WebGPU limits that matter to compute work.
-type Limits struct {
-	BufferSize         int64
-	StorageBindingSize int64
-	UniformBindingSize int64
-	StorageAlignment   int64
-	UniformAlignment   int64
-	StorageBuffers     int
-	UniformBuffers     int
-	BindGroups         int
-	WorkgroupMemory    int
-	WorkgroupThreads   int
-	WorkgroupSize      [3]int
-	WorkgroupsPerAxis  int
-}
+type Limits = limits.Limits
 
 // MaxGroups is the most bind groups that a pipeline may have.
 const MaxGroups = 4
