@@ -193,7 +193,7 @@ func TestErrors(t *testing.T) {
 		{"#for I in 0..2\n#endif", "expected #endfor"},
 		{"#for I 0..2\n#endfor", "NAME in START..END"},
 		{"#define N f32\n#for I in 0..N\n#endfor", "not an integer"},
-		{"#defien A", "did you mean define?"},
+		{"#defien A", "did you mean #define?"},
 		{"#pragma twice", "#pragma once"},
 		{"#include", "needs a file name"},
 		{`#include "a" b`, `unexpected "b"`},

@@ -36,3 +36,9 @@ func Suggest(name string, candidates []string) string {
 	}
 	return ""
 }
+
+// IsNear reports whether two edits turn name into word while its first letter stays. It is more
+// lenient than Nearest, for a short word whose misspelling must not go unnoticed.
+func IsNear(name, word string) bool {
+	return name != "" && name[0] == word[0] && len(name) <= len(word)+2 && levenshtein.ComputeDistance(name, word) <= 2
+}

@@ -222,15 +222,6 @@ func (x *expander) run(f *File, i, end int) {
 	}
 }
 
-func (x *expander) failUnknown(f *File, n *node) {
-	x.at = int(n.at)
-	name := f.unknownName(n)
-	if meant := otherElifs[name]; meant != "" {
-		x.failf("unknown directive #%s: write %s", name, meant)
-	}
-	x.failf("unknown directive #%s%s", diag.Clip(name), diag.Suggest(name, directiveNames[If:Unknown]))
-}
-
 func message(f *File, n *node) string {
 	if n.start == n.end {
 		return n.kind.String()
@@ -268,16 +259,10 @@ func (x *expander) enterBranch(f *File, i int) int {
 			x.nest()
 			return i
 		}
-		if f.strayElifs != nil {
-			x.requireNoStrayElif(f, i)
+		if f.misspelt != nil {
+			x.requireNoMisspelt(f, i)
 		}
 		i = int(n.next)
-	}
-}
-
-func (x *expander) requireNoStrayElif(f *File, branch int) {
-	if stray, ok := f.strayElifs[branch]; ok {
-		x.failUnknown(f, &f.nodes[stray])
 	}
 }
 
@@ -290,6 +275,9 @@ func (x *expander) skipBranches(f *File, i int) int {
 		}
 		if n.kind == Endif {
 			return i
+		}
+		if f.misspelt != nil {
+			x.requireNoMisspelt(f, i)
 		}
 		x.charge(workNode)
 		i = int(n.next)
@@ -326,6 +314,9 @@ func (x *expander) loop(f *File, i int) int {
 	p := x.parsed(f, n)
 	from, until := x.bound(p.condition), x.bound(p.until)
 	x.requireBare(f, &f.nodes[n.next])
+	if from >= until {
+		x.requireNoMisspelt(f, i)
+	}
 	if x.observer != nil {
 		x.observer.Branch(Directive{f, i}, from < until)
 	}

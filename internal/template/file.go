@@ -26,7 +26,9 @@ type File struct {
 	remarks []Span // the //# lines
 	hasOnce bool   // whether it may hold #pragma once
 
-	strayElifs map[int]int // for a branch's node, one of otherElifs that lies directly in it
+	// misspelt maps the node of a branch or a loop to the first unknown directive directly in it
+	// that was probably meant to start or end one.
+	misspelt map[int]int
 
 	linesOnce  sync.Once
 	lineStarts []int32

@@ -47,17 +47,6 @@ func kindOf(name string) Kind {
 	return Unknown
 }
 
-// otherElifs holds what other preprocessors have for #elif, and how to say it here.
-var otherElifs = map[string]string{
-	"elseif": "#elif", "elsif": "#elif", "elifdef": "#elif defined(NAME)", "elifndef": "#elif !defined(NAME)",
-}
-
-// unknownName returns the word after the # of an unknown directive.
-func (f *File) unknownName(n *node) string {
-	arg := f.Text[n.start:n.end]
-	return arg[:max(wordEnd(arg, 0), 1)]
-}
-
 // A node is a run of text or one directive.
 type node struct {
 	kind      Kind
@@ -185,7 +174,7 @@ func (s *scanner) finish() *diag.Diagnostic {
 		return nil
 	}
 	first := &s.nodes[s.open[len(s.open)-1].first]
-	return Place{s.File, int(first.at)}.Errorf("this %s has no %s", first.kind, closerOf(first.kind))
+	return s.unbalanced(Place{s.File, int(first.at)}, "this %s has no %s", first.kind, closerOf(first.kind))
 }
 
 func closerOf(k Kind) Kind {
@@ -278,26 +267,19 @@ func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
 		}
 		s.open = append(s.open, opening{index, index})
 	case Unknown:
-		// Skipping one of these in a dead branch would silently skip the branch that it means to start.
-		n := &s.nodes[index]
-		if otherElifs[s.unknownName(n)] != "" && len(s.open) > 0 {
-			if s.strayElifs == nil {
-				s.strayElifs = map[int]int{}
-			}
-			s.strayElifs[s.open[len(s.open)-1].latest] = index
-		}
+		s.noteUnknown()
 	case Elif, Else, Endif, Endfor:
 		if len(s.open) == 0 {
 			if kind == Endfor {
-				return at.Errorf("#endfor without #for")
+				return s.unbalanced(at, "#endfor without #for")
 			}
-			return at.Errorf("%s without #if", kind)
+			return s.unbalanced(at, "%s without #if", kind)
 		}
 		top := &s.open[len(s.open)-1]
 		latest := &s.nodes[top.latest]
 		if mismatch := (latest.kind == For) != (kind == Endfor); mismatch || latest.kind == Else && kind != Endif {
 			line, _ := Place{s.File, int(latest.at)}.Line()
-			return at.Errorf("%s after the %s on line %d: expected %s", kind, latest.kind, line, closerOf(latest.kind))
+			return s.unbalanced(at, "%s after the %s on line %d: expected %s", kind, latest.kind, line, closerOf(latest.kind))
 		}
 		latest.next, top.latest = int32(index), index
 		if kind == Endif || kind == Endfor {
