@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	commands = append(commands, newExplainCommand, newDiffCommand, newReflectCommand, newReportCommand)
+	commands = append(commands, newExplainCommand, newDiffCommand, newReportCommand)
 }
 
 // printResult writes something that has both a form for readers and one in JSON.
@@ -112,31 +112,6 @@ func printDiff(w io.Writer, diff string) error {
 	}
 	_, err := io.WriteString(w, diff)
 	return err
-}
-
-func newReflectCommand() *cobra.Command {
-	var flags templateFlags
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:     "reflect FILE",
-		Short:   "Show a variant's entry points, bindings and struct layouts",
-		Example: `  prewgsl reflect binary.wgsl --variant 'op=ADD type=F32' --json`,
-		Args:    oneFile,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			v, err := flags.pick(args[0])
-			if err != nil {
-				return err
-			}
-			m, warnings, err := inspect.Module(v)
-			if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
-				return err
-			}
-			return printResult(cmd, inspect.Reflect(m), asJSON)
-		},
-	}
-	flags.register(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
 }
 
 func newReportCommand() *cobra.Command {

@@ -84,7 +84,7 @@ func (f *templateFlags) selection(path string) (inspect.Selection, error) {
 func registerForm(cmd *cobra.Command, form *inspect.Form) {
 	cmd.Flags().BoolVar(&form.Prune, "prune", false, "drop what no entry point reaches")
 	cmd.Flags().BoolVar(&form.Minify, "minify", false, "prune, and strip comments and spaces")
-	cmd.Flags().BoolVar(&form.Lower, "lower", false, "rewrite what the built-in runtime lacks, as running on it does")
+	cmd.Flags().BoolVar(&form.Lower, "lower", false, "rewrite the shader in plain WGSL that needs no optional language feature")
 }
 
 // writeOutput writes to standard output if path is "" or "-".

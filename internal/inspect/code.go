@@ -9,53 +9,78 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // Form says what is done to a variant's code after it is expanded.
 type Form struct {
-	Lower  bool // rewrite what the built-in runtime lacks
+	Lower  bool // rewrite the shader in plain WGSL
 	Prune  bool // drop what no entry point reaches
 	Minify bool // prune, and strip comments and spaces
 }
 
-// Code returns a variant's code in the given form. Any but the zero Form needs valid WGSL.
-func Code(v template.Variant, form Form) (string, []diag.Diagnostic, error) {
-	code, warnings, err := v.Expand(nil)
-	if err != nil || form == (Form{}) {
-		return code, warnings, err
+// Rewritten is a variant's code in some form.
+type Rewritten struct {
+	Text     string
+	Warnings []diag.Diagnostic
+	// ExpandedOffset leads from an offset in Text to one in the expansion. It is nil for the zero Form.
+	ExpandedOffset func(int) int
+}
+
+// Rewrite returns a variant's code in the given form. Any but the zero Form needs valid WGSL.
+// After an error it still returns the warnings so far.
+func Rewrite(v template.Variant, form Form) (code Rewritten, err error) {
+	if form == (Form{}) {
+		code.Text, code.Warnings, err = v.Expand(nil)
+		return code, err
 	}
-	m, err := ParseCode(v, code)
-	if err != nil {
-		return "", warnings, err
+	var m *wgsl.Module
+	if m, code.Warnings, err = Module(v); err != nil {
+		return code, err
 	}
 	if (form.Prune || form.Minify) && len(m.EntryPoints) == 0 {
-		warnings = append(warnings, diag.Diagnostic{
-			Position: diag.Position{File: v.Template().Root().Name}, Severity: diag.Warning, Variant: v.Label(),
-			Message: "there is no entry point, so pruning leaves no declaration",
+		code.Warnings = append(code.Warnings, diag.Diagnostic{
+			Position: diag.Position{File: v.Template().Root().Name}, Severity: diag.Warning, Kind: diagnostic.NoEntryPoint,
+			Variant: v.Label(), Message: "there is no entry point, so pruning leaves no declaration",
 		})
 	}
-	code, err = form.Apply(v, m)
-	return code, warnings, err
+	code.Text, code.ExpandedOffset, err = form.apply(v, m)
+	return code, err
+}
+
+// Code is Rewrite for a caller that needs no offsets.
+func Code(v template.Variant, form Form) (string, []diag.Diagnostic, error) {
+	code, err := Rewrite(v, form)
+	return code.Text, code.Warnings, err
 }
 
 // Apply rewrites the module that v expands to.
 func (f Form) Apply(v template.Variant, m *wgsl.Module) (string, error) {
+	text, _, err := f.apply(v, m)
+	return text, err
+}
+
+func (f Form) apply(v template.Variant, m *wgsl.Module) (text string, expandedOffset func(int) int, err error) {
+	beforeLowering := func(offset int) int { return offset }
 	if f.Lower {
 		lowered, err := m.Lower(wgsl.Target{Lacks: wgsl.Lowerable})
 		if err != nil {
-			return "", locate(v, err)
+			return "", nil, locate(v, err)
 		}
 		if !f.Prune && !f.Minify {
-			return lowered.Text, nil
+			return lowered.Text, lowered.Origin, nil
 		}
 		if m, err = wgsl.Parse(lowered.Text); err != nil {
-			return "", fmt.Errorf("the lowered code does not parse: %w", err)
+			return "", nil, fmt.Errorf("the lowered code does not parse: %w", err)
 		}
+		beforeLowering = lowered.Origin
 	}
+	shrink := m.Prune
 	if f.Minify {
-		return m.Minify().Text, nil
+		shrink = m.Minify
 	}
-	return m.Prune().Text, nil
+	shrunk := shrink()
+	return shrunk.Text, func(offset int) int { return beforeLowering(shrunk.Origin(offset)) }, nil
 }
 
 // Module expands and parses a variant. An error points into the template.

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/printable"
 	"github.com/prewgsl/prewgsl/internal/template"
 )
 
@@ -69,7 +70,7 @@ func describeVariant(v template.Variant) *Row {
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
 // cell keeps a user's text to one cell of a table.
-func cell(text string) string { return diag.Printable(strings.Join(strings.Fields(text), " ")) }
+func cell(text string) string { return printable.Text(strings.Join(strings.Fields(text), " ")) }
 
 // WriteTable lists the variants for a reader. It calls step after each.
 func WriteTable(w io.Writer, s Selection, step func()) error {

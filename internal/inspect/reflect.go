@@ -1,150 +1,100 @@
 package inspect
 
 import (
-	"fmt"
-	"io"
-	"strconv"
-	"strings"
-
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
-// Reflection is what a host needs to know to call a shader. Sizes and offsets are in bytes.
-type Reflection struct {
-	EntryPoints []EntryPoint `json:"entry_points"`
-	Bindings    []Binding    `json:"bindings"`
-	Structs     []Struct     `json:"structs"`
-	Overrides   []Override   `json:"overrides"`
-	Enables     []string     `json:"enables"`
+// Reflect describes a module in the public types. The result shares nothing with any other.
+func Reflect(m *wgsl.Module) *reflection.Shader {
+	r := reflector{types: map[*wgsl.Type]*reflection.Type{}, bindings: map[*wgsl.Binding]*reflection.Binding{}}
+	return &reflection.Shader{
+		EntryPoints: each(m.EntryPoints, r.entryPoint),
+		Bindings:    each(m.Bindings, r.binding),
+		Structs:     each(m.Structs, r.typ),
+		Overrides:   each(m.Overrides, r.override),
+		Enables:     append([]string{}, m.Enables...),
+	}
 }
 
-// EntryPoint describes a function that a pipeline can start from.
-type EntryPoint struct {
-	Name  string `json:"name"`
-	Stage string `json:"stage"`
-	// WorkgroupSize holds 0 where it depends on an override with no default.
-	WorkgroupSize   []int    `json:"workgroup_size,omitempty"`
-	WorkgroupMemory int      `json:"workgroup_memory"`
-	Bindings        []string `json:"bindings"`
+// each converts a list. The result is never nil, so that it is an array in JSON.
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
 }
 
-// Binding describes a resource.
-type Binding struct {
-	Group   int    `json:"group"`
-	Binding int    `json:"binding"`
-	Name    string `json:"name"`
-	Space   string `json:"space"`
-	Access  string `json:"access,omitempty"`
-	Type    string `json:"type"`
-	// MinSize counts one element of a runtime-sized array.
-	MinSize int `json:"min_size,omitempty"`
+// A reflector describes each type and binding once, however many places refer to it.
+type reflector struct {
+	types    map[*wgsl.Type]*reflection.Type
+	bindings map[*wgsl.Binding]*reflection.Binding
 }
 
-// Struct describes a struct's layout.
-type Struct struct {
-	Name   string  `json:"name"`
-	Size   int     `json:"size"`
-	Align  int     `json:"align"`
-	Fields []Field `json:"fields"`
+func (r reflector) entryPoint(e *wgsl.EntryPoint) *reflection.EntryPoint {
+	entry := &reflection.EntryPoint{
+		Name: e.Name, Stage: reflection.Stage(e.Stage), WorkgroupMemory: e.WorkgroupMemory, Bindings: each(e.Bindings, r.binding),
+	}
+	if entry.Stage == reflection.Compute {
+		entry.WorkgroupSize = e.WorkgroupSize
+	}
+	return entry
 }
 
-// Field describes a member of a struct.
-type Field struct {
-	Name   string `json:"name"`
-	Type   string `json:"type"`
-	Offset int    `json:"offset"`
-	Size   int    `json:"size"`
+func (r reflector) binding(b *wgsl.Binding) *reflection.Binding {
+	if known := r.bindings[b]; known != nil {
+		return known
+	}
+	binding := &reflection.Binding{Group: b.Group, Binding: b.Index, Name: b.Name, Space: reflection.Space(b.Space), Type: r.typ(b.Type)}
+	if binding.Space != reflection.Handle {
+		binding.Access, binding.MinSize = reflection.Read, b.Type.Size()
+		if b.Writable {
+			binding.Access = reflection.ReadWrite
+		}
+	}
+	r.bindings[b] = binding
+	return binding
 }
 
-// Override describes a constant that a pipeline can set.
-type Override struct {
-	Name       string `json:"name"`
-	ID         *int   `json:"id,omitempty"`
-	Type       string `json:"type"`
-	HasDefault bool   `json:"has_default"`
+func (r reflector) override(o *wgsl.Override) *reflection.Override {
+	return &reflection.Override{Name: o.Name, ID: unlessNegative(o.ID), Type: r.typ(o.Type), HasDefault: o.HasDefault}
 }
 
-// Reflect describes a module.
-func Reflect(m *wgsl.Module) *Reflection {
-	r := &Reflection{[]EntryPoint{}, []Binding{}, []Struct{}, []Override{}, append([]string{}, m.Enables...)}
-	for _, e := range m.EntryPoints {
-		entry := EntryPoint{Name: e.Name, Stage: e.Stage, WorkgroupMemory: e.WorkgroupMemory, Bindings: []string{}}
-		if e.Stage == "compute" {
-			entry.WorkgroupSize = e.WorkgroupSize[:]
-		}
-		for _, b := range e.Bindings {
-			entry.Bindings = append(entry.Bindings, b.Name)
-		}
-		r.EntryPoints = append(r.EntryPoints, entry)
+func unlessNegative(n int) *int {
+	if n < 0 {
+		return nil
 	}
-	for _, b := range m.Bindings {
-		binding := Binding{Group: b.Group, Binding: b.Index, Name: b.Name, Space: b.Space, Type: b.Type.String()}
-		if b.Space != "handle" {
-			if binding.Access, binding.MinSize = "read", b.Type.Size(); b.Writable {
-				binding.Access = "read_write"
-			}
-		}
-		r.Bindings = append(r.Bindings, binding)
-	}
-	for _, t := range m.Structs {
-		s := Struct{Name: t.Name, Size: t.Size(), Align: t.Align()}
-		for _, f := range t.Fields {
-			s.Fields = append(s.Fields, Field{f.Name, f.Type.String(), f.Offset, f.Type.Size()})
-		}
-		r.Structs = append(r.Structs, s)
-	}
-	for _, o := range m.Overrides {
-		override := Override{Name: o.Name, Type: o.Type.String(), HasDefault: o.HasDefault}
-		if o.ID >= 0 {
-			override.ID = &o.ID
-		}
-		r.Overrides = append(r.Overrides, override)
-	}
-	return r
+	return &n
 }
 
-// Write prints the reflection as tables.
-func (r *Reflection) Write(w io.Writer) error {
-	table := newTable(w)
-	fmt.Fprintln(table, "ENTRY POINT\tSTAGE\tWORKGROUP SIZE\tWORKGROUP MEMORY\tUSES")
-	for _, e := range r.EntryPoints {
-		var size []string
-		for _, n := range e.WorkgroupSize {
-			size = append(size, numberOr(n, n > 0, "override"))
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", e.Name, e.Stage, strings.Join(size, " x "), e.WorkgroupMemory, strings.Join(e.Bindings, " "))
-	}
-	if len(r.Bindings) > 0 {
-		fmt.Fprintln(table, "\nGROUP\tBINDING\tNAME\tSPACE\tACCESS\tMIN SIZE\tTYPE")
-	}
-	for _, b := range r.Bindings {
-		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\t%s\t%s\n", b.Group, b.Binding, b.Name, b.Space, b.Access, numberOr(b.MinSize, b.MinSize > 0, "-"), b.Type)
-	}
-	for _, s := range r.Structs {
-		fmt.Fprintf(table, "\nstruct %s: %d bytes, aligned to %d\nOFFSET\tSIZE\tFIELD\tTYPE\n", s.Name, s.Size, s.Align)
-		for _, f := range s.Fields {
-			fmt.Fprintf(table, "%d\t%d\t%s\t%s\n", f.Offset, f.Size, f.Name, f.Type)
-		}
-	}
-	if len(r.Overrides) > 0 {
-		fmt.Fprintln(table, "\nOVERRIDE\tID\tTYPE\tHAS A DEFAULT")
-	}
-	for _, o := range r.Overrides {
-		id := "-"
-		if o.ID != nil {
-			id = strconv.Itoa(*o.ID)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%t\n", o.Name, id, o.Type, o.HasDefault)
-	}
-	if len(r.Enables) > 0 {
-		fmt.Fprintf(table, "\nenables: %s\n", strings.Join(r.Enables, ", "))
-	}
-	return table.Flush()
+var kinds = map[wgsl.Kind]reflection.Kind{
+	wgsl.Bool: reflection.Bool, wgsl.I32: reflection.I32, wgsl.U32: reflection.U32, wgsl.F32: reflection.F32, wgsl.F16: reflection.F16,
+	wgsl.Vector: reflection.Vector, wgsl.Matrix: reflection.Matrix, wgsl.Array: reflection.Array, wgsl.Struct: reflection.Struct,
+	wgsl.Atomic: reflection.Atomic, wgsl.Texture: reflection.Texture, wgsl.Sampler: reflection.Sampler,
 }
 
-func numberOr(n int, known bool, otherwise string) string {
-	if !known {
-		return otherwise
+func (r reflector) typ(from *wgsl.Type) *reflection.Type {
+	if known := r.types[from]; known != nil {
+		return known
 	}
-	return strconv.Itoa(n)
+	t := &reflection.Type{Kind: kinds[from.Kind], Name: from.String()}
+	r.types[from] = t
+	switch t.Kind {
+	case "":
+		t.Kind = reflection.Other
+		return t
+	case reflection.Texture, reflection.Sampler:
+		return t
+	case reflection.Vector, reflection.Matrix, reflection.Array:
+		t.Elem, t.Count, t.Stride = r.typ(from.Elem), from.Count, from.Stride()
+	case reflection.Atomic:
+		t.Elem = r.typ(from.Elem)
+	case reflection.Struct:
+		t.Fields = each(from.Fields, func(f wgsl.Field) reflection.Field {
+			return reflection.Field{Name: f.Name, Type: r.typ(f.Type), Offset: f.Offset}
+		})
+	}
+	t.Size, t.Align = from.Size(), from.Align()
+	return t
 }

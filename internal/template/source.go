@@ -128,16 +128,27 @@ func (m *SourceMap) Place(offset int) Place {
 	return Place{s.frame.file, s.source}
 }
 
-// Origin returns where a line and column of the code were written, or the zero Position.
-func (m *SourceMap) Origin(line, column int) diag.Position {
-	if m.build(); line < 1 || line > len(m.lineStarts) {
-		return diag.Position{}
+// OffsetOf returns the byte offset of a line and column of text, or -1 if there is no such line.
+func OffsetOf(text string, line, column int) int {
+	return offsetOf(text, lineStarts(text), line, column)
+}
+
+func offsetOf(text string, lineStarts []int32, line, column int) int {
+	if line < 1 || line > len(lineStarts) {
+		return -1
 	}
-	offset := int(m.lineStarts[line-1])
-	for ; column > 1 && offset < len(m.code) && m.code[offset] != '\n'; column-- {
-		_, size := utf8.DecodeRuneInString(m.code[offset:])
+	offset := int(lineStarts[line-1])
+	for ; column > 1 && offset < len(text) && text[offset] != '\n'; column-- {
+		_, size := utf8.DecodeRuneInString(text[offset:])
 		offset += size
 	}
+	return offset
+}
+
+// Origin returns where a line and column of the code were written, or the zero Position.
+func (m *SourceMap) Origin(line, column int) diag.Position {
+	m.build()
+	offset := offsetOf(m.code, m.lineStarts, line, column)
 	if place := m.Place(offset); place.File != nil {
 		return place.Position()
 	}

@@ -56,6 +56,14 @@ func (v Variant) Fault() error {
 // Value returns the index of the value that v has on the given axis, or -1.
 func (v Variant) Value(axis int) int { return int(v.values[axis]) }
 
+// AxisValue returns the value that v has on the named axis, if it has one.
+func (v Variant) AxisValue(name string) (string, bool) {
+	if _, isAxis := v.template.axisIndex[name]; !isAxis {
+		return "", false
+	}
+	return v.spelling(name)
+}
+
 // given returns the caller's macro of that name, or nil.
 func (c *choice) given(name string) *Macro {
 	for _, m := range slices.Backward(c.defines) {
