@@ -41,9 +41,9 @@ func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.Ent
 		Entry: entry.Name, Lacks: lacks, WorkgroupMemory: d.limits.WorkgroupMemory,
 		TableGroup: p.groupCount, TableBytes: d.roomForTables(p),
 	})
-	if faults, ok := errors.AsType[wgsl.Errors](err); ok && faults[0].Lacks != 0 {
+	if faults, ok := errors.AsType[wgsl.Errors](err); ok && wgsl.Lacking(faults[0]) != 0 {
 		return nil, faultAt(faults[0].Offset, "%s, which the %s driver lacks on %s: %s",
-			faults[0].Message, d.info.Driver, d.info.Adapter, whoHas[faults[0].Lacks])
+			faults[0].Message, d.info.Driver, d.info.Adapter, whoHas[wgsl.Lacking(faults[0])])
 	}
 	return lowered, err
 }

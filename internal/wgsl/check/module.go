@@ -1,0 +1,147 @@
+// Package check resolves and type-checks a WGSL shader, folding constants as it goes, and reflects
+// on the result. It leaves the syntax tree as it is, and keeps what it finds in a Module.
+//
+// The checker reports only what the specification forbids. Whatever it doesn't model, such as a
+// vendor's extension, takes the unknown type, which fits everywhere.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
+)
+
+// Module is a valid shader. It is safe for concurrent use.
+type Module struct {
+	EntryPoints []*EntryPoint
+	Bindings    []*Binding
+	Overrides   []*Override
+	Structs     []*types.Type
+	Enables     []string
+
+	*syntax.File
+	// Globals are the declarations at module scope, in the order of the source.
+	Globals []*Symbol
+
+	facts    []Facts   // by the ID of a node
+	meanings []meaning // by the ID of a name
+	options  Options
+}
+
+// EntryPoint is a function that a pipeline can start from.
+type EntryPoint struct {
+	Name   string
+	Offset int
+	Stage  string // compute, vertex or fragment
+	// WorkgroupSize holds a zero where it depends on an override that has no value yet.
+	WorkgroupSize   [3]int
+	WorkgroupMemory int
+	// Bindings are the resources that it names, itself or through calls, by group and index.
+	Bindings []*Binding
+	// SeesGrid says that it can tell the rows of a 2D grid apart: it uses num_workgroups and may
+	// read the y of global_invocation_id or workgroup_id, or it uses a linear index of the grid.
+	SeesGrid bool
+
+	// Inputs and Outputs are its parameters and its result, with each struct replaced by its members.
+	Inputs, Outputs []Port
+
+	symbol *Symbol
+}
+
+// Binding is a resource variable.
+type Binding struct {
+	Name         string
+	Offset       int
+	Group, Index int
+	Space        string // storage, uniform or handle
+	Writable     bool
+	Type         *types.Type
+}
+
+// Override is a constant that the maker of a pipeline can set.
+type Override struct {
+	Name       string
+	Offset     int
+	ID         int // -1 if it has none
+	Type       *types.Type
+	HasDefault bool
+}
+
+// These limits keep time and memory bounded here, and keep the native runtimes from overflowing their stacks.
+const (
+	maxDependencyDepth = 1024
+	maxErrors          = 20
+)
+
+// Options change what the checker accepts. The zero value follows the specification.
+type Options struct {
+	// AllowAliasing accepts a call that hands a function two pointers to one variable. Lowering may
+	// write such calls, for runtimes that allow them.
+	AllowAliasing bool
+
+	settings map[string]float64 // the values of the overrides, once the module is specialized
+}
+
+// Parse parses and checks a shader. Its error is an Errors, and with an error the module is nil.
+func Parse(src string, options Options) (*Module, error) {
+	file, err := syntax.Parse(src)
+	if err != nil {
+		return nil, err
+	}
+	return checkWhole(file, options)
+}
+
+func checkWhole(file *syntax.File, options Options) (*Module, error) {
+	m, errs := Check(file, options)
+	if errs != nil {
+		return nil, errs
+	}
+	return m, nil
+}
+
+// Check checks a parsed shader. It returns a module even with errors, so that an editor can ask about
+// the parts that were understood. In such a module an expression's type may be unknown or nil.
+func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
+	m := &Module{File: file, options: options, facts: make([]Facts, file.NodeCount), meanings: make([]meaning, len(file.Names))}
+	all := PredeclaredNames()
+	for text, n := range file.Names {
+		m.meanings[n.ID].predeclared = all[text]
+	}
+	c := newChecker(m)
+	func() {
+		defer c.errors.Catch()
+		c.module()
+	}()
+	slices.SortStableFunc(c.errors, func(a, b *syntax.Error) int { return cmp.Compare(a.Offset, b.Offset) })
+	return m, c.errors
+}
+
+// IsSpecialized reports whether the overrides have their final values.
+func (m *Module) IsSpecialized() bool { return m.options.settings != nil }
+
+// Specialize returns the module with its overrides set, each by name or by decimal @id. The others
+// keep their defaults. Sizes in the result reflect the values, and Lower writes them into the text.
+func (m *Module) Specialize(values map[string]float64) (*Module, error) {
+	settings := make(map[string]float64, len(values))
+	for key, value := range values {
+		i := slices.IndexFunc(m.Overrides, func(o *Override) bool {
+			return o.Name == key || o.ID >= 0 && fmt.Sprint(o.ID) == key
+		})
+		if i < 0 {
+			var known []string
+			for _, o := range m.Overrides {
+				known = append(known, o.Name)
+			}
+			return nil, syntax.Errors{syntax.Errorf(syntax.Span{}, "the shader has no override %q%s", key, diag.Suggest(key, known))}
+		}
+		settings[m.Overrides[i].Name] = value
+	}
+	if len(m.Overrides) == 0 {
+		return m, nil
+	}
+	return checkWhole(m.File, Options{AllowAliasing: m.options.AllowAliasing, settings: settings})
+}

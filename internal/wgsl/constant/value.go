@@ -1,0 +1,238 @@
+// Package constant holds the values of constant expressions, and evaluates the operators and
+// built-in functions of WGSL on them.
+package constant
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
+)
+
+// A Value is the result of a constant expression. It never changes.
+type Value struct {
+	Type  *types.Type
+	Int   int64    // an integer, or a bool as 0 or 1
+	Float float64  // a float, already rounded to its type
+	Parts []*Value // of a composite; nil if it is all zeros
+}
+
+// Part gives a scalar itself, so that scalars broadcast.
+func (v *Value) Part(i int) *Value {
+	switch {
+	case v.Parts != nil:
+		return v.Parts[i]
+	case v.Type.IsScalar():
+		return v
+	}
+	return &Value{Type: v.Type.Part(i)}
+}
+
+// Number is any scalar as a float.
+func (v *Value) Number() float64 {
+	if v.Type.IsFloat() {
+		return v.Float
+	}
+	return float64(v.Int)
+}
+
+// Any says whether a scalar, or some component of a vector, passes a test.
+func (v *Value) Any(test func(i int, component *Value) bool) bool {
+	for i := range v.Type.Width() {
+		if test(i, v.Part(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// A Folder evaluates constant expressions. An operation that has no result records why and carries on.
+type Folder struct {
+	failure string
+	made    int
+	values  slab.Slab[Value]
+	// arrays remembers conversions, since an abstract table is converted at each use.
+	arrays map[conversion]*Value
+}
+
+type conversion struct {
+	from *Value
+	to   *types.Type
+}
+
+func (f *Folder) Fail(format string, args ...any) {
+	if f.failure == "" {
+		f.failure = fmt.Sprintf(format, args...)
+	}
+}
+
+func (f *Folder) Zero(t *types.Type) *Value {
+	if f.made++; f.made > maxConstantValues {
+		panic(syntax.Errorf(syntax.Span{}, "the shader's constant expressions make more than %d values", maxConstantValues))
+	}
+	v := f.values.New()
+	v.Type = t
+	return v
+}
+
+// integer wraps around to fit the type.
+func (f *Folder) integer(t *types.Type, i int64) *Value {
+	v := f.Zero(t)
+	switch t.Kind {
+	case types.I32:
+		v.Int = int64(int32(i))
+	case types.U32:
+		v.Int = int64(uint32(i))
+	default:
+		v.Int = i
+	}
+	return v
+}
+
+func (f *Folder) Boolean(b bool) *Value {
+	v := f.Zero(types.BoolType)
+	if b {
+		v.Int = 1
+	}
+	return v
+}
+
+func (f *Folder) Float(t *types.Type, x float64) *Value {
+	v := f.Zero(t)
+	switch t.Kind {
+	case types.F32:
+		v.Float = float64(float32(x))
+	case types.F16:
+		v.Float = roundToF16(x)
+	default:
+		v.Float = x
+	}
+	if math.IsInf(v.Float, 0) || math.IsNaN(v.Float) {
+		f.Fail("the value %v can't be represented as %s", x, t)
+		v.Float = 0
+	}
+	return v
+}
+
+// roundToF16 rounds once. Going through float32 would round twice.
+func roundToF16(x float64) float64 {
+	const largest, mantissaBits, finestStep = 65504, 11, -24
+	_, exponent := math.Frexp(x)
+	step := math.Ldexp(1, max(exponent-mantissaBits, finestStep))
+	if rounded := math.RoundToEven(x/step) * step; math.Abs(rounded) <= largest {
+		return rounded
+	}
+	return math.Inf(1)
+}
+
+// Composite builds a vector, matrix, array or struct part by part. For a scalar type it is part 0.
+func (f *Folder) Composite(t *types.Type, part func(i int, t *types.Type) *Value) *Value {
+	if t.IsScalar() {
+		return part(0, t)
+	}
+	v := f.Zero(t)
+	v.Parts = make([]*Value, t.Parts())
+	for i := range v.Parts {
+		v.Parts[i] = part(i, t.Part(i))
+	}
+	return v
+}
+
+func IntegerRange(t *types.Type) (lowest, highest int64) {
+	switch t.Kind {
+	case types.I32:
+		return math.MinInt32, math.MaxInt32
+	case types.U32:
+		return 0, math.MaxUint32
+	}
+	return math.MinInt64, math.MaxInt64
+}
+
+// Convert does what a value constructor does with one argument of the same shape.
+func (f *Folder) Convert(v *Value, to *types.Type) *Value {
+	switch {
+	case v.Type == to:
+		return v
+	case !to.IsScalar():
+		return f.convertParts(v, to)
+	case to.Kind == types.Bool:
+		return f.Boolean(v.Number() != 0)
+	case to.IsFloat():
+		return f.Float(to, v.Number())
+	}
+	lowest, highest := IntegerRange(to)
+	if v.Type.IsFloat() {
+		if v.Type.Kind == types.F32 {
+			// It saturates at the largest integer that both types have.
+			highest = int64(math.Nextafter32(float32(highest), 0))
+		}
+		return f.integer(to, int64(min(max(v.Float, float64(lowest)), float64(highest))))
+	}
+	if v.Type.Kind == types.AbstractInt && (v.Int < lowest || v.Int > highest) {
+		f.Fail("the value %d can't be represented as %s", v.Int, to)
+	}
+	return f.integer(to, v.Int)
+}
+
+func (f *Folder) convertParts(v *Value, to *types.Type) *Value {
+	key := conversion{v, to}
+	if known := f.arrays[key]; known != nil {
+		return known
+	}
+	converted := f.Composite(to, func(i int, t *types.Type) *Value { return f.Convert(v.Part(i), t) })
+	if to.Kind == types.Array && f.failure == "" {
+		if f.arrays == nil {
+			f.arrays = map[conversion]*Value{}
+		}
+		f.arrays[key] = converted
+	}
+	return converted
+}
+
+// Literal reads a number as the lexer delimited it.
+func (f *Folder) Literal(text string) *Value {
+	isHex := len(text) > 2 && text[1]|0x20 == 'x'
+	hasExponent := isHex && strings.ContainsAny(text, "pP")
+	t, digits := types.AbstractIntType, text
+	if last := text[len(text)-1]; last != 'f' || !isHex || hasExponent {
+		if i := strings.IndexByte("iufh", last); i >= 0 {
+			t, digits = [...]*types.Type{types.I32Type, types.U32Type, types.F32Type, types.F16Type}[i], text[:len(text)-1]
+		}
+	}
+	if len(digits) == 1 {
+		return f.Convert(f.integer(types.AbstractIntType, int64(digits[0]-'0')), t)
+	}
+	isFraction := hasExponent || strings.Contains(digits, ".") || !isHex && strings.ContainsAny(digits, "eE")
+	if digits[0] == '0' && !isHex && !isFraction {
+		f.Fail("a whole number can't start with 0")
+	}
+	if !isFraction && t.IsInteger() {
+		i, err := strconv.ParseInt(digits, 0, 64)
+		if _, highest := IntegerRange(t); err != nil || i > highest {
+			f.Fail("the value %.40s can't be represented as %s", digits, t)
+		}
+		return f.integer(t, i)
+	}
+	if isHex && !hasExponent {
+		digits += "p0"
+	}
+	if t == types.AbstractIntType {
+		t = types.AbstractFloatType
+	}
+	x, _ := strconv.ParseFloat(digits, 64) // out of range is infinite, which float refuses
+	return f.Float(t, x)
+}
+
+// TakeFailure returns why an operation since the last call had no result, or "" if all had one.
+func (f *Folder) TakeFailure() string {
+	failure := f.failure
+	f.failure = ""
+	return failure
+}
+
+// maxConstantValues bounds the memory that one shader's constants take.
+const maxConstantValues = 2 << 20

@@ -1,0 +1,199 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/check"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
+)
+
+// Target says what a driver needs of a shader.
+type Target struct {
+	// Entry is the entry point to keep. If it is empty, all are kept.
+	Entry string
+	// Lacks are the features to remove. If it has any of the module's, it should also have those
+	// of Introduced that the driver lacks.
+	Lacks Features
+	// WorkgroupMemory is the device's limit in bytes. Zero stands for WebGPU's default.
+	WorkgroupMemory int
+	// TableGroup is a bind group that the shader leaves free, and TableBytes the most that it can hold.
+	TableGroup, TableBytes int
+}
+
+// Introduced are the features that lowering may add to a shader while it removes others.
+const Introduced = Constants | PointerParameters | DeadCode
+
+// Lowered is text that was made from a module.
+type Lowered struct {
+	Text string
+	// Entry is the name in Text of the target's entry point.
+	Entry string
+	// Tables, unless it is nil, must be bound as read-only storage at index 0 of the target's TableGroup.
+	Tables []byte
+
+	maps []sourceMap // one for each rewrite, in order
+}
+
+// Origin maps an offset in Text to one in the module's source.
+func (l *Lowered) Origin(offset int) int {
+	for _, marks := range slices.Backward(l.maps) {
+		offset = marks.origin(offset)
+	}
+	return offset
+}
+
+// A pass removes features. It is made afresh for each writer.
+type pass struct {
+	removes Features
+	start   func(*writer, Target) rule
+}
+
+// The passes of a round share one writer. Each round's text is parsed for the next.
+var rounds = [][]pass{
+	{{Overrides, inlineOverrides}},
+	{
+		{LinearIndexing | SubgroupsIn2D | ZeroedMemory, wrapEntryPoints},
+		{SwizzleAssignment, assignWholeVectors},
+		{CompoundOrder, expandCompounds},
+	},
+	{{ShortCircuit, outlineConditions}},
+	{{PointerParameters | pointerLets, inlinePointers}},
+	{{Float16 | UniformLayout, flattenMemory}, {Float16, widenF16}},
+	{
+		{DeadCode, dropDeadCode},
+		{Requirements | Diagnostics | Float16 | SubgroupsDirective | SubgroupMatrices, dropDirectives},
+		{LargeTables, moveTablesToBuffer},
+		{ValueIndexing, indexThroughMemory},
+		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
+		{Constants, foldConstants},
+		{DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation, guardIntegers},
+		{NestedAlignment, repeatAlignment},
+		{LoopVariables, zeroLoopVariables},
+		{RareSyntax, simplifySyntax},
+		{PackedIntegers | QuantizeToF16, callPolyfills},
+	},
+}
+
+// Lower rewrites the shader so that it has none of the features that the target lacks, and drops
+// what the entry point doesn't use. If there is nothing to remove, the text is the source.
+// Its error is an Errors.
+func (m *Module) Lower(target Target) (result *Lowered, err error) {
+	result = &Lowered{Text: m.Source, Entry: target.Entry}
+	m.findFeatures()
+	if m.IsSpecialized() {
+		target.Lacks |= Overrides
+	}
+	if m.has&unmodelledUse != 0 {
+		target.Lacks &= Overrides | LoopVariables | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
+	}
+	defer func() {
+		if stop := recover(); stop != nil {
+			problem, isError := stop.(*syntax.Error)
+			if !isError {
+				panic(stop)
+			}
+			problem.Offset = result.Origin(problem.Offset)
+			problem.End = max(problem.Offset, result.Origin(problem.End))
+			result, err = nil, syntax.Errors{problem}
+		}
+	}()
+	kept := m.ReachedFrom(target.Entry)
+	m.refuse(kept, target.Lacks&(Subgroups|SubgroupMatrices))
+	m.refuseHugeValues(kept)
+	if m.has&target.Lacks == 0 {
+		return result, nil
+	}
+	// The passes need the size of every array.
+	target.Lacks |= Overrides
+	for i, round := range rounds {
+		isLast := i == len(rounds)-1
+		if w := m.startRound(round, kept, target, isLast); w != nil {
+			w.module()
+			result.Text, result.Tables, result.maps = string(w.out), w.tables, append(result.maps, w.marks)
+			if result.Entry != "" {
+				result.Entry = w.name(m.Global(result.Entry))
+			}
+			if !isLast {
+				m = reparse(result.Text)
+				kept = m.ReachedFrom(result.Entry)
+			}
+		}
+	}
+	return result, nil
+}
+
+// startRound returns nil if the round has nothing to do. The last always runs, since it prunes.
+func (m *Module) startRound(round []pass, kept []*check.Symbol, target Target, isLast bool) *writer {
+	var has Features
+	for _, s := range kept {
+		has |= m.hasIn[s.Index]
+	}
+	if isLast {
+		has |= m.has
+	}
+	if has&target.Lacks&(Float16|UniformLayout) != 0 {
+		// Memory can be flattened only where each access names its variable.
+		target.Lacks |= PointerParameters | pointerLets
+	}
+	isNeeded := func(p pass) bool { return p.removes&has&target.Lacks != 0 }
+	if !isLast && !slices.ContainsFunc(round, isNeeded) {
+		return nil
+	}
+	w := newWriter(m, kept)
+	w.renames = map[*check.Symbol]string{}
+	for _, p := range round {
+		if isNeeded(p) {
+			w.rules = append(w.rules, p.start(w, target))
+		}
+	}
+	return w
+}
+
+// refuse stops at the first use of a feature that can't be lowered.
+func (m *Module) refuse(kept []*check.Symbol, lacks Features) {
+	for _, s := range kept {
+		if m.hasIn[s.Index]&lacks == 0 {
+			continue
+		}
+		s.Decl.Walk(func(n *syntax.Node) bool {
+			if what, f := m.extensionUse(n); f&lacks != 0 {
+				panic(lackError(n, what, f))
+			}
+			return true
+		})
+	}
+}
+
+// refuseHugeValues stops what would take a driver's compiler gigabytes, or crash it.
+func (m *Module) refuseHugeValues(kept []*check.Symbol) {
+	for _, s := range kept {
+		if m.hasIn[s.Index]&hugeType == 0 || s.Kind == check.ConstSymbol {
+			continue
+		}
+		s.Decl.Walk(func(n *syntax.Node) bool {
+			t := m.TypeOf(n)
+			if n.Kind == syntax.ValueDecl && (m.SymbolOf(n).Space == types.FunctionSpace || m.SymbolOf(n).Space == types.PrivateSpace) || n.Kind == syntax.Parameter {
+				t = m.SymbolOf(n).Type
+			} else if m.Of(n).IsType || m.IsReference(n) && !m.Of(n).IsLoaded {
+				return true
+			}
+			if t != nil && t.Size() > maxOwnBytes {
+				panic(syntax.Errorf(n.Span, "%s is over the %d KiB that an invocation can hold as one value: use a buffer", t, maxOwnBytes>>10))
+			}
+			return !m.IsConstant(n)
+		})
+	}
+}
+
+func (m *Module) extensionUse(n *syntax.Node) (what string, f Features) {
+	switch {
+	case n.Kind == syntax.CallExpr && m.BuiltinOf(n) != nil:
+		return m.BuiltinOf(n).Name, functionFeature(m.BuiltinOf(n))
+	case n.Kind == syntax.Attribute && n.Name.Text == "builtin":
+		return n.First.Name.Text, valueFeature(n.First.Name.Text)
+	case n.Kind == syntax.IdentExpr && m.Of(n).IsType && m.TypeOf(n).Kind == types.SubgroupMatrix:
+		return n.Name.Text, SubgroupMatrices
+	}
+	return "", 0
+}

@@ -1,0 +1,152 @@
+package lower
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/check"
+	"github.com/prewgsl/prewgsl/internal/wgsl/internal/wgsltest"
+)
+
+const everything = SubgroupsDirective - 1
+
+// permanent are the features whose constructs stay, guarded, and those that polyfills bring back.
+const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation | DeadCode | NestedAlignment
+
+func parse(source string) (*Module, error) {
+	checked, err := check.Parse(source, check.Options{})
+	return New(checked), err
+}
+
+func mustParse(t testing.TB, source string) *Module {
+	t.Helper()
+	m, err := parse(wgsltest.WithMain(source))
+	if err != nil {
+		t.Fatalf("%v in:\n%.6000s", err, source)
+	}
+	return m
+}
+
+func mustLower(t testing.TB, m *Module, target Target) *Lowered {
+	t.Helper()
+	lowered, err := m.Lower(target)
+	if err != nil {
+		t.Fatalf("lacking %s: %v", target.Lacks, err)
+	}
+	return lowered
+}
+
+func TestEachPassRemovesItsFeature(t *testing.T) {
+	m := mustParse(t, wgsltest.Read(t, "compute.wgsl"))
+	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D {
+		t.Fatalf("the sample lacks %s", missing)
+	}
+	for feature := Features(1); feature <= everything; feature <<= 1 {
+		// Each alone, and each with all that come before or after it.
+		for _, lacks := range []Features{feature, 2*feature - 1, everything &^ (feature - 1)} {
+			lowered := mustLower(t, m, Target{Entry: "main", Lacks: lacks, TableGroup: 1, TableBytes: 1024})
+			if left := mustParse(t, lowered.Text).Features() & lacks &^ permanent; left != 0 {
+				t.Errorf("lacking %s leaves %s in\n%s", lacks, left, lowered.Text)
+			}
+		}
+	}
+}
+
+func TestNothingToLowerLeavesTheSource(t *testing.T) {
+	source := "fn unused() {} // kept\n" + wgsltest.WithMain("{{ var a = 1u; if a > 1u && a < 3u { a = 2u; } }}")
+	if got := mustLower(t, mustParse(t, source), Target{Lacks: ShortCircuit | Float16}); got.Text != source || got.Origin(9) != 9 {
+		t.Errorf("got %q", got.Text)
+	}
+}
+
+func TestLoweredText(t *testing.T) {
+	for _, c := range []struct {
+		lacks        Features
+		source, want string
+	}{
+		{Constants, "const N = 2; {{ var a: array<u32, N * 2>; a[N] = 1 - 2 + N; let b = vec2(a[0], 1); let c = f32(a[0]) - -0.5; }}",
+			"var a: array<u32, 4>; a[2i] = 1u; let b = vec2<u32>(a[0i], 1u); let c = f32(a[0i]) - (-0.5f);"},
+		{Constants, "fn f() -> i32 { return(-2147483648); } {{ f(); }}", "return (-2147483647i - 1i);"},
+		{ShortCircuit, "fn pure(a: u32) -> bool { return a > 1; } fn ends() -> bool { loop { return true; } } {{ let a = pure(1) && pure(2); let b = a || ends(); }}",
+			"let a = pure(1) && pure(2); let b = or_else(a);"},
+		{SubgroupsDirective, "enable f16, subgroups; {{ let a = subgroupAdd(1h); }}", "enable f16; @compute"},
+		{Subgroups | SubgroupsDirective, "enable subgroups; fn unused() -> bool { return subgroupElect(); } {{}}", "fn main"},
+		{Float16, "enable f16; @group(0) @binding(0) var<storage, read_write> o: array<vec4h>; {{ o[1] = o[0]; }}", "o: array<u32>;"},
+		{Float16, "enable f16; var<workgroup> w: array<f16, 4096>; {{ w[1] = w[0]; }}", "w: array<f32, 4096>;"},
+		{Float16, "enable f16; var<workgroup> w: array<f16, 4098>; {{ w[1] = w[0]; }}", "w: array<atomic<u32>, 2049u>;"},
+		{WideShifts, "{{ var a = 5u; a <<= a + 1; a = a >> 3; }}", "a <<= ((a + 1) & u32(31u)); a = a >> 3;"},
+		{DivisionByZero, "{{ var a = 5u; a /= a + 1; a = a % 3; }}", "a /= max(a + 1, u32(1u)); a = a % 3;"},
+	} {
+		got := mustLower(t, mustParse(t, c.source), Target{Lacks: c.lacks}).Text
+		if !strings.Contains(got, c.want) {
+			t.Errorf("lacking %s, got\n%s\nwant it to hold\n%s", c.lacks, got, c.want)
+		}
+	}
+}
+
+func TestEntryPointKeepsItsNameIfItCan(t *testing.T) {
+	for name, want := range map[string]string{"normalize": "normalize", "round": "round_1"} {
+		m := mustParse(t, "enable f16; @compute @workgroup_size(1) fn "+name+"() { var a = 1h; a *= a; }")
+		lowered := mustLower(t, m, Target{Entry: name, Lacks: Lowerable})
+		if got := mustParse(t, lowered.Text).EntryPoints[0].Name; got != want || lowered.Entry != want {
+			t.Errorf("%s became %s, reported as %s", name, got, lowered.Entry)
+		}
+	}
+}
+
+func TestOriginSurvivesEveryPass(t *testing.T) {
+	source := wgsltest.Read(t, "compute.wgsl")
+	m := mustParse(t, source)
+	for _, lowered := range []*Lowered{m.Prune(), m.Minify(), mustLower(t, m, Target{Lacks: Lowerable})} {
+		for _, piece := range []string{"workgroupBarrier()", "continuing", "switch", "while"} {
+			if got, want := lowered.Origin(strings.Index(lowered.Text, piece)+2), strings.Index(source, piece)+2; got != want {
+				t.Errorf("%s maps to %d, want %d", piece, got, want)
+			}
+		}
+	}
+	// A helper is blamed on the first thing that needed it.
+	lowered := mustLower(t, m, Target{Lacks: Lowerable})
+	if got, want := lowered.Origin(strings.Index(lowered.Text, "fn dot4I8Packed")), strings.Index(source, "dot4I8Packed"); got != want {
+		t.Errorf("the polyfill maps to %d, want %d", got, want)
+	}
+}
+
+func TestWhatCannotBeLoweredIsNamed(t *testing.T) {
+	source := wgsltest.Read(t, "subgroups.wgsl")
+	for lacks, at := range map[Features]string{Subgroups: "@builtin(subgroup_invocation_id)", SubgroupMatrices: "subgroupMatrixLoad"} {
+		_, err := mustParse(t, source).Lower(Target{Lacks: lacks})
+		if e := wgsltest.ErrorsOf(t, err)[0]; Lacking(e) != lacks || e.Offset != strings.Index(source, at) {
+			t.Errorf("lacking %s: got %+v", lacks, e)
+		}
+	}
+}
+
+func TestPrune(t *testing.T) {
+	got := mustParse(t, `// Licence.
+enable f16; // kept
+// Goes with unused.
+fn unused() {} // goes too
+struct Dropped { a: u32 };
+/* Stays,
+   with SIZE. */
+const SIZE = 1; const OTHER = 2; // about OTHER
+@compute @workgroup_size(SIZE) fn main() { let unused = 1; }
+`).Prune().Text
+	const want = `// Licence.
+enable f16; // kept
+/* Stays,
+   with SIZE. */
+const SIZE = 1;@compute @workgroup_size(SIZE) fn main() { let unused = 1; }
+`
+	if got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestMinifyKeepsTokensApart(t *testing.T) {
+	got := mustParse(t, "{{ var é : vec2 < i32 > = vec2(1) ; var b = 1 ; /* gone */ b = b - - 1 / * & b ; b = b & * & b ; }}").Minify().Text
+	const want = "@compute@workgroup_size(1)fn main(){var é:vec2<i32> =vec2(1);var b=1;b=b- -1/ *&b;b=b&*&b;}\n"
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,75 @@
+package lower
+
+import (
+	_ "embed"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
+)
+
+//go:embed polyfills.wgsl
+var polyfillSource string
+
+// polyfills holds each function's text after its name.
+var polyfills = sync.OnceValue(func() map[string]string {
+	functions := map[string]string{}
+	for paragraph := range strings.SplitSeq(strings.ReplaceAll(polyfillSource, "\r", ""), "\n\n") {
+		if _, function, found := strings.Cut(paragraph, "fn "); found {
+			open := strings.IndexByte(function, '(')
+			functions[function[:open]] = strings.TrimSpace(function[open:]) + "\n"
+		}
+	}
+	return functions
+})
+
+var placeholders = map[string]*types.Type{"FLOAT": types.F32Type, "BITS": types.U32Type, "INT": types.I32Type}
+
+// isNeededAsIs says that generated code or the runtime may need a name's other meaning.
+func (m *Module) isNeededAsIs(n *syntax.Name) bool {
+	if m.Predeclared(n) == nil {
+		return true
+	}
+	f := m.Predeclared(n).Function
+	return f == nil || f.Fold == nil || strings.Contains(polyfillSource, n.Text+"(") || strings.HasSuffix(n.Text, "Bits")
+}
+
+// polyfill names a function of polyfills.wgsl, for vectors of a width if it is generic.
+func (w *writer) polyfill(function string, width int) string {
+	return w.helper(function, strconv.Itoa(width), func(name string) {
+		text := polyfills()[function]
+		for placeholder, scalar := range placeholders {
+			text = strings.ReplaceAll(text, placeholder, types.VectorOf(scalar, width).String())
+		}
+		w.print("fn ", name)
+		// Each call of another polyfill brings that in, under its own new name.
+		for piece := range strings.SplitAfterSeq(text, "(") {
+			start := strings.LastIndexAny(strings.TrimSuffix(piece, "("), " ,") + 1
+			if callee := strings.TrimSuffix(piece[start:], "("); polyfills()[callee] != "" {
+				piece = piece[:start] + w.polyfill(callee, 1) + "("
+			}
+			w.write(piece)
+		}
+	})
+}
+
+// callPolyfills replaces the built-in functions that the driver lacks.
+func callPolyfills(w *writer, target Target) rule {
+	return func(n *syntax.Node) bool {
+		if n.Kind != syntax.CallExpr || w.BuiltinOf(n) == nil || functionFeature(w.BuiltinOf(n))&target.Lacks == 0 {
+			return false
+		}
+		function, width := w.BuiltinOf(n).Name, 1
+		if functionFeature(w.BuiltinOf(n)) == QuantizeToF16 {
+			function, width = "round_to_f16", max(w.TypeOf(n).Width(), 1)
+		}
+		if w.IsConstant(n) {
+			w.write(w.literal(w.ValueOf(n)))
+		} else {
+			w.print(w.polyfill(function, width), "(", listOf(n.Second()), ")")
+		}
+		return true
+	}
+}

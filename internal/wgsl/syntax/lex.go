@@ -1,0 +1,295 @@
+package syntax
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
+)
+
+// A lexer splits source into tokens. On the way it tells the < and > of template lists from
+// comparisons, by the specification's template list discovery.
+type lexer struct {
+	src      string
+	tokens   []token
+	names    map[string]*Name
+	slab     slab.Slab[Name]
+	comments []Span
+
+	depth   int // of ( and [
+	pending []templateCandidate
+}
+
+// A templateCandidate is a < after a name, which opens a template list if a > follows in time.
+type templateCandidate struct{ token, depth int }
+
+var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
+
+func checkEncoding(src string) {
+	if len(src) >= 1<<30 {
+		panic(Errorf(Span{}, "the shader is larger than 1 GiB"))
+	}
+	if i := strings.IndexByte(src, 0); i >= 0 {
+		panic(Errorf(spanOf(i, i+1), "the shader holds a NUL byte"))
+	}
+	if utf8.ValidString(src) {
+		return
+	}
+	for i, r := range src {
+		if r == utf8.RuneError && !strings.HasPrefix(src[i:], string(utf8.RuneError)) {
+			panic(Errorf(spanOf(i, i+1), "the shader is not valid UTF-8"))
+		}
+	}
+}
+
+var isWordByte = func() (is [256]bool) {
+	for _, b := range []byte("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") {
+		is[b] = true
+	}
+	return is
+}()
+
+func isDigit(b byte) bool    { return b-'0' < 10 }
+func isHexDigit(b byte) bool { return isDigit(b) || (b|0x20)-'a' < 6 }
+
+// at gives 0 past the end.
+func (l *lexer) at(i int) byte {
+	if i < len(l.src) {
+		return l.src[i]
+	}
+	return 0
+}
+
+func (l *lexer) emit(kind TokenKind, start, end int) int {
+	if len(l.tokens) > MaxTokens {
+		panic(Errorf(spanOf(start, end), "the shader has more than %d tokens", MaxTokens))
+	}
+	l.tokens = append(l.tokens, token{Kind: kind, Span: spanOf(start, end)})
+	return end
+}
+
+func (l *lexer) comment(start, end int) int {
+	l.comments = append(l.comments, spanOf(start, end))
+	return end
+}
+
+func (l *lexer) run() {
+	checkEncoding(l.src)
+	l.names = make(map[string]*Name, min(len(l.src)/40, 1024))
+	src := l.src
+	for i := 0; i < len(src); {
+		switch b := src[i]; {
+		case b == ' ' || b-'\t' <= '\r'-'\t':
+			i++
+		case isDigit(b) || b == '.' && isDigit(l.at(i+1)):
+			i = l.emit(Number, i, l.numberEnd(i))
+		case isWordByte[b]:
+			i = l.word(i)
+		case b == '/' && l.at(i+1) == '/':
+			i = l.comment(i, l.lineEnd(i))
+		case b == '/' && l.at(i+1) == '*':
+			i = l.comment(i, l.blockCommentEnd(i))
+		case punctuation[b] != EOF:
+			i = l.operator(i)
+		default:
+			i = l.rareCharacter(i)
+		}
+	}
+	l.emit(EOF, len(src), len(src))
+}
+
+func isLineBreak(r rune) bool {
+	return r >= '\n' && r <= '\r' || r == '\u0085' || r == '\u2028' || r == '\u2029'
+}
+
+func (l *lexer) rareCharacter(i int) int {
+	r, size := utf8.DecodeRuneInString(l.src[i:])
+	switch {
+	case isLineBreak(r) || r == '\u200e' || r == '\u200f':
+		return i + size
+	case unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start):
+		return l.word(i)
+	}
+	panic(Errorf(spanOf(i, i+size), "unexpected character %#U", r))
+}
+
+func (l *lexer) lineEnd(i int) int {
+	for n, r := range l.src[i:] {
+		if isLineBreak(r) {
+			return i + n
+		}
+	}
+	return len(l.src)
+}
+
+func (l *lexer) blockCommentEnd(start int) int {
+	depth := 0
+	for i := start; i+1 < len(l.src); i++ {
+		switch l.src[i : i+2] {
+		case "/*":
+			depth++
+			i++
+		case "*/":
+			i++
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	panic(Errorf(spanOf(start, start+2), "this comment is never closed"))
+}
+
+var wordRunes = []*unicode.RangeTable{
+	unicode.L, unicode.Nl, unicode.Other_ID_Start, unicode.Mn, unicode.Mc, unicode.Nd, unicode.Pc, unicode.Other_ID_Continue,
+}
+
+func (l *lexer) word(start int) int {
+	src, end := l.src, start
+	for end < len(src) && isWordByte[src[end]] {
+		end++
+	}
+	for l.at(end) >= utf8.RuneSelf || isWordByte[l.at(end)] {
+		r, size := utf8.DecodeRuneInString(src[end:])
+		if !unicode.In(r, wordRunes...) {
+			break
+		}
+		end += size
+	}
+	text := src[start:end]
+	n := l.names[text]
+	if n == nil {
+		n = l.slab.New()
+		n.Text, n.ID, n.token = text, int32(len(l.names)), Ident
+		if kind := keywords()[text]; kind != EOF {
+			n.token, n.isReserved = kind, kind == Ident
+		}
+		l.names[text] = n
+	}
+	l.emit(n.token, start, end)
+	l.tokens[len(l.tokens)-1].Name = n
+	return end
+}
+
+func (l *lexer) numberEnd(i int) int {
+	inMantissa, exponentMark := isDigit, byte('e')
+	isHex := l.at(i) == '0' && l.at(i+1)|0x20 == 'x' && (isHexDigit(l.at(i+2)) || l.at(i+2) == '.' && isHexDigit(l.at(i+3)))
+	if isHex {
+		inMantissa, exponentMark, i = isHexDigit, 'p', i+2
+	}
+	skip := func(accept func(byte) bool) {
+		for accept(l.at(i)) {
+			i++
+		}
+	}
+	skip(inMantissa)
+	isFloat, hasExponent := l.at(i) == '.', false
+	if isFloat {
+		i++
+		skip(inMantissa)
+	}
+	if l.at(i)|0x20 == exponentMark {
+		digits := i + 1
+		if l.at(digits) == '+' || l.at(digits) == '-' {
+			digits++
+		}
+		if isDigit(l.at(digits)) {
+			i, isFloat, hasExponent = digits, true, true
+			skip(isDigit)
+		}
+	}
+	suffix := l.at(i)
+	if (suffix == 'i' || suffix == 'u') && !isFloat || (suffix == 'f' || suffix == 'h') && (hasExponent || !isHex) {
+		i++
+	}
+	return i
+}
+
+func (l *lexer) operator(start int) int {
+	kind, end := punctuation[l.src[start]], start+1
+	if last := len(l.pending) - 1; kind == Greater && last >= 0 && l.pending[last].depth == l.depth {
+		l.tokens[l.pending[last].token].Kind = TemplateOpen
+		l.pending = l.pending[:last]
+		return l.emit(TemplateClose, start, end)
+	}
+	if kind >= Assign {
+		if pair := pairOf(kind, l.at(end)); pair != EOF {
+			kind, end = pair, end+1
+		}
+		if kind >= Plus && kind <= ShiftRight && l.at(end) == '=' {
+			l.track(Assign)
+			l.emit(Compound, start, end+1)
+			l.tokens[len(l.tokens)-1].Op = kind
+			return end + 1
+		}
+	}
+	l.track(kind)
+	return l.emit(kind, start, end)
+}
+
+// pairOf is the token of two characters that starts with first, or EOF.
+func pairOf(first TokenKind, second byte) TokenKind {
+	switch [2]TokenKind{first, punctuation[second]} {
+	case [2]TokenKind{Plus, Plus}:
+		return Increment
+	case [2]TokenKind{Minus, Minus}:
+		return Decrement
+	case [2]TokenKind{Minus, Greater}:
+		return Arrow
+	case [2]TokenKind{And, And}:
+		return AndAnd
+	case [2]TokenKind{Or, Or}:
+		return OrOr
+	case [2]TokenKind{Less, Less}:
+		return ShiftLeft
+	case [2]TokenKind{Greater, Greater}:
+		return ShiftRight
+	case [2]TokenKind{Less, Assign}:
+		return LessEqual
+	case [2]TokenKind{Greater, Assign}:
+		return GreaterEqual
+	case [2]TokenKind{Assign, Assign}:
+		return Equal
+	case [2]TokenKind{Not, Assign}:
+		return NotEqual
+	}
+	return EOF
+}
+
+// track keeps the candidates for template lists up to date with the next token.
+func (l *lexer) track(kind TokenKind) {
+	switch kind {
+	case Less:
+		if n := len(l.tokens); n > 0 && (l.tokens[n-1].Kind == Ident || l.tokens[n-1].Kind == Var) {
+			l.pending = append(l.pending, templateCandidate{n, l.depth})
+		}
+	case LParen, LBracket:
+		l.depth++
+	case RParen, RBracket, AndAnd, OrOr:
+		for len(l.pending) > 0 && l.pending[len(l.pending)-1].depth >= l.depth {
+			l.pending = l.pending[:len(l.pending)-1]
+		}
+		if kind == RParen || kind == RBracket {
+			l.depth = max(l.depth-1, 0)
+		}
+	case Assign, Semicolon, LBrace, Colon:
+		l.depth, l.pending = 0, l.pending[:0]
+	}
+}
+
+// WouldJoin says whether two tokens that end and start so might read differently with no space between.
+func WouldJoin(last, first byte) bool {
+	inWord := func(b byte) bool { return isWordByte[b] || b >= utf8.RuneSelf }
+	switch kind := punctuation[last]; {
+	case inWord(first):
+		return inWord(last)
+	case last == '/':
+		return first == '/' || first == '*'
+	default:
+		return pairOf(kind, first) != EOF
+	}
+}
+
+// IsWordByte reports whether b is an ASCII letter, a digit or an underscore.
+func IsWordByte(b byte) bool { return isWordByte[b] }

@@ -1,0 +1,173 @@
+package syntax
+
+// The functions here also return the height of the tree that they built, so that a long chain of
+// operators is refused before anything recurses over it.
+
+func (p *parser) expression() *Node {
+	n, _ := p.nested()
+	return n
+}
+
+func (p *parser) nested() (*Node, int) {
+	p.enter()
+	n, height := p.binary(Logical)
+	p.nesting--
+	return n, height
+}
+
+// WGSL orders only some of its operators. Bitwise ones and shifts take unary operands, and
+// comparisons don't chain.
+type precedence uint8
+
+const (
+	NotBinary precedence = iota
+	Logical
+	Bitwise
+	Comparison
+	Shift
+	Additive
+	Multiplicative
+)
+
+var precedences = [TokenKinds]precedence{
+	AndAnd: Logical, OrOr: Logical, And: Bitwise, Or: Bitwise, Xor: Bitwise,
+	Less: Comparison, Greater: Comparison, LessEqual: Comparison, GreaterEqual: Comparison,
+	Equal: Comparison, NotEqual: Comparison, ShiftLeft: Shift, ShiftRight: Shift,
+	Plus: Additive, Minus: Additive, Decrement: Additive, Star: Multiplicative, Slash: Multiplicative, Percent: Multiplicative,
+}
+
+// mixes says whether an operand of outer may be an inner operation with no parentheses.
+func mixes(outer, inner TokenKind) bool {
+	switch a, b := outer.Precedence(), inner.Precedence(); a {
+	case Logical:
+		return outer == inner || b >= Comparison
+	case Bitwise:
+		return outer == inner
+	case Comparison:
+		return b > Comparison
+	case Shift:
+		return false
+	}
+	return true
+}
+
+func (p *parser) binary(lowest precedence) (*Node, int) {
+	left, height := p.unary()
+	for p.tok.Kind.Precedence() >= lowest {
+		b, at := p.wrap(BinaryExpr, left), p.tok.Span
+		b.Op = p.takeOperator()
+		right, rightHeight := p.binary(b.Op.Precedence() + 1)
+		b.add(right)
+		for _, operand := range [2]*Node{left, right} {
+			if operand.Kind == BinaryExpr && !mixes(b.Op, operand.Op) {
+				panic(Errorf(at, "mixing %s and %s needs parentheses", operand.Op, b.Op))
+			}
+		}
+		left, height = p.close(b), p.above(max(height, rightHeight))
+	}
+	return left, height
+}
+
+// takeOperator takes only the first half of --, which is two operators in a--b.
+func (p *parser) takeOperator() TokenKind {
+	op := p.tok.Kind
+	if op == Decrement {
+		p.tok.Kind = Minus
+		p.tok.Start++
+		return Minus
+	}
+	p.advance()
+	return op
+}
+
+func (p *parser) above(height int) int {
+	if height >= maxExpressionDepth {
+		panic(Errorf(p.tok.Span, "this expression is more than %d operations deep", maxExpressionDepth))
+	}
+	return height + 1
+}
+
+func (p *parser) unary() (*Node, int) {
+	switch p.tok.Kind {
+	case Minus, Decrement, Not, Tilde, Star, And:
+		b := p.open(UnaryExpr)
+		b.Op = p.takeOperator()
+		p.enter()
+		operand, height := p.unary()
+		p.nesting--
+		b.add(operand)
+		return p.close(b), p.above(height)
+	}
+	n, height := p.primary()
+	for {
+		var b builder
+		switch {
+		case p.accept(Dot):
+			if p.tok.Kind != Ident {
+				panic(p.unexpected("the name of a member"))
+			}
+			b = p.wrap(MemberExpr, n)
+			b.Name = p.tok.Name
+			p.advance()
+		case p.accept(LBracket):
+			b = p.wrap(IndexExpr, n)
+			index, indexHeight := p.nested()
+			b.add(index)
+			height = max(height, indexHeight)
+			p.expect(RBracket)
+		default:
+			return n, height
+		}
+		n, height = p.close(b), p.above(height)
+	}
+}
+
+func (p *parser) primary() (*Node, int) {
+	switch p.tok.Kind {
+	case Number, True, False:
+		return p.leaf(LiteralExpr).Node, 1
+	case LParen:
+		b := p.leaf(ParenExpr)
+		inner, height := p.nested()
+		b.add(inner)
+		p.expect(RParen)
+		return p.close(b), p.above(height)
+	case Ident:
+		callee, height := p.templatedName()
+		if !p.accept(LParen) {
+			return callee, height
+		}
+		b := p.wrap(CallExpr, callee)
+		height = max(height, p.arguments(&b, RParen))
+		return p.close(b), p.above(height)
+	}
+	panic(p.unexpected("an expression"))
+}
+
+func (p *parser) templatedName() (*Node, int) {
+	b := p.identifier(IdentExpr)
+	if !p.accept(TemplateOpen) {
+		return b.Node, 1
+	}
+	height := p.templateArguments(&b)
+	return p.close(b), p.above(height)
+}
+
+func (p *parser) templateArguments(b *builder) (tallest int) {
+	if p.tok.Kind == TemplateClose {
+		panic(p.unexpected("a template argument"))
+	}
+	return p.arguments(b, TemplateClose)
+}
+
+func (p *parser) arguments(b *builder, closing TokenKind) (tallest int) {
+	p.list(b, closing, func(p *parser) *Node {
+		argument, height := p.nested()
+		tallest = max(tallest, height)
+		return argument
+	})
+	return tallest
+}
+
+// Precedence says how tightly a binary operator binds. It is NotBinary for any other token.
+func (k TokenKind) Precedence() precedence { return precedences[k] }
