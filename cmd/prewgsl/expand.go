@@ -3,7 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/outfile"
 )
 
 func init() { commands = append(commands, newExpandCommand) }
@@ -43,5 +45,6 @@ func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
 	if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
 		return err
 	}
-	return writeOutput(cmd, f.output, code, v.Template().Paths())
+	_, _, _ = v.Template().Inline() // This opens the includes of every branch.
+	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(code), Kind: gen.ExpansionKind(f.output, code)}, v.Template().Paths())
 }

@@ -42,6 +42,7 @@ and left untouched when it has not changed.`,
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write to `OUT`: a file, or for wgsl a folder")
 	flags.StringVar(&f.options.Package, "package", "", "`NAME` of the Go package (default: the one in OUT's folder) or the C++ namespace")
 	flags.BoolVar(&f.options.Unexpanded, "unexpanded", false, "embed the templates themselves, with their includes inlined")
+	flags.BoolVar(&f.options.AllowInvalid, "allow-invalid", false, "write variants that are not valid WGSL too, with a warning")
 	flags.StringVar(&f.options.Depfile, "depfile", "", "write the inputs to `FILE`, as a Make rule")
 	flags.BoolVar(&f.check, "check", false, "write nothing, and fail if the output is out of date")
 	flags.BoolVar(&f.watch, "watch", false, "keep running, and generate again when an input changes")
@@ -66,10 +67,13 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 	if f.watch {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		return gen.Watch(ctx, o, func(plan *gen.Plan, err error) {
-			if printDiagnostics(stderr, plan.Warnings); err != nil {
+		return gen.Watch(ctx, o, func(plan *gen.Plan, wrote bool, err error) {
+			switch printDiagnostics(stderr, plan.Warnings); {
+			case err != nil:
 				printError(stderr, err)
-			} else {
+			case wrote:
+				fprintf(stderr, "wrote %s\n", o.Output)
+			default:
 				fprintf(stderr, "%s is up to date\n", o.Output)
 			}
 		})

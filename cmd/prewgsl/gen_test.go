@@ -69,3 +69,11 @@ func TestGenCheckIgnoresWindowsLineEnds(t *testing.T) {
 		t.Errorf("status %d, %v\n%s", got.status, err, got.stderr)
 	}
 }
+
+func TestStandardOutputByNameIsAppendedTo(t *testing.T) {
+	dir := folderWith(t, map[string]string{"a.wgsl": "const a = 1;\n"})
+	got := replay(t, dir, "$ { echo first; prewgsl a.wgsl -o /dev/stdout; echo next; } > log; prewgsl a.wgsl -o /dev/stdout >> log; cat log\n")
+	if !strings.HasSuffix(got, "\nfirst\nconst a = 1;\nnext\nconst a = 1;\n") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -49,6 +51,16 @@ func printDiagnostics(w io.Writer, diagnostics []prewgsl.Diagnostic) {
 	for i := range diagnostics {
 		printError(w, &diagnostics[i])
 	}
+}
+
+// writeResult writes a command's one output, to standard output if its path is "" or "-".
+func writeResult(cmd *cobra.Command, f outfile.File, inputs []string) (err error) {
+	if f.Path == "" || f.Path == "-" {
+		_, err = cmd.OutOrStdout().Write(f.Data)
+	} else {
+		_, err = f.Write(inputs...)
+	}
+	return err
 }
 
 func newJSONEncoder(w io.Writer) *json.Encoder {

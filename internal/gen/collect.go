@@ -3,6 +3,7 @@ package gen
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -67,12 +68,18 @@ func (p *Plan) fill(s *shader, o Options) error {
 	if err := inspect.InOrder(selection.Variants, c.expand, c.add); err != nil {
 		return err
 	}
-	if d, ok := errors.AsType[*diag.Diagnostic](c.firstInvalid); ok {
-		warning := *d
-		warning.Severity = diag.Warning
-		warning.Notes = []string{fmt.Sprintf("%d of %d variants are not valid WGSL: prewgsl check says more", c.invalid, len(s.variants))}
-		p.Warnings = append(p.Warnings, warning)
+	d, ok := errors.AsType[*diag.Diagnostic](c.firstInvalid)
+	if !ok {
+		return c.firstInvalid
 	}
+	finding := *d
+	finding.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("not valid WGSL in %d of %d variants: prewgsl check says more", c.invalid, len(s.variants)))
+	if !o.AllowInvalid {
+		finding.Notes = append(finding.Notes, "rule variants out with //#exclude or --variant, or keep them with --allow-invalid")
+		return &finding
+	}
+	finding.Severity = diag.Warning
+	p.Warnings = append(p.Warnings, finding)
 	return nil
 }
 

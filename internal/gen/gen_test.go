@@ -101,6 +101,9 @@ func expansionOf(t *testing.T, path, spec string) string {
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
+		if os.Getenv("REQUIRE_DRIVERS") != "" {
+			t.Fatalf("%s is not installed", program)
+		}
 		t.Skipf("%s is not installed", program)
 	}
 	var stderr bytes.Buffer
@@ -253,39 +256,6 @@ func TestOutputIsDeterministicAndUntouched(t *testing.T) {
 	}
 }
 
-func TestDepfileWorksWithMake(t *testing.T) {
-	o := project(t)
-	o.Depfile = "deps.d"
-	write(t, "big.wgsl.variants", "")
-	write(t, "Makefile", "out.js:\n\t@echo stale\n-include deps.d\n")
-	generate(t, o, "js", "out.js")
-	for _, input := range []string{"2 ops.wgsl", "inc/common.wgsl", "big.wgsl.variants"} {
-		for offset, want := range map[time.Duration]string{time.Hour: "stale\n", -time.Hour: ""} {
-			if err := os.Chtimes(input, time.Time{}, time.Now().Add(offset)); err != nil {
-				t.Fatal(err)
-			}
-			if got := run(t, "make", "-s", "--no-print-directory"); got != want {
-				t.Errorf("%s at %v: make said %q", input, offset, got)
-			}
-		}
-		if err := os.Chtimes(input, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func TestWriteKeepsLinksAndModes(t *testing.T) {
-	t.Chdir(t.TempDir())
-	write(t, "target", "old")
-	if err := errors.Join(os.Chmod("target", 0o640), os.Symlink("target", "link")); err != nil {
-		t.Fatal(err)
-	}
-	_, err := File{"link", []byte("new")}.Write()
-	if info, _ := os.Stat("target"); err != nil || read(t, "target") != "new" || info.Mode().Perm() != 0o640 {
-		t.Errorf("got %v, %v", info.Mode(), err)
-	}
-}
-
 func TestWatch(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "main.wgsl", "#include \"inc/a.wgsl\"\n")
@@ -294,7 +264,7 @@ func TestWatch(t *testing.T) {
 	reports, done := make(chan error, 100), make(chan error)
 	go func() {
 		o := Options{Files: []string{"main.wgsl"}, Lang: "js", Output: "out.js"}
-		done <- Watch(ctx, o, func(_ *Plan, err error) { reports <- err })
+		done <- Watch(ctx, o, func(_ *Plan, _ bool, err error) { reports <- err })
 	}()
 	await := func(want string) {
 		t.Helper()
@@ -310,17 +280,17 @@ func TestWatch(t *testing.T) {
 		}
 	}
 	await("a = 1")
-	write(t, "inc/saved", "const a = N;\n")
+	write(t, "inc/saved", "const a = 7;\n")
 	if err := os.Rename("inc/saved", "inc/a.wgsl"); err != nil {
 		t.Fatal(err)
 	}
-	await("a = N")
-	write(t, "main.wgsl.variants", "//#param N 2")
-	await("a = 2")
+	await("a = 7")
+	write(t, "main.wgsl.variants", "//#param a b")
+	await("b = 7")
 	write(t, "inc/a.wgsl", "#include \"b.wgsl\"\n")
 	await("cannot find include")
 	write(t, "inc/b.wgsl", "const a = 3;\n")
-	await("a = 3")
+	await("b = 3")
 	stop()
 	if err := <-done; err != nil {
 		t.Error(err)

@@ -3,82 +3,36 @@ package gen
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
+	"time"
 
-	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/prewgsl/prewgsl/internal/outfile"
 )
 
-// current reports whether the file already holds the data.
-func (f File) current() bool {
-	if info, err := os.Stat(f.Path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(f.Data)) {
-		return false
-	}
-	data, err := os.ReadFile(f.Path)
-	return err == nil && bytes.Equal(data, f.Data)
+// File and Spares are for callers that have yet to move to package outfile.
+type File struct {
+	Path string
+	Data []byte
 }
 
-// currentButForLineEnds is for an output that git has checked out with Windows line ends.
-func (f File) currentButForLineEnds() bool {
-	return File{Path: f.Path, Data: bytes.ReplaceAll(f.Data, []byte("\n"), []byte("\r\n"))}.current()
-}
-
-// Write replaces the file in one step, unless it already holds the data. It reports whether it wrote.
+// Write writes the file.
 func (f File) Write() (bool, error) {
-	if f.current() {
-		return false, nil
-	}
-	if info, err := os.Stat(f.Path); err == nil && !info.Mode().IsRegular() {
-		return true, os.WriteFile(f.Path, f.Data, 0o666) // a device or a pipe, such as /dev/stdout
-	}
-	path := f.Path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	if err == nil {
-		err = maybe.WriteFile(path, f.Data, 0o666)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // its path is that of a temporary file
-	}
-	if err != nil {
-		return false, fmt.Errorf("cannot write %s: %w", f.Path, err)
-	}
-	return true, nil
+	return outfile.File{Path: f.Path, Data: f.Data, Kind: manifestKind}.Write()
 }
 
-// Spares returns an error if any of the outputs is one of the inputs.
-func Spares(inputs []string, outputs ...string) error {
-	bySize := map[int64][]fs.FileInfo{}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && info.Mode().IsRegular() {
-			bySize[info.Size()] = append(bySize[info.Size()], info)
-		}
-	}
-	for _, output := range outputs {
-		info, err := os.Stat(output)
-		if err != nil {
-			continue
-		}
-		for _, input := range bySize[info.Size()] {
-			if os.SameFile(input, info) {
-				return fmt.Errorf("%s is one of the inputs, so it cannot be an output", output)
-			}
-		}
-	}
-	return nil
-}
+// Spares is outfile.CheckNotInputs.
+var Spares = outfile.CheckNotInputs
 
 // Outdated returns the files that Write would change or remove, the depfile and line ends aside.
 func (p *Plan) Outdated() []string {
 	var paths []string
 	for _, f := range p.Files {
-		if !f.current() && !f.currentButForLineEnds() {
+		// Git may have checked the file out with Windows line ends.
+		if !f.Current() && !(outfile.File{Path: f.Path, Data: bytes.ReplaceAll(f.Data, []byte("\n"), []byte("\r\n"))}).Current() {
 			paths = append(paths, f.Path)
 		}
 	}
@@ -90,10 +44,21 @@ func (p *Plan) Outdated() []string {
 	return paths
 }
 
-// Write brings the outputs up to date. The target comes last, so that after a crash a build
-// tool still sees it as old, and a manifest never lists a file that has not been written.
+// Write brings the outputs up to date, or writes nothing if any would replace a file that is not gen's own.
+// The target comes last, so that after a crash a build tool still sees it as old, and a manifest never
+// lists a file that has not been written.
 func (p *Plan) Write() (changed bool, err error) {
-	if p.depfile.Path != "" {
+	files := p.Files
+	if p.depfile != nil {
+		files = slices.Concat([]outfile.File{*p.depfile}, files)
+	}
+	if err := outfile.Check(p.Inputs, files...); err != nil {
+		return false, err
+	}
+	if err := outfile.CheckNotInputs(p.Inputs, p.Stale...); err != nil {
+		return false, err
+	}
+	if p.depfile != nil {
 		if _, err := p.depfile.Write(); err != nil {
 			return false, err
 		}
@@ -101,7 +66,7 @@ func (p *Plan) Write() (changed bool, err error) {
 	last := len(p.Files) - 1
 	wrote := make([]bool, len(p.Files))
 	var group errgroup.Group
-	group.SetLimit(3) // each waits for the disk
+	group.SetLimit(3) // Each waits for the disk.
 	for i, f := range p.Files[:last] {
 		group.Go(func() (err error) {
 			wrote[i], err = f.Write()
@@ -111,13 +76,28 @@ func (p *Plan) Write() (changed bool, err error) {
 	if err := group.Wait(); err != nil {
 		return false, err
 	}
-	if wrote[last], err = p.Files[last].Write(); err != nil {
-		return false, err
-	}
 	for _, path := range p.Stale {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return true, err
 		}
 	}
-	return slices.Contains(wrote, true), nil
+	if wrote[last], err = p.Files[last].Write(); err == nil && p.depfile != nil {
+		err = touchIfOlder(p.Files[last].Path, p.Inputs)
+	}
+	return slices.Contains(wrote, true), err
+}
+
+// touchIfOlder dates the target now if an input is newer. Otherwise an edit that changed nothing in
+// the output would make Make run the rule on every build from then on.
+func touchIfOlder(target string, inputs []string) error {
+	info, err := os.Stat(target)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	for _, input := range inputs {
+		if other, err := os.Stat(input); err == nil && other.ModTime().After(info.ModTime()) {
+			return os.Chtimes(target, time.Time{}, time.Now())
+		}
+	}
+	return nil
 }
