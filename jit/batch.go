@@ -22,7 +22,14 @@ type recording struct {
 	bounds   []bound
 	params   []byte
 	vars     []varUse
-	faults   []*fault
+	flags    []error
+	loans    []loan
+}
+
+// loan is a scratch buffer, lent to the launches from this one on.
+type loan struct {
+	memory      *memory
+	firstLaunch int
 }
 
 // launch is a dispatch with a bound for each of its kernel's slots or, without a kernel, a copy
@@ -34,7 +41,7 @@ type launch struct {
 	firstParam, paramLimit int
 }
 
-// bound is the range that a slot gets. With no buffer, it is a range of recording.params.
+// bound is the range that a slot gets. With no buffer, it is a flag or a range of recording.params.
 type bound = Range
 
 // Batch returns an empty batch.
@@ -87,12 +94,13 @@ func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
 	}
 	empty := groups[0] == 0
 	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params)}
-	varCount := len(b.vars)
+	varCount, flagCount := len(b.vars), len(b.flags)
 	if err := b.bindAll(k.pipeline, args, empty); err != nil {
 		return err
 	}
 	if empty {
 		b.bounds, b.params, b.vars = b.bounds[:l.firstBound], b.params[:l.firstParam], b.vars[:varCount]
+		b.flags = b.flags[:flagCount]
 		return nil
 	}
 	l.paramLimit = len(b.params)
@@ -124,7 +132,7 @@ func (b *Batch) copy(toRegion, fromRegion Region) error {
 		return err
 	}
 	to = to.inWords()
-	from.size = to.size
+	from.size, from.lead, from.trail = to.size, 0, 0
 	if (to.offset|from.offset|to.size)&3 != 0 {
 		return fmt.Errorf("%d bytes from offset %d to offset %d: each must be a multiple of 4", to.size, from.offset, to.offset)
 	}
@@ -170,6 +178,7 @@ func (b *Batch) Scratch(size int64) *Buffer {
 			grown.scratch, d.scratch[slot] = true, grown
 		}
 		b.borrowed[slot] = d.scratch[slot]
+		b.loans = append(b.loans, loan{d.scratch[slot].memory, len(b.launches)})
 		return nil
 	}))
 	return b.borrowed[slot]
@@ -195,7 +204,7 @@ func (b *Batch) Submit() error {
 func (b *Batch) reset() {
 	b.err = nil
 	b.launches, b.bounds, b.borrowed = emptied(b.launches), emptied(b.bounds), emptied(b.borrowed)
-	b.vars, b.faults, b.params = emptied(b.vars), emptied(b.faults), b.params[:0]
+	b.vars, b.flags, b.loans, b.params = emptied(b.vars), emptied(b.flags), emptied(b.loans), b.params[:0]
 }
 
 // emptied keeps the capacity of s but not what it points to.

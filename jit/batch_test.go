@@ -168,20 +168,6 @@ func TestCopyWithinOneBuffer(t *testing.T) {
 	expectError(t, b.Submit(), "outside")
 }
 
-func TestAFaultIsReportedOnce(t *testing.T) {
-	f := newFixture(t, Options{})
-	k, raised := f.kernel(counterShader), errors.New("raised")
-	for _, amount := range []uint32{0, 1, 0} {
-		b := f.Batch()
-		b.Dispatch(k, Groups(1), Args{"data": Fault{raised}, "amount": amount})
-		f.check(b.Submit())
-		if err := f.Wait(t.Context()); errors.Is(err, raised) != (amount > 0) {
-			t.Errorf("after adding %d, Wait returned %v", amount, err)
-		}
-		f.check(f.Wait(t.Context()))
-	}
-}
-
 func TestAPointerToARangeIsReadAtDispatch(t *testing.T) {
 	f := newFixture(t, Options{})
 	k, first, second := f.kernel(counterShader), f.buffer(4), f.buffer(4)

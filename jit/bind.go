@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
 // Args gives each binding of a kernel its value, by the name of its variable in the shader:
@@ -29,11 +30,15 @@ func (b *Batch) bindAll(p *pipeline, args Args, empty bool) error {
 	first := len(b.bounds)
 	for i := range p.slots {
 		s := &p.slots[i]
-		arg := args[s.Name]
-		if arg == nil {
+		var r bound
+		var err error
+		if s.explain != nil {
+			r, err = b.bindFlag(s, nil)
+		} else if arg := args[s.Name]; arg != nil {
+			r, err = b.bind(s, arg)
+		} else {
 			return missingArg(s, args)
 		}
-		r, err := b.bind(s, arg)
 		if err == nil && !empty {
 			err = b.device.checkBinding(s, r)
 		}
@@ -71,7 +76,10 @@ func (b *Batch) bind(s *slot, arg any) (bound, error) {
 			r = *arg
 		}
 	case Fault:
-		return b.bindFault(arg)
+		if arg.Err == nil {
+			return bound{}, errors.New("a Fault needs an error")
+		}
+		return b.bindFlag(s, arg.Err)
 	default:
 		if s.Writable {
 			return bound{}, fmt.Errorf("the kernel can write it, so it needs a buffer, not a %T", arg)
@@ -125,16 +133,24 @@ type slot struct {
 	*wgsl.Binding
 	uniform bool
 	dynamic bool
+	use     fault.Use
 	minSize int64
 	packers *packers
+	// explain is set for a hidden flag, which has no Type.
+	explain func(k *Kernel, value uint32) error
 }
 
 func newSlot(binding *wgsl.Binding) (slot, error) {
 	if binding.Space != "storage" && binding.Space != "uniform" {
 		return slot{}, errors.New("only buffers can be bound, not textures or samplers")
 	}
+	use := fault.Load
+	if binding.Writable {
+		use = fault.Store
+	}
 	return slot{
 		Binding: binding,
+		use:     use,
 		uniform: binding.Space == "uniform",
 		minSize: int64(binding.Type.Size()),
 		packers: new(packers),

@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
 // Buffer is memory on a device. One that becomes unreachable is freed in the end, but the
@@ -26,6 +27,7 @@ type memory struct {
 	holders  int // the owner, programs, and reads in progress
 	released bool
 	groups   map[groupKey]struct{}
+	marks    fault.Marks
 }
 
 // NewBuffer returns a buffer of size zeroed bytes.
@@ -88,6 +90,25 @@ func (d *Device) drop(m *memory) {
 	}
 }
 
+// dropAll ends one hold on each memory that is not nil. It needs d.mu.
+func (d *Device) dropAll(memories ...*memory) {
+	for _, m := range memories {
+		if m != nil {
+			d.drop(m)
+		}
+	}
+}
+
+// replaceMemory puts new memory in place of some that the device itself holds. It needs d.mu.
+func (d *Device) replaceMemory(place **memory, size int64) error {
+	m, err := d.newMemory(size)
+	if err == nil {
+		d.dropAll(*place)
+		*place = m
+	}
+	return err
+}
+
 // Size returns the buffer's length in bytes.
 func (b *Buffer) Size() int64 { return b.Whole().size }
 
@@ -122,7 +143,11 @@ var (
 type Range struct {
 	buffer       *Buffer
 	offset, size int64
+	lead         int32 // The bytes that Aligned added at the start.
+	trail        uint8 // The bytes that were added at the end.
 	widened      bool
+	overwritten  bool
+	isFlag       bool // The range is a Fault's flag, in no Buffer.
 }
 
 // Region is a *Buffer or a Range.
@@ -146,9 +171,18 @@ func (r Range) Whole() Range { return r }
 // The kernel has to skip the bytes that this adds.
 func (r Range) Aligned() Range {
 	if d := r.buffer.Device(); r.check(d) == nil {
-		r.offset, r.size = d.limits.Align(r.offset, r.size)
-		r.widened = true
+		offset, size := d.limits.Align(r.offset, r.size)
+		r.lead += int32(r.offset - offset)
+		r.trail += uint8(offset + size - r.offset - r.size)
+		r.offset, r.size, r.widened = offset, size, true
 	}
+	return r
+}
+
+// Overwritten promises that the kernel replaces every byte of r, and that its results don't depend
+// on what was there. The launch then ends any [Fault] that r had. Bytes that Aligned adds don't count.
+func (r Range) Overwritten() Range {
+	r.overwritten = true
 	return r
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
 // Errors to test for with errors.Is.
@@ -63,7 +64,6 @@ type Device struct {
 	lastID atomic.Uint64
 
 	compiler compiler
-	faults   faults
 	probed   probeResults
 	store    cache.Store
 	tunings  tunings
@@ -72,6 +72,7 @@ type Device struct {
 	// mu orders submits, and guards what follows and the state of every buffer.
 	mu      sync.Mutex
 	queue   queue
+	faults  faults
 	groups  *groupCache
 	scratch []*Buffer
 }
@@ -95,6 +96,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 		return nil, err
 	}
 	d.limits = limits
+	d.faults.log.Stride = limits.StorageAlignment
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
 	d.groups = newGroupCache(drv, d.queue.slots)
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
@@ -117,19 +119,20 @@ func (d *Device) Info() Info {
 // Limits returns the limits that the device enforces.
 func (d *Device) Limits() Limits { return d.limits }
 
-// Wait returns once all submitted work is done. It reports any [Fault] that the work raised.
+// Wait returns once all submitted work is done, whoever submitted it. It reports each [Fault] of
+// that work which no read or earlier Wait has reported, and the spoiled data keeps its error.
+// To check only your own work on a shared device, read its results or call [TakeFaults].
 func (d *Device) Wait(ctx context.Context) error {
+	return d.fetch(ctx, nil, driver.Transfer{}, (*fault.Log).ReportRest)
+}
+
+// drain is Wait without a look at the faults.
+func (d *Device) drain(ctx context.Context) error {
 	if err := d.enter(); err != nil {
 		return err
 	}
 	defer d.leave()
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := d.driver.Wait(ctx); err != nil {
-		return err
-	}
-	return d.takeFaults(ctx)
+	return cmp.Or(d.driver.Wait(ctx), ctx.Err())
 }
 
 // Close waits for calls in progress, and frees everything that the device made.

@@ -1,111 +1,157 @@
 package jit
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
-// Fault lets a kernel report an error without a wait. Bind it to a writable u32 or atomic<u32>.
-// If the kernel stores anything but zero there, the device's next read or wait returns Err.
-// Use a fixed error, such as a package's variable: the device keeps a flag for each message.
+// Fault lets a kernel report an error without a wait. Bind it to a writable u32 or atomic<u32>,
+// which starts as zero in every launch.
+//
+// If the kernel stores anything else there, Err belongs to the ranges that the launch wrote, and
+// to whatever is computed or copied from them. Reading those returns Err until they are
+// overwritten. Other reads are not affected. See also [TakeFaults] and [Device.Wait].
 type Fault struct{ Err error }
 
-type fault struct {
-	err   error
-	flag  *Buffer
-	taken *memory // a zero, then the flag's value when it was last cleared
-	armed bool    // guarded by Device.mu
-}
-
-type faults struct {
-	byMessage map[string]*fault // guarded by Device.mu
-	armed     []*fault          // guarded by Device.mu
-	taking    sync.Mutex
-	inUse     atomic.Bool // any fault was ever bound
-}
-
-func (b *Batch) bindFault(arg Fault) (bound, error) {
-	if arg.Err == nil {
-		return bound{}, errors.New("a Fault needs an error")
-	}
-	d := b.device
-	var f *fault
-	err := d.locked(func() (err error) {
-		if f = d.faults.byMessage[arg.Err.Error()]; f != nil {
-			return nil
-		}
-		f = &fault{err: arg.Err}
-		if f.flag, err = d.newBuffer(4); err != nil {
-			return err
-		}
-		if f.taken, err = d.newMemory(8); err != nil {
-			return err
-		}
-		if d.faults.byMessage == nil {
-			d.faults.byMessage = map[string]*fault{}
-		}
-		d.faults.byMessage[arg.Err.Error()] = f
-		d.faults.inUse.Store(true)
-		return nil
-	})
-	if err != nil {
-		return bound{}, err
-	}
-	if !slices.Contains(b.faults, f) {
-		b.faults = append(b.faults, f)
-	}
-	return f.flag.Whole(), nil
-}
-
-// arm notes that submitted work may raise these faults. It needs Device.mu.
-func (fs *faults) arm(used []*fault) {
-	for _, f := range used {
-		if !f.armed {
-			f.armed = true
-			fs.armed = append(fs.armed, f)
-		}
-	}
-}
-
-// takeFaults returns and clears the faults that submitted work has raised.
-func (d *Device) takeFaults(ctx context.Context) error {
-	if !d.faults.inUse.Load() {
-		return nil
-	}
-	d.faults.taking.Lock()
-	defer d.faults.taking.Unlock()
-	if err := d.lockUnless(ctx); err != nil {
+// TakeFaults waits for submitted work and returns the error that reading the region would.
+// The region then counts as sound, so it can be read and computed from as it is.
+func TakeFaults(ctx context.Context, region Region) error {
+	if _, err := leading(region, 0); err != nil {
 		return err
 	}
-	armed := d.faults.armed
-	d.faults.armed = nil
-	for _, f := range armed {
-		f.armed = false
-	}
-	d.mu.Unlock()
+	r := region.Whole()
+	return r.buffer.device.fetch(ctx, r.buffer, driver.Transfer{}, func(log *fault.Log) error {
+		defer r.span().Clear()
+		return log.Report(r.span())
+	})
+}
 
-	var errs []error
-	for _, f := range armed {
-		// One submit saves and clears the flag, so a fault raised meanwhile is not lost.
-		flag := f.flag.memory.handle
-		var value [4]byte
-		err := d.driver.Submit([]driver.Command{
-			{From: flag, To: f.taken.handle, ToOffset: 4, Size: 4},
-			{From: f.taken.handle, To: flag, Size: 4},
-		})
-		if err == nil {
-			// Once cleared, the flag's value must be seen, whatever happens to the context.
-			err = d.driver.Read(context.WithoutCancel(ctx), f.taken.handle, 4, value[:])
-		}
-		if err == nil && value != [4]byte{} {
-			err = f.err
-		}
-		errs = append(errs, err)
+// faults is the device's side of the flags. It is guarded by Device.mu.
+//
+// Every submit with flags zeroes them in live, runs, and copies them to history. A read fetches
+// the history in the same transfer as its data, so flags cost it no trip to the GPU of their own.
+type faults struct {
+	log                  fault.Log
+	live, zeros, history *memory
+	liveSize             int64
+	historySize          int64
+}
+
+// leastHistory is the size of the history in bytes. A submit waits for the GPU if it is full.
+const leastHistory = 1 << 20
+
+// addFlag gives the pipeline a flag that callers neither see nor bind. It is zero at the start of
+// each launch, and any other value is a fault whose error explain gives.
+func (p *pipeline) addFlag(group, index int, explain func(k *Kernel, value uint32) error) {
+	flag := slot{Binding: &wgsl.Binding{Name: "a hidden flag", Group: group, Index: index, Space: "storage", Writable: true}, explain: explain}
+	at, _ := slices.BinarySearchFunc(p.slots, flag, func(a, b slot) int { return cmp.Or(a.Group-b.Group, a.Index-b.Index) })
+	p.slots, p.groupCount = slices.Insert(p.slots, at, flag), max(p.groupCount, group+1)
+}
+
+// bindFlag gives the launch the next flag of the recording. The error is nil for a hidden flag.
+func (b *Batch) bindFlag(s *slot, err error) (bound, error) {
+	if !s.Writable {
+		return bound{}, errors.New("a Fault needs a read_write binding")
 	}
-	return errors.Join(errs...)
+	offset := int64(len(b.flags)) * b.device.faults.log.Stride
+	b.flags = append(b.flags, err)
+	return bound{offset: offset, size: 4, isFlag: true}, nil
+}
+
+// span returns the bytes of r that matter: those that it had before it was widened.
+func (r Range) span() fault.Span {
+	return fault.Span{Marks: &r.buffer.memory.marks, Start: r.offset + int64(r.lead), End: r.offset + r.size - int64(r.trail)}
+}
+
+// describe adds what the launches read and write to a flow.
+func (r *recording) describe(flow *fault.Flow) *fault.Flow {
+	flags, loans := r.flags, r.loans
+	for i, l := range r.launches {
+		// What an earlier borrower left in a scratch buffer is nothing to this one.
+		for ; len(loans) > 0 && loans[0].firstLaunch <= i; loans = loans[1:] {
+			flow.Replace(fault.Span{Marks: &loans[0].memory.marks, End: math.MaxInt64})
+		}
+		bounds := r.bounds[l.firstBound:]
+		if l.kernel == nil {
+			flow.Copy(bounds[1].span(), bounds[0].span())
+			continue
+		}
+		slots := l.kernel.pipeline.slots
+		for j := range slots {
+			switch b := bounds[j]; {
+			case b.isFlag:
+				flow.Flag(flagOf(l.kernel, &slots[j], flags[0]))
+				flags = flags[1:]
+			case b.buffer == nil:
+			case b.overwritten && slots[j].Writable:
+				flow.Access(b.span(), fault.Overwrite)
+			default:
+				flow.Access(b.span(), slots[j].use)
+			}
+		}
+		flow.EndLaunch()
+	}
+	return flow
+}
+
+func flagOf(k *Kernel, s *slot, err error) fault.Flag {
+	if s.explain == nil {
+		return fault.Flag{Err: err}
+	}
+	return fault.Flag{Explain: func(value uint32) error { return s.explain(k, value) }}
+}
+
+// concernsFaults reports whether the recording can raise a fault or move one. It needs Device.mu.
+func (d *Device) concernsFaults(r *recording) bool {
+	return len(r.flags) > 0 || d.faults.log.Waiting() ||
+		slices.ContainsFunc(r.bounds, func(b bound) bool { return b.buffer != nil && !b.buffer.memory.marks.Empty() })
+}
+
+// reserveFlags makes the live buffer hold this many flags. It needs d.mu.
+func (d *Device) reserveFlags(count int) error {
+	f := &d.faults
+	size := int64(count) * f.log.Stride
+	if size <= f.liveSize {
+		return nil
+	}
+	err := errors.Join(d.replaceMemory(&f.live, 2*size), d.replaceMemory(&f.zeros, 2*size))
+	if err == nil {
+		f.liveSize = 2 * size
+	}
+	return err
+}
+
+// prepareFlags makes room in the log for one more submit, whose flags are in live. If it has any,
+// the commands that must go before and after its launches are returned. It needs d.mu.
+func (d *Device) prepareFlags(count int, live *memory) (zero, save driver.Command, err error) {
+	f := &d.faults
+	size := int64(count) * f.log.Stride
+	if f.log.Full() || f.log.Waiting() && f.log.End()+size > f.historySize {
+		window := f.log.Window()
+		history := make([]byte, window.Size)
+		if err := d.driver.Read(context.Background(), f.history.handle, window.Offset, history); err != nil {
+			return zero, save, err
+		}
+		f.log.Settle(window, history)
+	}
+	if size == 0 {
+		return zero, save, nil
+	}
+	if size > f.historySize {
+		grown := max(leastHistory, 4*size)
+		if err := d.replaceMemory(&f.history, grown); err != nil {
+			return zero, save, err
+		}
+		f.historySize = grown
+	}
+	zero = driver.Command{From: f.zeros.handle, To: live.handle, Size: size}
+	save = driver.Command{From: live.handle, To: f.history.handle, ToOffset: f.log.End(), Size: size}
+	return zero, save, nil
 }

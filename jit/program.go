@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
 // Program is a recorded batch. Running it plans nothing, looks nothing up and allocates nothing.
@@ -17,12 +18,14 @@ type Program struct {
 	device *Device
 	recording
 	commands []driver.Command
+	flow     *fault.Flow
 	held     *programHolds
 }
 
 // programHolds is what a Program must give back. It is guarded by Device.mu.
 type programHolds struct {
 	params   *memory
+	flags    *memory
 	memories []*memory
 	groups   map[groupKey]driver.Handle
 	released bool
@@ -74,6 +77,15 @@ func (p *Program) prepare() (err error) {
 			return err
 		}
 	}
+	if len(p.flags) > 0 {
+		if err := d.reserveFlags(len(p.flags)); err != nil {
+			return err
+		}
+		held.flags = d.faults.live
+		held.flags.holders++
+		held.memories = append(held.memories, held.flags)
+	}
+	p.flow = p.describe(new(fault.Flow))
 	p.commands = make([]driver.Command, len(p.launches))
 	for i := range p.launches {
 		if p.commands[i], err = d.encode(&p.recording, &p.launches[i], held.params, 0, p.ownGroup); err != nil {
@@ -108,7 +120,7 @@ func (h *programHolds) release(d *Device) {
 
 // Run queues the program's launches and returns without waiting for them.
 func (p *Program) Run() error {
-	return p.locked(func() error { return p.submit(p.commands) })
+	return p.locked(func() error { return p.submit(p.commands, 1) })
 }
 
 // Release frees the program, and those of its buffers that were released meanwhile.
@@ -131,22 +143,37 @@ func (p *Program) locked(f func() error) error {
 	})
 }
 
-// submit sends commands in parts, so that the GPU runs one while the host encodes the next.
-func (p *Program) submit(commands []driver.Command) error {
-	if err := p.prepareRun(); err != nil {
+// submit sends the commands of this many runs in parts, so that the GPU runs one part while the
+// host encodes the next.
+func (p *Program) submit(commands []driver.Command, runs int) error {
+	d := p.device
+	zero, save, err := p.prepareRun()
+	if err != nil || len(commands) == 0 {
 		return err
 	}
-	for part := range slices.Chunk(commands, p.device.queue.slots) {
-		if err := p.device.driver.Submit(part); err != nil {
+	if q := &d.queue; len(p.flags) > 0 {
+		q.commands = append(append(append(q.commands[:0], zero), commands...), save)
+		commands = q.commands
+	}
+	for part := range slices.Chunk(commands, d.queue.slots) {
+		if err := d.driver.Submit(part); err != nil {
 			return err
 		}
 	}
+	d.faults.log.Add(p.flow, runs)
 	return nil
 }
 
-// prepareRun sends the span of parameter bytes in which a Var has changed.
-func (p *Program) prepareRun() error {
-	p.device.faults.arm(p.faults)
+// prepareRun returns the commands that go before and after a run if the program has flags.
+func (p *Program) prepareRun() (zero, save driver.Command, err error) {
+	if err := p.sendVars(); err != nil {
+		return zero, save, err
+	}
+	return p.device.prepareFlags(len(p.flags), p.held.flags)
+}
+
+// sendVars sends the span of parameter bytes in which a Var has changed.
+func (p *Program) sendVars() error {
 	start, end := len(p.params), 0
 	for _, use := range p.vars {
 		if bits := use.bits.Load(); bits != binary.LittleEndian.Uint32(p.params[use.offset:]) {

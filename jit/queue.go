@@ -26,16 +26,25 @@ func (d *Device) submit(r *recording) error {
 	if err := r.checkLive(); err != nil {
 		return err
 	}
-	defer d.faults.arm(r.faults)
+	if err := d.reserveFlags(len(r.flags)); err != nil {
+		return err
+	}
+	zero, save, err := d.prepareFlags(len(r.flags), d.faults.live)
+	if err != nil {
+		return err
+	}
 	q := &d.queue
 	for rest := r.launches; len(rest) > 0; {
+		q.commands = q.commands[:0]
+		if len(r.flags) > 0 && len(rest) == len(r.launches) {
+			q.commands = append(q.commands, zero)
+		}
 		part := rest[:min(len(rest), q.slots)]
 		rest = rest[len(part):]
 		start := part[0].firstParam
 		if err := d.fillRing(r.params[start:part[len(part)-1].paramLimit]); err != nil {
 			return err
 		}
-		q.commands = q.commands[:0]
 		for i := range part {
 			command, err := d.encode(r, &part[i], q.ring, start, d.groups.get)
 			if err != nil {
@@ -43,9 +52,15 @@ func (d *Device) submit(r *recording) error {
 			}
 			q.commands = append(q.commands, command)
 		}
+		if len(r.flags) > 0 && len(rest) == 0 {
+			q.commands = append(q.commands, save)
+		}
 		if err := d.driver.Submit(q.commands); err != nil {
 			return err
 		}
+	}
+	if log := &d.faults.log; len(r.launches) > 0 && d.concernsFaults(r) {
+		log.Add(r.describe(log.NewFlow()), 1)
 	}
 	return nil
 }
@@ -57,14 +72,10 @@ func (d *Device) fillRing(params []byte) error {
 	}
 	if len(params) > q.ringSize {
 		size := max(2*len(params), q.slots*int(d.limits.UniformAlignment))
-		ring, err := d.newMemory(int64(size))
-		if err != nil {
+		if err := d.replaceMemory(&q.ring, int64(size)); err != nil {
 			return err
 		}
-		if q.ring != nil {
-			d.drop(q.ring)
-		}
-		q.ring, q.ringSize = ring, size
+		q.ringSize = size
 	}
 	return d.driver.Write(q.ring.handle, 0, params)
 }
@@ -94,6 +105,8 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 			m, offset := params, b.offset-int64(start)
 			if b.buffer != nil {
 				m, offset = b.buffer.memory, b.offset
+			} else if b.isFlag {
+				m, offset = d.faults.live, b.offset
 			}
 			if s.dynamic {
 				command.DynamicGroup = int32(group)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/timing"
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 func (p *Program) Time(ctx context.Context) (time.Duration, error) {
 	// The first run pays for lazy compilation and first use of the buffers.
 	if _, err := p.timePass(ctx, 1); err != nil {
+		return 0, err
+	}
+	if err := p.ownFaults(ctx); err != nil {
 		return 0, err
 	}
 	runs := 1
@@ -45,12 +50,17 @@ func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error)
 	err := p.locked(func() error {
 		commands := slices.Repeat(p.commands, runs)
 		start = time.Now()
-		return p.submit(commands)
+		return p.submit(commands, runs)
 	})
 	if err == nil {
-		err = p.device.Wait(ctx)
+		err = p.device.drain(ctx)
 	}
 	return time.Since(start), err
+}
+
+// ownFaults waits, and returns the faults of what the program writes.
+func (p *Program) ownFaults(ctx context.Context) error {
+	return p.device.fetch(ctx, nil, driver.Transfer{}, func(log *fault.Log) error { return log.Report(p.flow.Outputs()...) })
 }
 
 // LaunchTime is the GPU time of one launch.
@@ -68,10 +78,18 @@ func (p *Program) Profile(ctx context.Context) ([]LaunchTime, error) {
 		if d := p.device; !d.info.Timestamps {
 			return errors.New("the " + d.info.Driver + " driver has no timestamps on this adapter: use Program.Time")
 		}
-		if err := p.prepareRun(); err != nil || len(p.commands) == 0 {
+		zero, save, err := p.prepareRun()
+		if err != nil || len(p.commands) == 0 {
 			return err
 		}
-		times, err = p.device.driver.Profile(ctx, p.commands)
+		if len(p.flags) == 0 {
+			times, err = p.device.driver.Profile(ctx, p.commands)
+		} else if times, err = p.device.driver.Profile(ctx, slices.Concat([]driver.Command{zero}, p.commands, []driver.Command{save})); err == nil {
+			times = times[1 : len(times)-1]
+		}
+		if err == nil {
+			p.device.faults.log.Add(p.flow, 1)
+		}
 		return err
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/binary"
@@ -9,6 +10,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/fault"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -46,7 +49,7 @@ func Write[T Element](to Region, values []T) error {
 }
 
 // Read waits for submitted work and returns the contents of a region.
-// It reports any [Fault] that the work raised.
+// If a [Fault] has spoiled any of it, that error is returned instead.
 func Read[T Element](ctx context.Context, from Region) ([]T, error) {
 	if _, err := leading(from, 0); err != nil {
 		return nil, err
@@ -84,7 +87,7 @@ func leading(region Region, size int) (Range, error) {
 	if int64(size) > r.size {
 		return Range{}, fmt.Errorf("%d bytes don't fit in a range of %d", size, r.size)
 	}
-	r.size = int64(size)
+	r.size, r.lead, r.trail = int64(size), 0, 0
 	return r, nil
 }
 
@@ -96,7 +99,22 @@ func cutAtWords(offset int64, data []byte) (head, words, tail []byte) {
 }
 
 func (r Range) read(ctx context.Context, data []byte) error {
-	d, m := r.buffer.device, r.buffer.memory
+	words := driver.Transfer{Buffer: r.buffer.memory.handle, Offset: r.offset &^ 3, Data: data}
+	ragged := len(data) > 0 && (r.offset|r.size)&3 != 0
+	if ragged {
+		words.Data = make([]byte, roundUp(r.offset+r.size, 4)-words.Offset)
+	}
+	return r.buffer.device.fetch(ctx, r.buffer, words, func(log *fault.Log) error {
+		if ragged {
+			copy(data, words.Data[r.offset-words.Offset:])
+		}
+		return log.Report(r.span())
+	})
+}
+
+// fetch waits for submitted work and makes a transfer from a buffer, unless its data is empty.
+// It then calls report, with d.mu held and the faults of that work known.
+func (d *Device) fetch(ctx context.Context, from *Buffer, data driver.Transfer, report func(*fault.Log) error) error {
 	if err := d.enter(); err != nil {
 		return err
 	}
@@ -104,49 +122,54 @@ func (r Range) read(ctx context.Context, data []byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := d.hold(ctx, r.buffer); err != nil {
-		return err
-	}
-	defer d.letGo(ctx, m)
-
-	if len(data) > 0 {
-		words := data
-		start := r.offset &^ 3
-		ragged := (r.offset|r.size)&3 != 0
-		if ragged {
-			words = make([]byte, roundUp(r.offset+r.size, 4)-start)
-		}
-		if err := d.driver.Read(ctx, m.handle, start, words); err != nil {
-			return err
-		}
-		if ragged {
-			copy(data, words[r.offset-start:])
-		}
-	}
-	return d.takeFaults(ctx)
-}
-
-// hold keeps b's memory alive through a wait that must not block other goroutines.
-func (d *Device) hold(ctx context.Context, b *Buffer) error {
 	if err := d.lockUnless(ctx); err != nil {
 		return err
 	}
-	defer d.mu.Unlock()
-	if b.memory.released {
+	if from != nil && from.memory.released {
+		d.mu.Unlock()
 		return errBufferReleased
 	}
-	b.memory.holders++
-	runtime.KeepAlive(b) // its cleanup counts as a release
-	return nil
-}
+	// The wait must not block other goroutines, so the memory is held instead of the lock.
+	var source, history *memory
+	if from != nil {
+		source = from.memory
+		source.holders++
+		runtime.KeepAlive(from) // Its cleanup counts as a release.
+	}
+	var flags driver.Transfer
+	window := d.faults.log.Window()
+	if window.Size > 0 {
+		history = d.faults.history
+		history.holders++
+		flags = driver.Transfer{Buffer: history.handle, Offset: window.Offset, Data: make([]byte, window.Size)}
+	}
+	d.mu.Unlock()
 
-func (d *Device) letGo(ctx context.Context, m *memory) {
-	if d.lockUnless(ctx) != nil {
-		d.collect(func() { d.drop(m) })
-		return
+	err := d.transfer(ctx, data, flags)
+	if lockErr := d.lockUnless(ctx); lockErr != nil {
+		d.collect(func() { d.dropAll(source, history) })
+		return cmp.Or(err, lockErr)
 	}
 	defer d.mu.Unlock()
-	d.drop(m)
+	d.dropAll(source, history)
+	if err != nil {
+		return err
+	}
+	d.faults.log.Settle(window, flags.Data)
+	return report(&d.faults.log)
+}
+
+// transfer waits for submitted work, and fills those of the two transfers that are not empty.
+func (d *Device) transfer(ctx context.Context, data, flags driver.Transfer) error {
+	switch {
+	case len(data.Data) > 0 && len(flags.Data) > 0:
+		return d.driver.Read(ctx, data.Buffer, data.Offset, data.Data, flags)
+	case len(data.Data) > 0:
+		return d.driver.Read(ctx, data.Buffer, data.Offset, data.Data)
+	case len(flags.Data) > 0:
+		return d.driver.Read(ctx, flags.Buffer, flags.Offset, flags.Data)
+	}
+	return d.driver.Wait(ctx)
 }
 
 func (r Range) write(data []byte) error {
@@ -183,7 +206,15 @@ func (r Range) write(data []byte) error {
 				return err
 			}
 		}
-		return d.submit(&edges.recording)
+		if err := d.submit(&edges.recording); err != nil {
+			return err
+		}
+		if log := &d.faults.log; log.Waiting() || !m.marks.Empty() {
+			flow := log.NewFlow()
+			flow.Replace(r.span())
+			log.Add(flow, 1)
+		}
+		return nil
 	})
 }
 

@@ -117,7 +117,7 @@ func (b *testBench) redirect(batch *Batch) error {
 			continue
 		}
 		for i, s := range l.kernel.pipeline.slots {
-			if !s.Writable {
+			if !s.Writable || bounds[i].isFlag {
 				continue
 			}
 			if err := b.noteWrite(s.Name, bounds[i], s.Type); err != nil {
@@ -130,7 +130,6 @@ func (b *testBench) redirect(batch *Batch) error {
 			batch.bounds[i].buffer = standIn
 		}
 	}
-	batch.faults = nil // their flags are outputs like any other
 	return nil
 }
 
@@ -172,7 +171,7 @@ func (b *testBench) reset(ctx context.Context, state startState) error {
 	if err := batch.Submit(); err != nil {
 		return err
 	}
-	return b.device.Wait(ctx)
+	return b.device.drain(ctx)
 }
 
 // check compares an output with the default's or, if this is the default, keeps it.

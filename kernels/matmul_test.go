@@ -139,7 +139,7 @@ func TestProductsAndRowsRefuseBadOperands(t *testing.T) {
 	}
 }
 
-func TestABadIndexIsReportedOnceAndEachRun(t *testing.T) {
+func TestABadIndexIsReportedInEachRun(t *testing.T) {
 	dev := openDevice(t)
 	indices, err := Upload(dev, I64, []int64{1, 7}, 2)
 	dst, b := counting(t, dev, F32, 2, 1), dev.Batch()
@@ -153,6 +153,9 @@ func TestABadIndexIsReportedOnceAndEachRun(t *testing.T) {
 		err := program.Run()
 		if _, readErr := Read[float32](t.Context(), dst); err != nil || !errors.Is(readErr, ErrIndexOutOfRange) {
 			t.Errorf("got %v and %v", err, readErr)
+		}
+		if err := jit.TakeFaults(t.Context(), dst.Buffer()); !errors.Is(err, ErrIndexOutOfRange) {
+			t.Errorf("took %v", err)
 		}
 		expectFloats(t, dst, 1, 1)
 	}

@@ -241,6 +241,9 @@ func (r *rig) expectBadIndex() {
 	} else if err := r.dev.Wait(r.ctx); !errors.Is(err, kernels.ErrIndexOutOfRange) {
 		r.batch.Fail(errors.Join(errors.New("the wait reported no index out of range"), err))
 	}
+	for buffer := range r.mirrors {
+		_ = jit.TakeFaults(r.ctx, buffer) // The rows that were moved are still compared.
+	}
 }
 
 func rowFaults() []Case {

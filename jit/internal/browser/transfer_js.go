@@ -43,17 +43,18 @@ func (d *device) Write(buffer driver.Handle, offset int64, data []byte) error {
 }
 
 // Read implements [driver.Device].
-func (d *device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte) error {
+func (d *device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte, more ...driver.Transfer) error {
+	all := append(driver.Transfers{{Buffer: buffer, Offset: offset, Data: data}}, more...)
+	total := all.Size()
 	var st stage
-	if err := d.do(func() { st = d.takeStage(min(len(data), readChunk)) }); err != nil {
+	if err := d.do(func() { st = d.takeStage(min(total, readChunk)) }); err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(data, readChunk) {
-		if err := d.download(ctx, st, buffer, offset, chunk); err != nil {
+	for at := 0; at < total; at += readChunk {
+		if err := d.download(ctx, st, all, at, min(readChunk, total-at)); err != nil {
 			st.destroy() // its map may be pending
 			return err
 		}
-		offset += int64(len(chunk))
 	}
 	return d.do(func() {
 		d.readback.destroy()
@@ -72,17 +73,22 @@ func (d *device) takeStage(size int) stage {
 	return stage{d.createBuffer(int64(size), mapRead|copyTarget), size}
 }
 
-func (d *device) download(ctx context.Context, st stage, buffer driver.Handle, offset int64, chunk []byte) error {
+func (d *device) download(ctx context.Context, st stage, all driver.Transfers, start, size int) error {
 	if err := d.await(ctx, func() js.Value {
 		e := d.newEncoder()
-		e.commands.Call("copyBufferToBuffer", d.objects[buffer].Value, offset, st.Value, 0, len(chunk))
+		for place, part := range all.Chunk(start, size) {
+			e.commands.Call("copyBufferToBuffer", d.objects[part.Buffer].Value, part.Offset, st.Value, place, len(part.Data))
+		}
 		e.submit()
-		return st.Call("mapAsync", mapRead, 0, len(chunk))
+		return st.Call("mapAsync", mapRead, 0, size)
 	}); err != nil {
 		return err
 	}
 	return d.do(func() {
-		js.CopyBytesToGo(chunk, js.Global().Get("Uint8Array").New(st.Call("getMappedRange", 0, len(chunk))))
+		mapped := st.Call("getMappedRange", 0, size)
+		for place, part := range all.Chunk(start, size) {
+			js.CopyBytesToGo(part.Data, js.Global().Get("Uint8Array").New(mapped, place, len(part.Data)))
+		}
 		st.Call("unmap")
 	})
 }

@@ -130,7 +130,8 @@ func testTransfers(t *testing.T, r rig) {
 			}
 		}
 	}
-	r.check(r.Read(t.Context(), buffer, 0, got))
+	const cut = 9<<20 + 4 // The two transfers share a chunk of staging memory.
+	r.check(r.Read(t.Context(), buffer, cut, got[cut:], driver.Transfer{Buffer: buffer, Data: got[:cut]}))
 	if !bytes.Equal(got, want) {
 		t.Fatal("the whole buffer read back wrong")
 	}

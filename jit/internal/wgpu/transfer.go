@@ -183,7 +183,7 @@ func (d *Device) upload(buffer driver.Handle, offset int64, chunk []byte) error 
 }
 
 // Read implements [driver.Device].
-func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte) error {
+func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte, more ...driver.Transfer) error {
 	select {
 	case d.downloads.turn <- struct{}{}:
 		defer func() { <-d.downloads.turn }()
@@ -191,35 +191,42 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 		return ctx.Err()
 	}
 	stageAt := func(at int) *stage { return &d.downloads.stages[at/chunkSize%C.STAGES] }
-	requested := 0
-	for at := 0; at < len(data); at += chunkSize {
-		for ; requested < min(len(data), at+C.STAGES*chunkSize); requested += chunkSize {
-			size := len(chunkAt(data, requested))
-			if err := d.request(ctx, stageAt(requested), buffer, offset+int64(requested), size); err != nil {
+	all := append(append(make(driver.Transfers, 0, 2), driver.Transfer{Buffer: buffer, Offset: offset, Data: data}), more...)
+	total, requested := all.Size(), 0
+	for at := 0; at < total; at += chunkSize {
+		for ; requested < min(total, at+C.STAGES*chunkSize); requested += chunkSize {
+			if err := d.request(ctx, stageAt(requested), all, requested, min(chunkSize, total-requested)); err != nil {
 				return err
 			}
 		}
-		chunk := chunkAt(data, at)
-		memory, err := d.mapped(ctx, stageAt(at), len(chunk))
+		memory, err := d.mapped(ctx, stageAt(at), min(chunkSize, total-at))
 		if err != nil {
 			return err
 		}
-		copyFast(chunk, memory)
+		for place, part := range all.Chunk(at, len(memory)) {
+			copyFast(part.Data, memory[place:][:len(part.Data)])
+		}
 	}
 	return nil
 }
 
 // request starts to fetch one chunk. An earlier read may have left st mapped or, if it was
 // cancelled, still in use.
-func (d *Device) request(ctx context.Context, st *stage, buffer driver.Handle, offset int64, size int) error {
+func (d *Device) request(ctx context.Context, st *stage, all driver.Transfers, start, size int) error {
 	if err := d.reserve(ctx, st, size, mapRead|copyTarget); err != nil {
 		return err
 	}
 	if err := d.unmap(st); err != nil {
 		return err
 	}
-	move := driver.Command{From: buffer, FromOffset: offset, To: driver.Handle(st.buffer), Size: int64(size)}
-	if err := d.submit(ctx, []driver.Command{move}, nil); err != nil {
+	moves := make([]driver.Command, 0, 2)
+	for place, part := range all.Chunk(start, size) {
+		moves = append(moves, driver.Command{
+			From: part.Buffer, FromOffset: part.Offset,
+			To: driver.Handle(st.buffer), ToOffset: int64(place), Size: int64(len(part.Data)),
+		})
+	}
+	if err := d.submit(ctx, moves, nil); err != nil {
 		return err
 	}
 	return d.startMap(st, mapRead, size)
