@@ -45,7 +45,7 @@ func (t *Template) Rewrite(v Variant, form Form) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Text: code.Text, Warnings: code.Warnings, origins: template.SourceMap{Variant: own}, expandedOffset: code.ExpandedOffset}, nil
+	return newSource(own, code), nil
 }
 
 // Reflect expands and type-checks a variant, and describes its entry points, bindings and types.
@@ -70,6 +70,10 @@ type Source struct {
 	origins template.SourceMap
 	// expandedOffset leads from rewritten text to the expansion. It is nil if Text is the expansion.
 	expandedOffset func(int) int
+}
+
+func newSource(v template.Variant, code inspect.Rewritten) *Source {
+	return &Source{Text: code.Text, Warnings: code.Warnings, origins: template.SourceMap{Variant: v}, expandedOffset: code.ExpandedOffset}
 }
 
 // Origin returns where a line and column of Text were written, or the zero Position if there is no

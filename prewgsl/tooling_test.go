@@ -74,13 +74,15 @@ const two = 2;
 
 func TestReflect(t *testing.T) {
 	template := must(prewgsl.Parse("t", lowerable))
-	shader := must(template.Reflect(must(template.Variant("T=i32"))))
+	v := must(template.Variant("T=i32"))
+	shader, code := must(template.Reflect(v)), must(template.Expand(v)).Text
 	items, frame, item := shader.Bindings[0], shader.Bindings[1], shader.Structs[0]
 	requireEqual(t, *shader.EntryPoints[0], reflection.EntryPoint{
 		Name: "main", Stage: reflection.Compute, WorkgroupSize: [3]int{8, 4, 1}, Bindings: []*reflection.Binding{frame, items},
+		Offset: strings.Index(code, "main"),
 	})
 	requireEqual(t, *items, reflection.Binding{
-		Binding: 1, Name: "items", Space: reflection.Storage, Access: reflection.ReadWrite, MinSize: 32,
+		Binding: 1, Name: "items", Space: reflection.Storage, Access: reflection.ReadWrite, MinSize: 32, Offset: strings.Index(code, "items"),
 		Type: &reflection.Type{Kind: reflection.Array, Name: "array<Item>", Size: 32, Align: 16, Stride: 32, Elem: item},
 	})
 	requireEqual(t, []any{item.Fields[1].Offset, item.Fields[1].Type.Size, item.Fields[1].Type.Elem.Kind}, []any{16, 12, reflection.I32})
@@ -90,7 +92,7 @@ func TestReflect(t *testing.T) {
 	}
 	_, err := must(prewgsl.Parse("t", "\nconst a = b;")).Reflect(prewgsl.Variant{})
 	requireError(t, err, "t:2:11", "undeclared name b")
-	if _, err := must(prewgsl.Parse("other", "")).Reflect(must(template.Variant("T=i32"))); err == nil {
+	if _, err := must(prewgsl.Parse("other", "")).Reflect(v); err == nil {
 		t.Error("a variant of another template was accepted")
 	}
 }

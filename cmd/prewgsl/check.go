@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/inspect"
-	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 func init() { commands = append(commands, newCheckCommand) }
@@ -29,7 +30,7 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check FILE...",
 		Short: "Validate every variant, without a GPU",
 		Long: `Check expands, parses and type-checks every declared variant, or the one expansion of a
-template that declares none. A fault that many variants share is reported once.
+template that declares none. An error that many variants share is reported once.
 
 It warns of branches that no variant takes, macros that are tested but never defined, misspelt
 declarations, and sizes above WebGPU's default limits.`,
@@ -48,70 +49,93 @@ declarations, and sizes above WebGPU's default limits.`,
 
 func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	count := newProgress(cmd.ErrOrStderr(), "variants checked", 0)
-	checker := inspect.Checker{Each: func(template.Variant, *inspect.Outcome) { count.step() }}
+	options := prewgsl.CheckOptions{Filter: f.spec(), Defines: f.defines, Progress: func(prewgsl.Variant) { count.step() }}
 	if f.onDevice || cmd.Flags().Changed("driver") || cmd.Flags().Changed("adapter") {
 		dev, err := f.device.open()
 		if err != nil {
 			return err
 		}
 		defer closeDevice(dev)
-		checker.Compile = func(v template.Variant, p inspect.Pipeline) error { return f.compile(cmd.Context(), dev, v, p) }
-	}
-	for _, path := range args {
-		if selection, err := f.selection(path); err != nil {
-			checker.Add(err)
-		} else {
-			checker.Check(selection)
+		options.Rule = func(ctx context.Context, v prewgsl.ValidVariant) (errs []error) {
+			for _, entry := range v.Shader.EntryPoints {
+				errs = append(errs, compileEntry(ctx, dev, v, entry))
+			}
+			return errs
 		}
 	}
-	count.clear()
-	return f.print(cmd, &checker)
-}
-
-func (f *checkFlags) compile(ctx context.Context, dev *jit.Device, v template.Variant, p inspect.Pipeline) error {
-	t := (*prewgsl.Template)(v.Template())
-	same, err := t.Variant(v.Name(), f.defines...)
-	if err != nil {
+	var templates []*prewgsl.Template
+	var unparsed []prewgsl.Finding
+	for _, path := range args {
+		t, err := prewgsl.ParseFile(path, f.includeDirs...)
+		if d, ok := errors.AsType[*prewgsl.Diagnostic](err); ok {
+			unparsed = append(unparsed, prewgsl.Finding{Diagnostic: *d})
+			continue
+		} else if err != nil {
+			return err
+		}
+		templates = append(templates, t)
+	}
+	result, err := prewgsl.CheckAll(cmd.Context(), templates, options)
+	if count.clear(); err != nil {
 		return err
 	}
-	options := []jit.Option{jit.Entry(p.Entry)}
-	for _, name := range p.Overrides {
-		options = append(options, jit.Override(name, 1)) // a pipeline needs some value
+	result.Findings = append(result.Findings, unparsed...)
+	return f.print(cmd, result)
+}
+
+// compileEntry asks the driver to build one entry point.
+func compileEntry(ctx context.Context, dev *jit.Device, v prewgsl.ValidVariant, entry *reflection.EntryPoint) error {
+	if reason := whyNotCompiled(entry); reason != "" {
+		warning := v.Source.Diagnose(entry.Offset, entry.Name+" was not compiled: "+reason)
+		warning.Severity, warning.Kind = prewgsl.SeverityWarning, diagnostic.NotCompiled
+		return warning
 	}
-	_, err = dev.Compile(ctx, t, same, options...)
-	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && errors.Is(err, jit.ErrOverLimit) {
-		warning := *d // another adapter may run it
-		warning.Severity = diag.Warning
+	options := []jit.Option{jit.Entry(entry.Name)}
+	for _, override := range v.Shader.Overrides {
+		if !override.HasDefault {
+			options = append(options, jit.Override(override.Name, 1)) // A pipeline needs some value.
+		}
+	}
+	_, err := dev.Compile(ctx, v.Template, v.Variant, options...)
+	if d, ok := errors.AsType[*prewgsl.Diagnostic](err); ok && errors.Is(err, jit.ErrOverLimit) {
+		warning := *d // Another adapter may run it.
+		warning.Severity, warning.Kind = prewgsl.SeverityWarning, diagnostic.OverLimit
 		return &warning
 	}
 	return err
 }
 
-func (f *checkFlags) print(cmd *cobra.Command, checker *inspect.Checker) error {
-	findings := checker.Findings()
-	tally := map[diag.Severity]int{}
-	for i := range findings {
-		tally[findings[i].Severity]++
+func whyNotCompiled(entry *reflection.EntryPoint) string {
+	switch {
+	case entry.Stage != reflection.Compute:
+		return "the drivers build only compute pipelines"
+	case slices.ContainsFunc(entry.Bindings, func(b *reflection.Binding) bool { return b.Space == reflection.Handle }):
+		return "the drivers bind no textures or samplers"
 	}
+	return ""
+}
+
+func (f *checkFlags) print(cmd *cobra.Command, result *prewgsl.CheckResult) error {
+	errorCount, warningCount := result.Count(prewgsl.SeverityError), result.Count(prewgsl.SeverityWarning)
 	if f.asJSON {
-		if err := printJSON(cmd.OutOrStdout(), findings); err != nil {
+		if err := printJSON(cmd.OutOrStdout(), result.Findings); err != nil {
 			return err
 		}
 	} else {
-		printFindings(cmd.ErrOrStderr(), findings)
+		printFindings(cmd.ErrOrStderr(), result.Findings)
 		fprintf(cmd.OutOrStdout(), "checked %s: %s, %s\n",
-			diag.Count(checker.Variants, "variant"), diag.Count(tally[diag.Error], "error"), diag.Count(tally[diag.Warning], "warning"))
+			diag.Count(result.Variants, "variant"), diag.Count(errorCount, "error"), diag.Count(warningCount, "warning"))
 	}
-	if tally[diag.Error] > 0 || f.strict && tally[diag.Warning] > 0 {
+	if errorCount > 0 || f.strict && warningCount > 0 {
 		return errReported
 	}
 	return nil
 }
 
-func printFindings(w io.Writer, findings []inspect.Finding) {
+func printFindings(w io.Writer, findings []prewgsl.Finding) {
 	colour, out := wantsColour(w), bufio.NewWriter(w)
 	for i := range findings {
 		fprintf(out, "%s\n", findings[i].Format(colour))
 	}
-	_ = out.Flush() // there is nowhere to report a failure
+	_ = out.Flush() // There is nowhere to report a failure.
 }

@@ -133,7 +133,7 @@ beside each expansion, what check finds, and branch coverage.`,
 				return err
 			}
 			count := newProgress(cmd.ErrOrStderr(), "variants", 0)
-			page, err := report.Page(selection, count.step)
+			page, err := report.Page(cmd.Context(), selection, count.step)
 			if count.clear(); err != nil {
 				return err
 			}

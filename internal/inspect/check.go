@@ -2,47 +2,47 @@ package inspect
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
-// Finding is one fault or warning, for all the variants that have it.
+// Finding is one error or warning, for all the variants that have it. prewgsl.Finding documents its fields.
 type Finding struct {
 	diag.Diagnostic
-	// Condition describes those variants, and is empty if they all have it.
-	Condition string `json:"condition,omitempty"`
-	Variants  int    `json:"variants,omitempty"`
-	// Example is the name of the first of them.
-	Example string `json:"example,omitempty"`
+	Condition string
+	Variants  int
+	Example   string
 }
 
 // Checker validates templates. Its zero value is ready to use.
 type Checker struct {
-	// Compile, if set, is also asked to build each entry point of each valid variant.
-	Compile func(template.Variant, Pipeline) error
+	// Rule, if set, is given each valid variant with its code and its module, from several
+	// goroutines at once. The errors that it returns are reported with the checker's own.
+	Rule func(v template.Variant, code Rewritten, m *wgsl.Module) []error
 	// Each, if set, sees every variant's outcome, in order.
 	Each func(template.Variant, *Outcome)
 
 	// Variants counts the variants so far.
 	Variants int
 
-	judge    judge
-	findings []Finding
-	branches branchLog
+	validator validator
+	findings  []Finding
+	branches  branchLog
 }
 
 // A group gathers what variants say about one place. Its wordings often differ only in a type's name.
 type group struct {
-	first      *diag.Diagnostic
-	example    string
-	undeclared string
-	variants   []int
-	wordings   []wording
+	first    *diag.Diagnostic
+	example  string
+	variants []int
+	wordings []wording
 }
 
 type wording struct {
@@ -50,10 +50,24 @@ type wording struct {
 	variants []int
 }
 
+// A groupKey says which diagnostics of different variants are the same finding.
 type groupKey struct {
 	position diag.Position
 	severity diag.Severity
-	limit    string // warnings about one entry point are different faults
+	kind     diagnostic.Kind
+	limit    string // One entry point can be over several limits.
+}
+
+func keyOf(d *diag.Diagnostic) groupKey {
+	key := groupKey{position: d.Position, severity: d.Severity}
+	// A name that is undeclared in one variant and of the wrong type in another is still one mistake.
+	if d.Kind != diagnostic.UndeclaredName {
+		key.kind = d.Kind
+	}
+	if d.Kind == diagnostic.OverLimit {
+		key.limit = d.Subject
+	}
+	return key
 }
 
 const (
@@ -89,24 +103,36 @@ type survey struct {
 	label   string // of the first variant
 }
 
-// errHopeless stops a survey whose variants run into a limit, which takes each of them a long time.
-var errHopeless = errors.New("hopeless")
+// errStoppedAtLimit stops a survey whose variants run into a limit, which takes each of them a long time.
+var errStoppedAtLimit = errors.New("the check stopped at a limit")
 
-// Check validates the selected variants of one template.
-func (c *Checker) Check(selection Selection) {
+// Check validates the selected variants of one template. It fails only if the context ends.
+func (c *Checker) Check(ctx context.Context, selection Selection) error {
 	s := survey{Selection: selection, space: NewSpace(selection.Template), byPlace: map[groupKey]*group{}}
-	err := InOrder(s.Variants, c.examine, func(v template.Variant, o *Outcome) error {
+	examine := func(v template.Variant) *Outcome {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return c.examine(v)
+	}
+	err := InOrder(s.Variants, examine, func(v template.Variant, o *Outcome) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		c.Variants++
 		if c.Each != nil {
 			c.Each(v, o)
 		}
 		return s.add(v, o)
 	})
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	names := newNames(selection.Template, &s.reach)
 	for _, g := range s.groups {
 		finding := s.summarize(g)
-		if g.undeclared != "" {
-			names.addHints(&finding.Diagnostic, g.undeclared)
+		if finding.Kind == diagnostic.UndeclaredName {
+			names.addHints(&finding.Diagnostic, finding.Subject)
 		}
 		if err != nil && errors.Is(g.first, template.ErrLimit) {
 			finding.Notes = append(finding.Notes, "the check of this template stopped here")
@@ -118,13 +144,14 @@ func (c *Checker) Check(selection Selection) {
 			c.findings = append(c.findings, Finding{Diagnostic: *warning})
 		}
 	}
+	return nil
 }
 
-// Add records an error that kept a template from being checked.
-func (c *Checker) Add(err error) {
+// Refuse records an error that kept a template from being checked.
+func (c *Checker) Refuse(t *template.Template, err error) {
 	d, ok := errors.AsType[*diag.Diagnostic](err)
 	if !ok {
-		d = &diag.Diagnostic{Severity: diag.Error, Message: err.Error()}
+		d = &diag.Diagnostic{Position: diag.Position{File: t.Root().Name}, Severity: diag.Error, Message: err.Error()}
 	}
 	c.findings = append(c.findings, Finding{Diagnostic: *d})
 }
@@ -144,18 +171,34 @@ func (c *Checker) Findings() []Finding {
 	})
 }
 
+// examine expands and validates a variant.
 func (c *Checker) examine(v template.Variant) *Outcome {
-	o, pipelines := c.judge.examine(v)
-	if c.Compile == nil {
+	o := new(Outcome)
+	code, warnings, err := v.Expand(&o.Trace)
+	for i := range warnings {
+		o.Diagnostics = append(o.Diagnostics, &warnings[i])
+	}
+	if err != nil {
+		o.Diagnostics = append(o.Diagnostics, asDiagnostic(v, err))
 		return o
 	}
+	o.Expanded = true
+	var problems []problem
+	var m *wgsl.Module
+	if c.Rule == nil {
+		problems = c.validator.problems(code)
+	} else {
+		m, problems = validate(code)
+	}
 	origins := template.SourceMap{Variant: v}
-	for _, pipeline := range pipelines {
-		if pipeline.obstacle != "" {
-			d := origins.Diagnose(pipeline.offset, pipeline.Entry+" was not compiled: "+pipeline.obstacle)
-			d.Severity = diag.Warning
-			o.Diagnostics = append(o.Diagnostics, d)
-		} else if err := c.Compile(v, pipeline); err != nil {
+	for _, p := range problems {
+		o.Diagnostics = append(o.Diagnostics, p.locate(&origins))
+	}
+	if m == nil {
+		return o
+	}
+	for _, err := range c.Rule(v, Rewritten{Text: code, Warnings: slices.Clone(warnings)}, m) {
+		if err != nil {
 			o.Diagnostics = append(o.Diagnostics, asDiagnostic(v, err))
 		}
 	}
@@ -170,20 +213,17 @@ func (s *survey) add(v template.Variant, o *Outcome) error {
 	s.reach.add(v, o)
 	var stop error
 	for _, d := range o.Diagnostics {
-		key := groupKey{position: d.Position, severity: d.Severity}
-		if d.Severity == diag.Warning {
-			_, key.limit, _ = strings.Cut(d.Message, "default limit")
-		}
+		key := keyOf(d)
 		g := s.byPlace[key]
 		if g == nil {
 			if len(s.groups) >= mostGroups && (d.Severity == diag.Warning || len(s.groups) >= 2*mostGroups) {
 				continue
 			}
-			g = &group{first: d, example: v.Name(), undeclared: o.undeclared[d]}
+			g = &group{first: d, example: v.Name()}
 			s.byPlace[key], s.groups = g, append(s.groups, g)
 		}
 		if g.add(number, d.Message); errors.Is(d, template.ErrLimit) {
-			stop = errHopeless
+			stop = errStoppedAtLimit
 		}
 	}
 	return stop

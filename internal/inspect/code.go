@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -117,16 +116,10 @@ func ParseCode(v template.Variant, code string) (*wgsl.Module, error) {
 // locate leads an error about the code of v back to the template.
 func locate(v template.Variant, err error) *diag.Diagnostic {
 	origins := template.SourceMap{Variant: v}
-	faults, _ := errors.AsType[wgsl.Errors](err)
-	if fault, ok := errors.AsType[*wgsl.Error](err); ok {
-		faults = wgsl.Errors{fault}
-	}
-	if len(faults) == 0 {
-		return origins.Diagnose(-1, err.Error())
-	}
-	d := origins.Diagnose(faults[0].Offset, faults[0].Message)
-	if len(faults) > 1 {
-		d.Notes = append(d.Notes, "prewgsl check lists "+diag.Count(len(faults)-1, "more error"))
+	problems := problemsOf(err)
+	d := problems[0].locate(&origins)
+	if d.Cause = err; len(problems) > 1 {
+		d.Notes = append(d.Notes, "prewgsl check lists "+diag.Count(len(problems)-1, "more error"))
 	}
 	return d
 }

@@ -23,7 +23,9 @@ func FuzzInspect(f *testing.F) {
 			return
 		}
 		var checker Checker
-		checker.Check(selection)
+		if err := checker.Check(t.Context(), selection); err != nil {
+			t.Fatal(err)
+		}
 		checker.Findings()
 		for v := range selection.Variants {
 			explanation, _, _ := Explain(v)
@@ -31,7 +33,7 @@ func FuzzInspect(f *testing.F) {
 				t.Fatal(err)
 			}
 			if _, err := template.Parse("draft", strings.Join(explanation.Draft, "\n")); err != nil {
-				t.Fatalf("the draft is faulty: %v", err)
+				t.Fatalf("the draft does not parse: %v", err)
 			}
 		}
 	})
@@ -61,7 +63,7 @@ func BenchmarkCheck(b *testing.B) {
 	for b.Loop() {
 		var checker Checker
 		selection, _ := Select(parsed, "", nil)
-		if checker.Check(selection); checker.Variants != 1000 || len(checker.Findings()) > 0 {
+		if err := checker.Check(b.Context(), selection); err != nil || checker.Variants != 1000 || len(checker.Findings()) > 0 {
 			b.Fatal(checker.Findings())
 		}
 	}

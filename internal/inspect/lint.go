@@ -6,6 +6,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // lint returns the warnings that need all the variants, and logs their branches.
@@ -64,7 +65,8 @@ func (n *names) neverDefined(test template.Test) bool {
 }
 
 func (n *names) warnNeverDefined(test template.Test, deadBranch bool) *diag.Diagnostic {
-	w := test.Place.Warnf("%s is tested but never defined%s", test.Name, diag.Suggest(test.Name, n.macroList()))
+	w := test.Place.Warnf(diagnostic.UndefinedMacro, "%s is tested but never defined%s", test.Name, diag.Suggest(test.Name, n.macroList()))
+	w.Subject = test.Name
 	if deadBranch {
 		w.Notes = append(w.Notes, "no variant takes this branch")
 	}
@@ -167,7 +169,7 @@ func (l *branchLog) neverTaken() []*diag.Diagnostic {
 	var warnings []*diag.Diagnostic
 	for _, d := range l.branches {
 		if !l.excused[idOf(d)] && len(warnings) < mostGroups {
-			warnings = append(warnings, d.Place().Warnf("no variant takes this branch"))
+			warnings = append(warnings, d.Place().Warnf(diagnostic.DeadBranch, "no variant takes this branch"))
 		}
 	}
 	return warnings

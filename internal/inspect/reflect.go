@@ -34,7 +34,7 @@ type reflector struct {
 
 func (r reflector) entryPoint(e *wgsl.EntryPoint) *reflection.EntryPoint {
 	entry := &reflection.EntryPoint{
-		Name: e.Name, Stage: reflection.Stage(e.Stage), WorkgroupMemory: e.WorkgroupMemory, Bindings: each(e.Bindings, r.binding),
+		Name: e.Name, Offset: e.Offset, Stage: reflection.Stage(e.Stage), WorkgroupMemory: e.WorkgroupMemory, Bindings: each(e.Bindings, r.binding),
 	}
 	if entry.Stage == reflection.Compute {
 		entry.WorkgroupSize = e.WorkgroupSize
@@ -46,7 +46,9 @@ func (r reflector) binding(b *wgsl.Binding) *reflection.Binding {
 	if known := r.bindings[b]; known != nil {
 		return known
 	}
-	binding := &reflection.Binding{Group: b.Group, Binding: b.Index, Name: b.Name, Space: reflection.Space(b.Space), Type: r.typ(b.Type)}
+	binding := &reflection.Binding{
+		Group: b.Group, Binding: b.Index, Name: b.Name, Offset: b.Offset, Space: reflection.Space(b.Space), Type: r.typ(b.Type),
+	}
 	if binding.Space != reflection.Handle {
 		binding.Access, binding.MinSize = reflection.Read, b.Type.Size()
 		if b.Writable {
@@ -58,7 +60,7 @@ func (r reflector) binding(b *wgsl.Binding) *reflection.Binding {
 }
 
 func (r reflector) override(o *wgsl.Override) *reflection.Override {
-	return &reflection.Override{Name: o.Name, ID: unlessNegative(o.ID), Type: r.typ(o.Type), HasDefault: o.HasDefault}
+	return &reflection.Override{Name: o.Name, Offset: o.Offset, ID: unlessNegative(o.ID), Type: r.typ(o.Type), HasDefault: o.HasDefault}
 }
 
 func unlessNegative(n int) *int {

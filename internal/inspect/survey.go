@@ -3,19 +3,17 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 	"runtime"
-	"slices"
-	"strings"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
-	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
 // Selection is some of a template's variants.
@@ -46,7 +44,7 @@ func Select(t *template.Template, filter string, defines []string) (Selection, e
 }
 
 // Exceeds reports whether there are more than limit variants. It gives up at one whose declarations
-// run into a limit, since each of those takes long, and expanding it reports the fault.
+// run into a limit, since each of those takes long, and expanding it reports the error.
 func (s Selection) Exceeds(limit int) bool {
 	for v := range s.Variants {
 		if errors.Is(v.Fault(), template.ErrLimit) {
@@ -59,26 +57,14 @@ func (s Selection) Exceeds(limit int) bool {
 	return false
 }
 
-// ballast makes the collector wait. A long survey keeps little alive, so it would otherwise run every
-// few variants and take half the time. The pages are never touched.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
-
 // InOrder runs work on every variant, on all cores, and hands the results to use in order.
+// A panic in work is raised again in the caller's goroutine, where it can be recovered.
 func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Variant) R, use func(template.Variant, R) error) error {
 	workers := runtime.GOMAXPROCS(0)
 	batch := make([]template.Variant, 0, 32*workers)
 	results := make([]R, cap(batch))
 	flush := func() error {
-		var next atomic.Int64
-		var wg sync.WaitGroup
-		for range min(workers, len(batch)) {
-			wg.Go(func() {
-				for i := next.Add(1) - 1; i < int64(len(batch)); i = next.Add(1) - 1 {
-					results[i] = work(batch[i])
-				}
-			})
-		}
-		wg.Wait()
+		inParallel(workers, len(batch), func(i int) { results[i] = work(batch[i]) })
 		for i, v := range batch {
 			if err := use(v, results[i]); err != nil {
 				return err
@@ -87,6 +73,10 @@ func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Vari
 		batch = batch[:0]
 		return nil
 	}
+	// A long run keeps little alive, so the collector would run every few variants and take half
+	// the time. The ballast makes it wait.
+	var ballast []byte
+	defer func() { runtime.KeepAlive(ballast) }()
 	// Batches start small, so that a template whose variants all fail slowly is refused early.
 	size := workers
 	for v := range variants {
@@ -94,12 +84,35 @@ func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Vari
 			if err := flush(); err != nil {
 				return err
 			}
-			if size = min(2*size, cap(batch)); size == cap(batch) {
-				ballast()
+			if size = min(2*size, cap(batch)); size == cap(batch) && ballast == nil {
+				ballast = make([]byte, 16<<20)
 			}
 		}
 	}
 	return flush()
+}
+
+// inParallel calls work with each number below count, and waits for all of them.
+func inParallel(workers, count int, work func(int)) {
+	var next atomic.Int64
+	var panicked atomic.Pointer[string]
+	var wg sync.WaitGroup
+	for range min(workers, count) {
+		wg.Go(func() {
+			defer func() {
+				if value := recover(); value != nil {
+					panicked.Store(new(fmt.Sprintf("%v\n\n%s", value, debug.Stack())))
+				}
+			}()
+			for i := int(next.Add(1) - 1); i < count; i = int(next.Add(1) - 1) {
+				work(i)
+			}
+		})
+	}
+	wg.Wait()
+	if message := panicked.Load(); message != nil {
+		panic(*message)
+	}
 }
 
 // Trace is what one expansion reached.
@@ -126,13 +139,11 @@ func (t *Trace) Define(_ template.Directive, name string, m *template.Macro, _ b
 	t.defined[name] = m != nil || t.defined[name]
 }
 
-// Outcome is the verdict on one variant.
+// Outcome is what the check of one variant found.
 type Outcome struct {
 	Trace
 	Expanded    bool
 	Diagnostics []*diag.Diagnostic
-
-	undeclared map[*diag.Diagnostic]string
 }
 
 // Failed reports whether any diagnostic is an error.
@@ -145,101 +156,10 @@ func (o *Outcome) Failed() bool {
 	return false
 }
 
-// A judge remembers its verdicts by the hash of the code, since variants often share theirs.
-type judge struct {
-	verdicts sync.Map
-	count    atomic.Int64
-}
-
-const mostVerdicts = 50_000
-
-type verdict struct {
-	faults, warnings wgsl.Errors
-	pipelines        []Pipeline
-}
-
-// Pipeline is what a driver needs, beside the code, to build an entry point.
-type Pipeline struct {
-	Entry     string
-	Overrides []string // those with no default
-
-	offset   int
-	obstacle string // why no driver of ours can build it, if none can
-}
-
-func obstacleTo(entry *wgsl.EntryPoint) string {
-	switch {
-	case entry.Stage != "compute":
-		return "the drivers build only compute pipelines"
-	case slices.ContainsFunc(entry.Bindings, func(b *wgsl.Binding) bool { return b.Space == "handle" }):
-		return "the drivers bind no textures or samplers"
-	}
-	return ""
-}
-
-// mostFaults bounds the work for a variant that is wrong all over.
-const mostFaults = 100
-
-func (j *judge) verdictOn(code string) *verdict {
-	key := xxh3.HashString128(code)
-	if v, ok := j.verdicts.Load(key); ok {
-		return v.(*verdict)
-	}
-	v := new(verdict)
-	if m, err := parse(code); err != nil {
-		v.faults, _ = errors.AsType[wgsl.Errors](err)
-	} else {
-		v.warnings = beyondDefaultLimits(m)
-		var unset []string // names are cloned, so as not to keep the code
-		for _, override := range m.Overrides {
-			if !override.HasDefault {
-				unset = append(unset, strings.Clone(override.Name))
-			}
-		}
-		for _, entry := range m.EntryPoints {
-			v.pipelines = append(v.pipelines, Pipeline{strings.Clone(entry.Name), unset, entry.Offset, obstacleTo(entry)})
-		}
-	}
-	if j.count.Add(1) <= mostVerdicts {
-		j.verdicts.Store(key, v)
-	}
-	return v
-}
-
-// examine expands and validates a variant. It also returns the entry points if it is valid.
-func (j *judge) examine(v template.Variant) (o *Outcome, pipelines []Pipeline) {
-	o = new(Outcome)
-	code, warnings, err := v.Expand(&o.Trace)
-	for i := range warnings {
-		o.Diagnostics = append(o.Diagnostics, &warnings[i])
-	}
-	if err != nil {
-		o.Diagnostics = append(o.Diagnostics, asDiagnostic(v, err))
-		return o, nil
-	}
-	o.Expanded = true
-	verdict := j.verdictOn(code)
-	origins := template.SourceMap{Variant: v}
-	for _, fault := range verdict.faults[:min(len(verdict.faults), mostFaults)] {
-		d := origins.Diagnose(fault.Offset, fault.Message)
-		if o.Diagnostics = append(o.Diagnostics, d); fault.Undeclared != "" {
-			if o.undeclared == nil {
-				o.undeclared = map[*diag.Diagnostic]string{}
-			}
-			o.undeclared[d] = fault.Undeclared
-		}
-	}
-	for _, warning := range verdict.warnings[:min(len(verdict.warnings), mostFaults)] {
-		d := origins.Diagnose(warning.Offset, warning.Message)
-		d.Severity = diag.Warning
-		o.Diagnostics = append(o.Diagnostics, d)
-	}
-	return o, verdict.pipelines
-}
-
 func asDiagnostic(v template.Variant, err error) *diag.Diagnostic {
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		c := *d
+		c.Severity = cmp.Or(c.Severity, diag.Error)
 		return &c
 	}
 	return locate(v, err)

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -99,7 +100,7 @@ type builder struct {
 }
 
 // Page returns the report. It calls step after each variant.
-func Page(s inspect.Selection, step func()) (string, error) {
+func Page(ctx context.Context, s inspect.Selection, step func()) (string, error) {
 	if s.Exceeds(maxVariants) {
 		return "", fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
 	}
@@ -117,7 +118,10 @@ func Page(s inspect.Selection, step func()) (string, error) {
 			b.addVariant(v, o)
 		}
 	}}
-	if checker.Check(s); b.lineCount > maxLines {
+	if err := checker.Check(ctx, s); err != nil {
+		return "", err
+	}
+	if b.lineCount > maxLines {
 		return "", fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
 	}
 	for _, f := range checker.Findings() {

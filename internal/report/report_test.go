@@ -79,7 +79,7 @@ func TestPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := Page(selection, func() {})
+	page, err := Page(t.Context(), selection, func() {})
 	if err != nil || strings.Contains(page, "<img") || strings.Contains(page, "<b>") || strings.Contains(page, "http:") || strings.Contains(page, "https:") {
 		t.Fatalf("the page holds the user's markup or an address: %v", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // An expander is the state of one expansion.
@@ -109,7 +110,7 @@ func (x *expander) failBecause(cause error, format string, args ...any) {
 }
 
 // warnf warns once for each place.
-func (x *expander) warnf(format string, args ...any) {
+func (x *expander) warnf(kind diagnostic.Kind, subject, format string, args ...any) {
 	const most = 1000
 	if x.warned[x.place()] || len(x.warned) == most {
 		return
@@ -118,8 +119,8 @@ func (x *expander) warnf(format string, args ...any) {
 		x.warned = map[Place]bool{}
 	}
 	x.warned[x.place()] = true
-	d := x.place().Warnf(format, args...)
-	d.IncludedFrom = x.frame.chain()
+	d := x.place().Warnf(kind, format, args...)
+	d.Subject, d.IncludedFrom = subject, x.frame.chain()
 	x.warnings = append(x.warnings, *d)
 }
 
@@ -212,7 +213,7 @@ func (x *expander) run(f *File, i, end int) {
 			x.failf("%s", message(f, n))
 		case Warning:
 			if !x.warned[x.place()] {
-				x.warnf("%s", message(f, n))
+				x.warnf(diagnostic.WarningDirective, "", "%s", message(f, n))
 			}
 		case Pragma:
 			x.pragma(f, n)
@@ -350,7 +351,7 @@ func (x *expander) bound(c *condition) int64 {
 		x.failf("%s is %q, which is not an integer", v.macro.Name, diag.Clip(v.word))
 	}
 	if v.word != "" {
-		x.warnf("%s is not defined, so this end of the range is 0", diag.Clip(v.word))
+		x.warnf(diagnostic.UndefinedMacro, v.word, "%s is not defined, so this end of the range is 0", diag.Clip(v.word))
 	}
 	return v.number
 }

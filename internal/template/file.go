@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // File is one scanned source file.
@@ -157,20 +158,39 @@ func (p Place) Position() diag.Position {
 	return diag.Position{File: p.File.Name, Line: line, Column: 1 + utf8.RuneCountInString(p.File.Text[start:p.Offset])}
 }
 
-// Errorf returns an error at the place.
+// tokenEnd returns the end of what starts at the place: a word, a number, a directive's line, or one character.
+func (p Place) tokenEnd() Place {
+	text, i := p.File.Text, p.Offset
+	_, size := utf8.DecodeRuneInString(text[i:])
+	switch rest := text[i:]; {
+	case rest == "" || rest[0] == '\n':
+	case strings.HasPrefix(rest, "##"):
+		i += len("##")
+	case rest[0] == '#' || strings.HasPrefix(rest, "//"):
+		i = trimmedEnd(text, lineEnd(text, i))
+	case isDigit(rest[0]):
+		i = numberEnd(text, i)
+	default:
+		i = max(wordEnd(text, i), i+size)
+	}
+	return Place{p.File, i}
+}
+
+// Errorf returns an error about the token at the place.
 func (p Place) Errorf(format string, args ...any) *diag.Diagnostic {
 	_, start := p.Line()
 	return &diag.Diagnostic{
 		Position:   p.Position(),
+		End:        p.tokenEnd().Position(),
 		Severity:   diag.Error,
 		Message:    fmt.Sprintf(format, args...),
 		SourceLine: p.File.Text[start:lineEnd(p.File.Text, start)],
 	}
 }
 
-// Warnf returns a warning at the place.
-func (p Place) Warnf(format string, args ...any) *diag.Diagnostic {
+// Warnf returns a warning about the token at the place.
+func (p Place) Warnf(kind diagnostic.Kind, format string, args ...any) *diag.Diagnostic {
 	d := p.Errorf(format, args...)
-	d.Severity = diag.Warning
+	d.Severity, d.Kind = diag.Warning, kind
 	return d
 }

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // builtIn holds the includes that every template can use, after its own folders.
@@ -147,7 +148,7 @@ func (s *fileSet) find(at Place, name string) loaded {
 		return loaded{err: at.Errorf("cannot include %q: the template was given as text, with no files (use ParseFS or ParseFile)", diag.Clip(name))}
 	}
 	err := at.Errorf("cannot find include %q", diag.Clip(name))
-	err.Cause, err.Notes = fs.ErrNotExist, []string{"looked in: " + strings.Join(tried, ", ")}
+	err.Kind, err.Cause, err.Notes = diagnostic.MissingInclude, fs.ErrNotExist, []string{"looked in: " + strings.Join(tried, ", ")}
 	return loaded{err: err}
 }
 

@@ -176,3 +176,27 @@ func (m *SourceMap) Diagnose(offset int, message string) *diag.Diagnostic {
 	}
 	return d
 }
+
+// DiagnoseRange is Diagnose for the code from start up to end. Where that range does not run
+// forwards through one file of the template, the error covers only its first token.
+func (m *SourceMap) DiagnoseRange(start, end int, message string) *diag.Diagnostic {
+	d := m.Diagnose(start, message)
+	first, ok := m.segment(start)
+	if !ok || end <= start || end > len(m.code) {
+		return d
+	}
+	i, last := m.origins.at(end - 1)
+	if last.frame != first.frame || last.source < first.source {
+		return d
+	}
+	after := Place{last.frame.file, min(last.source+1, len(last.frame.file.Text))}
+	if last.replaced {
+		// The text that follows a macro starts after its arguments, if it has any.
+		after = Place{last.frame.file, last.source}.tokenEnd()
+		if next := m.origins[i+1:]; len(next) > 0 && next[0].frame == last.frame {
+			after.Offset = max(after.Offset, next[0].source)
+		}
+	}
+	d.End = after.Position()
+	return d
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // These bound the variants that a template remembers.
@@ -281,7 +282,9 @@ func (v *variant) unsetWarnings() []diag.Diagnostic {
 	var warnings []diag.Diagnostic
 	for i, value := range v.values {
 		if axis := v.template.axes[i]; value == unset && v.given(axis.Name) == nil {
-			warnings = append(warnings, *axis.Place.Warnf("no value is chosen for %s, so it defines nothing: it takes %s", axis.Name, axis.list()))
+			w := axis.Place.Warnf(diagnostic.UnsetAxis, "no value is chosen for %s, so it defines nothing: it takes %s", axis.Name, axis.list())
+			w.Subject = axis.Name
+			warnings = append(warnings, *w)
 		}
 	}
 	return warnings

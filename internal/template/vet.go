@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // VetDeclarations warns of comments in the given files that were probably meant as declarations,
@@ -30,7 +31,7 @@ func (t *Template) VetDeclarations(files []*File, isMacro, onlyByDirective func(
 		for _, test := range r.condition.tests(Place{File: r.place.File}) {
 			_, isAxis := t.axisIndex[test.Name]
 			if onlyByDirective(test.Name) && !isAxis && !t.isValue[test.Name] {
-				warnings = append(warnings, test.Place.Warnf("%s is not defined here: declarations don't see #define, so make it a //#param", test.Name))
+				warnings = append(warnings, test.Place.Warnf(diagnostic.BadDeclaration, "%s is not defined here: declarations don't see #define, so make it a //#param", test.Name))
 			} else if w := t.vetTest(test, isMacro); w != nil {
 				warnings = append(warnings, w)
 			}
@@ -48,9 +49,9 @@ func vetComment(at Place, comment string, fileCounts bool) *diag.Diagnostic {
 		_, listed := slices.BinarySearchFunc(at.File.remarks, at.Offset, func(s Span, offset int) int { return s.Start - offset })
 		switch {
 		case !listed:
-			return at.Warnf("this declaration is ignored: it must have a line to itself")
+			return at.Warnf(diagnostic.BadDeclaration, "this declaration is ignored: it must have a line to itself")
 		case !fileCounts:
-			return at.Warnf("this declaration is ignored: its file is included inside an #if or a #for")
+			return at.Warnf(diagnostic.BadDeclaration, "this declaration is ignored: its file is included inside an #if or a #for")
 		}
 		return nil
 	}
@@ -66,7 +67,7 @@ func vetComment(at Place, comment string, fileCounts bool) *diag.Diagnostic {
 	if meant == "" || kindOf(word) != Unknown { // #define is near derive, and #include near exclude
 		return nil
 	}
-	return at.Warnf("this is a plain comment, not a declaration (did you mean //#%s?)", meant)
+	return at.Warnf(diagnostic.BadDeclaration, "this is a plain comment, not a declaration (did you mean //#%s?)", meant)
 }
 
 func (t *Template) vetTest(test Test, isMacro func(string) bool) *diag.Diagnostic {
@@ -79,10 +80,10 @@ func (t *Template) vetTest(test Test, isMacro func(string) bool) *diag.Diagnosti
 		if _, ok := axis.indexes[test.Name]; ok || isParam || isMacro(test.Name) && !t.isValue[test.Name] {
 			return nil
 		}
-		return test.Place.Warnf("axis %s has no value %s%s", axis.Name, test.Name, diag.Suggest(test.Name, axis.Values))
+		return test.Place.Warnf(diagnostic.BadDeclaration, "axis %s has no value %s%s", axis.Name, test.Name, diag.Suggest(test.Name, axis.Values))
 	}
 	if isMacro(test.Name) || test.Right || isMacro(test.Equals) {
 		return nil
 	}
-	return test.Place.Warnf("%s is not an axis, a param or a macro%s", test.Name, diag.Suggest(test.Name, t.names()))
+	return test.Place.Warnf(diagnostic.BadDeclaration, "%s is not an axis, a param or a macro%s", test.Name, diag.Suggest(test.Name, t.names()))
 }

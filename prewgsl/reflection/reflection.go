@@ -25,6 +25,8 @@ type EntryPoint struct {
 	WorkgroupMemory int `json:"workgroup_memory"`
 	// Bindings are the resources that it uses, itself or through calls, sorted by group and binding.
 	Bindings []*Binding `json:"bindings"`
+	// Offset is where it is declared in the expanded code. Source.Diagnose in package prewgsl takes it.
+	Offset int `json:"-"`
 }
 
 // Stage is the part of a pipeline that an entry point runs in.
@@ -49,6 +51,8 @@ type Binding struct {
 	// MinSize is the smallest buffer that can be bound, which has room for one element of a
 	// runtime-sized array. It is 0 for textures and samplers.
 	MinSize int `json:"min_size,omitempty"`
+	// Offset is where it is declared in the expanded code. Source.Diagnose in package prewgsl takes it.
+	Offset int `json:"-"`
 }
 
 // Space is the address space of a binding.
@@ -77,4 +81,6 @@ type Override struct {
 	ID         *int   `json:"id,omitempty"` // from @id, or nil
 	Type       *Type  `json:"type"`
 	HasDefault bool   `json:"has_default"`
+	// Offset is where it is declared in the expanded code. Source.Diagnose in package prewgsl takes it.
+	Offset int `json:"-"`
 }
