@@ -111,6 +111,8 @@ func TestDiagnosticsHaveARange(t *testing.T) {
 	for _, marked := range []string{
 		"const é = «größe» + 1;",
 		"#define LONG_NAME b\nconst a = «LONG_NAME» + 1;",
+		"const a = 1 + «vec2(1,\n 2, 3)»;",
+		"#define F(x) x\nconst a: bool = «1 + F( 2 )»;",
 		"«#error stop here»  \n",
 		"#if 1 + «1.5f» > 0\n#endif",
 		"#if 1 «/» 0\n#endif",

@@ -1,5 +1,5 @@
-// Package prewgsl expands WGSL templates: shaders with #if, #define, #include and #for, whose
-// variants are declared in comments.
+// Package prewgsl expands and inspects WGSL templates: shaders with #if, #define, #include and #for,
+// whose variants are declared in comments.
 //
 // Parse a template once, then expand any of its variants:
 //
@@ -7,8 +7,17 @@
 //	v, err := t.Variant("op=ADD type=F32")
 //	src, err := t.Expand(v)
 //
-// Errors about a template are of type [*Diagnostic]. The package links no GPU code.
-// The language is described in docs/templates.md.
+// The same [Template] serves tools:
+//
+//   - [Template.Axes], [Template.Params] and [Template.Files] describe the template.
+//   - [Template.Variants] and [Template.Select] list its variants.
+//   - [Template.Check] validates many variants at once, and can apply a rule of your own to each.
+//   - [Template.Reflect] describes a variant's entry points, bindings and layouts.
+//   - [Template.Lower] and [Template.Rewrite] give its code in plain WGSL, pruned or minified.
+//
+// Errors about a template are of type [*Diagnostic]. Two packages below this one hold plain data:
+// [diagnostic] has the fields of a Diagnostic, and [reflection] has what Reflect returns.
+// None of the three links GPU code. The language is described in docs/templates.md.
 package prewgsl
 
 import (

@@ -1,7 +1,9 @@
 package prewgsl
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/template"
@@ -43,9 +45,24 @@ func (t *Template) Rewrite(v Variant, form Form) (*Source, error) {
 	}
 	code, err := inspect.Rewrite(own, inspect.Form(form))
 	if err != nil {
-		return nil, err
+		return nil, withWarnings(err, code.Warnings)
 	}
 	return newSource(own, code), nil
+}
+
+// withWarnings adds the first few warnings to an error as notes, since they often explain it.
+func withWarnings(err error, warnings []Diagnostic) error {
+	const most = 5
+	d, ok := errors.AsType[*Diagnostic](err)
+	if !ok || len(warnings) == 0 {
+		return err
+	}
+	noted := *d
+	noted.Notes = slices.Clip(d.Notes)
+	for _, w := range warnings[:min(len(warnings), most)] {
+		noted.Notes = append(noted.Notes, fmt.Sprintf("%s: warning: %s", w.Position, w.Message))
+	}
+	return &noted
 }
 
 // Reflect expands and type-checks a variant, and describes its entry points, bindings and types.

@@ -1,6 +1,7 @@
 package prewgsl_test
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func TestReflect(t *testing.T) {
 	items, frame, item := shader.Bindings[0], shader.Bindings[1], shader.Structs[0]
 	requireEqual(t, *shader.EntryPoints[0], reflection.EntryPoint{
 		Name: "main", Stage: reflection.Compute, WorkgroupSize: [3]int{8, 4, 1}, Bindings: []*reflection.Binding{frame, items},
-		Offset: strings.Index(code, "main"),
+		Inputs: []reflection.Port{}, Outputs: []reflection.Port{}, Offset: strings.Index(code, "main"),
 	})
 	requireEqual(t, *items, reflection.Binding{
 		Binding: 1, Name: "items", Space: reflection.Storage, Access: reflection.ReadWrite, MinSize: 32, Offset: strings.Index(code, "items"),
@@ -115,4 +116,43 @@ func TestRewrittenCodeLeadsBackToTheTemplate(t *testing.T) {
 		requireEqual(t, source.Diagnose(strings.Index(source.Text, "items["), "x").Position, want)
 		requireEqual(t, source.Origin(len(lines)+1, 1), prewgsl.Position{})
 	}
+}
+
+func TestReflectRenderStages(t *testing.T) {
+	shader := must(must(prewgsl.Parse("t", `enable dual_source_blending;
+struct Between { @builtin(position) @invariant at: vec4f, @location(1) uv: vec2f, @location(2) @interpolate(flat) id: u32 }
+struct Blend { @location(0) @blend_src(0) colour: vec4f, @location(0) @blend_src(1) factor: vec4f }
+@group(0) @binding(0) var shadows: texture_depth_cube_array;
+@group(0) @binding(1) var ids: texture_multisampled_2d<u32>;
+@group(0) @binding(2) var image: texture_storage_2d_array<r32sint, write>;
+@group(0) @binding(3) var video: texture_external;
+@group(0) @binding(4) var compare: sampler_comparison;
+@vertex fn vs(@location(3) corner: vec3f, @builtin(vertex_index) i: u32) -> Between { return Between(); }
+@fragment fn fs(in: Between) -> Blend { return Blend(); }
+`)).Reflect(prewgsl.Variant{}))
+	requireJSON := func(value any, want string) {
+		t.Helper()
+		requireEqual(t, strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `"`, "").Replace(string(must(json.Marshal(value)))), want)
+	}
+	vertex, fragment := shader.EntryPoints[0], shader.EntryPoints[1]
+	requireJSON(vertex.Inputs, "[{name:corner,type:vec3<f32>,location:3},{name:i,type:u32,builtin:vertex_index}]")
+	requireJSON(vertex.Outputs, "[{name:at,type:vec4<f32>,builtin:position,invariant:true},"+
+		"{name:uv,type:vec2<f32>,location:1,interpolation:perspective,sampling:center},{name:id,type:u32,location:2,interpolation:flat,sampling:first}]")
+	requireEqual(t, fragment.Inputs, vertex.Outputs)
+	requireJSON(fragment.Outputs[1], "{name:factor,type:vec4<f32>,location:0,blend_src:1}")
+	for i, want := range []reflection.TextureLayout{
+		{Dimension: "cube-array", SampleType: "depth"},
+		{Dimension: "2d", SampleType: "uint", Multisampled: true},
+		{Dimension: "2d-array", SampleType: "sint", Format: "r32sint"},
+		{Dimension: "2d", SampleType: "float", External: true},
+	} {
+		requireEqual(t, *shader.Bindings[i].Texture, want)
+	}
+	requireEqual(t, shader.Bindings[2].Access, reflection.Write)
+	requireJSON(shader.Bindings[4], "{group:0,binding:4,name:compare,space:handle,type:sampler_comparison,sampler:{comparison:true}}")
+}
+
+func TestErrorCarriesEarlierWarnings(t *testing.T) {
+	_, err := only("//#variant op A B -> OP_{op}\n#ifndef OP_A\n#error no op\n#endif").expand("")
+	requireError(t, err, "error: no op", "note: main.wgsl:1:1: warning: no value is chosen for op")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/report"
 )
 
@@ -132,12 +133,16 @@ beside each expansion, what check finds, and branch coverage.`,
 			if err != nil {
 				return err
 			}
+			inputs, err := selection.Template.Files()
+			if err != nil {
+				return err
+			}
 			count := newProgress(cmd.ErrOrStderr(), "variants", 0)
 			page, err := report.Page(cmd.Context(), selection, count.step)
 			if count.clear(); err != nil {
 				return err
 			}
-			return writeOutput(cmd, output, page, selection.Template.Paths())
+			return writeResult(cmd, outfile.File{Path: output, Data: []byte(page), Kind: report.Kind}, inputs)
 		},
 	}
 	flags.registerFilter(cmd)

@@ -3,12 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/prewgsl"
@@ -87,19 +85,6 @@ func registerForm(cmd *cobra.Command, form *inspect.Form) {
 	cmd.Flags().BoolVar(&form.Lower, "lower", false, "rewrite the shader in plain WGSL that needs no optional language feature")
 }
 
-// writeOutput writes to standard output if path is "" or "-".
-func writeOutput(cmd *cobra.Command, path string, text string, inputs []string) error {
-	if path == "" || path == "-" {
-		_, err := io.WriteString(cmd.OutOrStdout(), text)
-		return err
-	}
-	if err := gen.Spares(inputs, path); err != nil {
-		return err
-	}
-	_, err := gen.File{Path: path, Data: []byte(text)}.Write()
-	return err
-}
-
 func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	return []string{"wgsl"}, cobra.ShellCompDirectiveFilterFileExt
 }
@@ -108,7 +93,7 @@ func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellC
 func (f *templateFlags) completeVariant(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var offers []string
 	if len(args) > 0 {
-		if t, err := f.parse(args[0]); err == nil {
+		if t, err := prewgsl.ParseFile(args[0], f.includeDirs...); err == nil {
 			before := typed[:strings.LastIndexAny(typed, " ,")+1]
 			for _, axis := range t.Axes() {
 				for _, value := range axis.Values {

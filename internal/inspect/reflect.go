@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"slices"
+
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
@@ -34,13 +36,23 @@ type reflector struct {
 
 func (r reflector) entryPoint(e *wgsl.EntryPoint) *reflection.EntryPoint {
 	entry := &reflection.EntryPoint{
-		Name: e.Name, Offset: e.Offset, Stage: reflection.Stage(e.Stage), WorkgroupMemory: e.WorkgroupMemory, Bindings: each(e.Bindings, r.binding),
+		Name: e.Name, Offset: e.Offset, Stage: reflection.Stage(e.Stage), WorkgroupMemory: e.WorkgroupMemory,
+		Bindings: each(e.Bindings, r.binding), Inputs: each(e.Inputs, r.port), Outputs: each(e.Outputs, r.port),
 	}
 	if entry.Stage == reflection.Compute {
 		entry.WorkgroupSize = e.WorkgroupSize
 	}
 	return entry
 }
+
+func (r reflector) port(p wgsl.Port) reflection.Port {
+	return reflection.Port{
+		Name: p.Name, Type: r.typ(p.Type), Builtin: p.Builtin, Location: unlessNegative(p.Location), BlendSource: unlessNegative(p.BlendSource),
+		Interpolation: p.Interpolation, Sampling: p.Sampling, Invariant: p.Invariant,
+	}
+}
+
+var textureAccess = map[string]reflection.Access{"read-only": reflection.Read, "write-only": reflection.Write, "read-write": reflection.ReadWrite}
 
 func (r reflector) binding(b *wgsl.Binding) *reflection.Binding {
 	if known := r.bindings[b]; known != nil {
@@ -49,8 +61,17 @@ func (r reflector) binding(b *wgsl.Binding) *reflection.Binding {
 	binding := &reflection.Binding{
 		Group: b.Group, Binding: b.Index, Name: b.Name, Offset: b.Offset, Space: reflection.Space(b.Space), Type: r.typ(b.Type),
 	}
-	if binding.Space != reflection.Handle {
-		binding.Access, binding.MinSize = reflection.Read, b.Type.Size()
+	switch texture := b.Type.Texture(); {
+	case texture != nil:
+		binding.Access = textureAccess[texture.Access]
+		binding.Texture = &reflection.TextureLayout{
+			Dimension: texture.Dimension, SampleType: texture.SampleType, Format: texture.Format,
+			Multisampled: texture.Multisampled, External: texture.External,
+		}
+	case b.Type.Kind == wgsl.Sampler:
+		binding.Sampler = &reflection.SamplerLayout{Comparison: b.Type.IsComparisonSampler()}
+	case binding.Space != reflection.Handle:
+		binding.Access, binding.MinSize = reflection.Read, binding.Type.Size
 		if b.Writable {
 			binding.Access = reflection.ReadWrite
 		}
@@ -96,6 +117,14 @@ func (r reflector) typ(from *wgsl.Type) *reflection.Type {
 		t.Fields = each(from.Fields, func(f wgsl.Field) reflection.Field {
 			return reflection.Field{Name: f.Name, Type: r.typ(f.Type), Offset: f.Offset}
 		})
+	}
+	hasNoLayout := func(f reflection.Field) bool { return f.Type.Align == 0 }
+	if t.Elem != nil && t.Elem.Align == 0 || slices.ContainsFunc(t.Fields, hasNoLayout) {
+		t.Stride = 0
+		for i := range t.Fields {
+			t.Fields[i].Offset = 0
+		}
+		return t
 	}
 	t.Size, t.Align = from.Size(), from.Align()
 	return t

@@ -41,7 +41,7 @@ func problemsOf(err error) []problem {
 		return []problem{{start: -1, severity: diag.Error, message: err.Error()}}
 	}
 	return each(list, func(e *wgsl.Error) problem {
-		p := problem{start: e.Offset, severity: diag.Error, message: e.Message}
+		p := problem{start: e.Offset, end: e.End, severity: diag.Error, message: e.Message}
 		if e.Undeclared != "" {
 			p.kind, p.subject = diagnostic.UndeclaredName, strings.Clone(e.Undeclared) // The clone lets the code be freed.
 		}

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/template"
 )
 
@@ -25,6 +27,13 @@ var (
 	//go:embed page.js
 	script string
 )
+
+// Kind tells a report from any other file, so that writing one replaces nothing else.
+var Kind = outfile.Kind{Name: "a report of variants", Matches: func(content []byte) bool {
+	head, _, _ := bytes.Cut(content, []byte("<style>"))
+	return bytes.HasPrefix(head, []byte("<!doctype html>")) &&
+		bytes.Contains(head, []byte("script-src 'sha256-")) && bytes.Contains(head, []byte(": variants</title>"))
+}}
 
 // Beyond these, a browser would struggle with the page.
 const (

@@ -6,7 +6,8 @@ type Type struct {
 	// Name spells the type in WGSL with aliases resolved, as in "array<vec3<f32>, 4>" or "Params".
 	Name string
 	// Size counts one element of a runtime-sized array. Size and Align are 0 for a type that has
-	// no layout, such as a texture.
+	// no known layout: a texture, a sampler, an Other, and whatever holds one, whose strides and
+	// offsets are then 0 too.
 	Size, Align int
 	// Elem is what a vector, an array or an atomic holds. A matrix's Elem is its column.
 	Elem *Type
