@@ -1,6 +1,11 @@
 package builtin
 
 /*
+// The runtime's archive has its own copies of the compiler's support functions, which the linker
+// would give to all C code in the program. Those for _Float16 have another calling convention, and
+// those for complex division overflow. Naming the real library ahead of the archive prevents that.
+#cgo linux,!android LDFLAGS: -lgcc
+
 #include <stdint.h>
 #include "../wgpu/functions.h"
 
