@@ -3,7 +3,10 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+
+	"github.com/prewgsl/prewgsl/jit/internal/pack"
 )
 
 // Batch is a list of launches that go to the device together, and run in order.
@@ -20,8 +23,7 @@ type Batch struct {
 type recording struct {
 	launches []launch
 	bounds   []bound
-	params   []byte
-	vars     []varUse
+	params   pack.Params
 	flags    []error
 	loans    []loan
 }
@@ -93,17 +95,17 @@ func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
 		return err
 	}
 	empty := groups[0] == 0
-	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params)}
-	varCount, flagCount := len(b.vars), len(b.flags)
+	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params.Bytes)}
+	varCount, flagCount := len(b.params.Vars), len(b.flags)
 	if err := b.bindAll(k.pipeline, args, empty); err != nil {
 		return err
 	}
 	if empty {
-		b.bounds, b.params, b.vars = b.bounds[:l.firstBound], b.params[:l.firstParam], b.vars[:varCount]
+		b.bounds, b.params.Bytes, b.params.Vars = b.bounds[:l.firstBound], b.params.Bytes[:l.firstParam], b.params.Vars[:varCount]
 		b.flags = b.flags[:flagCount]
 		return nil
 	}
-	l.paramLimit = len(b.params)
+	l.paramLimit = len(b.params.Bytes)
 	b.launches = append(b.launches, l)
 	return nil
 }
@@ -131,6 +133,7 @@ func (b *Batch) copy(toRegion, fromRegion Region) error {
 	if err != nil || from.size == 0 {
 		return err
 	}
+	to.noteContents(reflect.Invalid)
 	to = to.inWords()
 	from.size, from.lead, from.trail = to.size, 0, 0
 	if (to.offset|from.offset|to.size)&3 != 0 {
@@ -148,7 +151,7 @@ func (b *Batch) copy(toRegion, fromRegion Region) error {
 }
 
 func (b *Batch) addCopy(to, from Range) {
-	b.launches = append(b.launches, launch{firstBound: len(b.bounds), firstParam: len(b.params), paramLimit: len(b.params)})
+	b.launches = append(b.launches, launch{firstBound: len(b.bounds), firstParam: len(b.params.Bytes), paramLimit: len(b.params.Bytes)})
 	b.bounds = append(b.bounds, from, to)
 }
 
@@ -204,7 +207,7 @@ func (b *Batch) Submit() error {
 func (b *Batch) reset() {
 	b.err = nil
 	b.launches, b.bounds, b.borrowed = emptied(b.launches), emptied(b.bounds), emptied(b.borrowed)
-	b.vars, b.flags, b.loans, b.params = emptied(b.vars), emptied(b.flags), emptied(b.loans), b.params[:0]
+	b.params.Vars, b.flags, b.loans, b.params.Bytes = emptied(b.params.Vars), emptied(b.flags), emptied(b.loans), b.params.Bytes[:0]
 }
 
 // emptied keeps the capacity of s but not what it points to.

@@ -198,3 +198,40 @@ func TestALongStreamKeepsItsOrder(t *testing.T) {
 		f.expectWord(data, total)
 	}
 }
+
+func TestThreadsAlongEachAxis(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(`@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
+@compute @workgroup_size(4, 2) fn main() { atomicAdd(&count, 1u); }`)
+	b := f.Batch()
+	for grid, want := range map[Grid]uint32{Threads2D(5, 3): 8 * 4, Threads2D(9, 1): 12 * 2, Threads3D(4, 4, 3): 48, Threads2D(4, 0): 0} {
+		count := f.buffer(4)
+		b.Dispatch(k, grid, Args{"count": count})
+		f.check(b.Submit())
+		f.expectWord(count, want)
+	}
+	b.Dispatch(k, Threads(8), Args{"count": f.buffer(4)})
+	expectError(t, b.Submit(), "4×2×1")
+}
+
+func TestBuffersThatWouldBeMisread(t *testing.T) {
+	f := newFixture(t, Options{})
+	k := f.kernel(`@group(0) @binding(0) var<storage, read> x: array<vec3f>;
+@group(0) @binding(1) var<storage, read_write> y: array<f32>;
+@compute @workgroup_size(1) fn main() { y[0] = x[0].x; }`)
+	launch := func(x, y any) error {
+		b := f.Batch()
+		b.Dispatch(k, Groups(1), Args{"x": x, "y": y})
+		return b.Submit()
+	}
+	doubles, err := Upload(f.Device, []float64{1, 2})
+	f.check(err)
+	out := f.buffer(4)
+	expectError(t, launch(doubles, out), "holds float64")
+	expectError(t, launch(doubles.Range(0, 16), out), "holds float64")
+	expectError(t, launch(f.buffer(36), out), "16 bytes apart")
+	expectError(t, launch(make([]byte, 24), out), "16 bytes apart")
+	f.check(launch(doubles.Whole().Aligned(), out))
+	f.check(launch(f.buffer(16), doubles)) // The kernel only stores, and leaves floats there.
+	f.check(launch(doubles, out))
+}

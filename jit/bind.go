@@ -3,11 +3,13 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/pack"
 )
 
 // Args gives each binding of a kernel its value, by the name of its variable in the shader:
@@ -21,6 +23,9 @@ import (
 // named _ are skipped. Scalars are uint32, int32, float32, a [Var] of one of those, or a uint16
 // that holds an f16. Vectors, matrices (by column) and arrays are Go arrays or slices.
 // A vec3 in an array or a matrix may have a fourth element as padding.
+//
+// A buffer that the shader would misread is refused: one that ends in the middle of an array's
+// element, or that was filled with Go numbers of a type that the binding doesn't hold.
 //
 // Names that the shader doesn't use are ignored, so one Args can serve every variant.
 type Args map[string]any
@@ -89,7 +94,24 @@ func (b *Batch) bind(s *slot, arg any) (bound, error) {
 	if err := r.check(b.device); err != nil {
 		return bound{}, err
 	}
-	return r.inWords(), nil
+	return r.inWords(), r.checkContents(s)
+}
+
+// checkContents reports a range that the shader would misread. Scratch memory and aligned ranges
+// are raw bytes, in which the kernel finds its data by itself.
+func (r Range) checkContents(s *slot) error {
+	raw, kind := r.widened || r.buffer.scratch, reflect.Kind(r.buffer.holds.Load())
+	if !raw && !s.layout.Accepts(kind) && s.use&fault.Load != 0 && !r.overwritten {
+		return fmt.Errorf("the buffer holds %s, and the shader reads it as %s: convert the values, or upload them as bytes "+
+			"if their bits are meant", kind, s.Type)
+	}
+	if s.use&fault.Store != 0 && kind != reflect.Invalid {
+		r.buffer.holds.Store(uint32(reflect.Invalid))
+	}
+	if raw {
+		return nil
+	}
+	return s.layout.CheckSize(r.size)
 }
 
 func (d *Device) checkBinding(s *slot, r bound) error {
@@ -135,7 +157,7 @@ type slot struct {
 	dynamic bool
 	use     fault.Use
 	minSize int64
-	packers *packers
+	layout  *pack.Layout
 	// explain is set for a hidden flag, which has no Type.
 	explain func(k *Kernel, value uint32) error
 }
@@ -153,6 +175,6 @@ func newSlot(binding *wgsl.Binding) (slot, error) {
 		use:     use,
 		uniform: binding.Space == "uniform",
 		minSize: int64(binding.Type.Size()),
-		packers: new(packers),
+		layout:  pack.NewLayout(binding.Type, varTypes),
 	}, nil
 }

@@ -3,7 +3,9 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
@@ -15,7 +17,9 @@ type Buffer struct {
 	device  *Device
 	memory  *memory
 	size    int64
-	scratch bool // lent by Batch.Scratch
+	scratch bool // It was lent by Batch.Scratch.
+	// holds is the reflect.Kind of the Go numbers that were written to it, if they are all it holds.
+	holds atomic.Uint32
 }
 
 // memory is the part of a Buffer that caches may point to without keeping it reachable.
@@ -107,6 +111,19 @@ func (d *Device) replaceMemory(place **memory, size int64) error {
 		*place = m
 	}
 	return err
+}
+
+// noteContents records that r now holds numbers of this kind, or unknown ones. What a buffer with
+// several kinds in it holds is unknown too.
+func (r Range) noteContents(kind reflect.Kind) {
+	b := r.buffer
+	switch old := reflect.Kind(b.holds.Load()); {
+	case r.size == 0:
+	case r.size >= b.size:
+		b.holds.Store(uint32(kind))
+	case old != kind:
+		b.holds.Store(uint32(reflect.Invalid))
+	}
 }
 
 // Size returns the buffer's length in bytes.

@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -68,12 +67,12 @@ func (p *Program) prepare() (err error) {
 			held.memories = append(held.memories, b.buffer.memory)
 		}
 	}
-	if len(p.params) > 0 {
-		if held.params, err = d.newMemory(int64(len(p.params))); err != nil {
+	if len(p.params.Bytes) > 0 {
+		if held.params, err = d.newMemory(int64(len(p.params.Bytes))); err != nil {
 			return err
 		}
 		held.memories = append(held.memories, held.params)
-		if err := d.driver.Write(held.params.handle, 0, p.params); err != nil {
+		if err := d.driver.Write(held.params.handle, 0, p.params.Bytes); err != nil {
 			return err
 		}
 	}
@@ -174,15 +173,9 @@ func (p *Program) prepareRun() (zero, save driver.Command, err error) {
 
 // sendVars sends the span of parameter bytes in which a Var has changed.
 func (p *Program) sendVars() error {
-	start, end := len(p.params), 0
-	for _, use := range p.vars {
-		if bits := use.bits.Load(); bits != binary.LittleEndian.Uint32(p.params[use.offset:]) {
-			binary.LittleEndian.PutUint32(p.params[use.offset:], bits)
-			start, end = min(start, use.offset), max(end, use.offset+4)
-		}
-	}
+	start, end := p.params.Refresh()
 	if end == 0 {
 		return nil
 	}
-	return p.device.driver.Write(p.held.params.handle, int64(start), p.params[start:end])
+	return p.device.driver.Write(p.held.params.handle, int64(start), p.params.Bytes[start:end])
 }

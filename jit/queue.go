@@ -42,7 +42,7 @@ func (d *Device) submit(r *recording) error {
 		part := rest[:min(len(rest), q.slots)]
 		rest = rest[len(part):]
 		start := part[0].firstParam
-		if err := d.fillRing(r.params[start:part[len(part)-1].paramLimit]); err != nil {
+		if err := d.fillRing(r.params.Bytes[start:part[len(part)-1].paramLimit]); err != nil {
 			return err
 		}
 		for i := range part {

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"fmt"
+	"reflect"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -45,6 +46,7 @@ func Write[T Element](to Region, values []T) error {
 	if err != nil {
 		return err
 	}
+	r.noteContents(reflect.TypeFor[T]().Kind())
 	return r.write(data)
 }
 
