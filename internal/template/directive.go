@@ -3,7 +3,6 @@ package template
 import (
 	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 )
@@ -11,9 +10,7 @@ import (
 // parsed is what a node holds once an expansion has reached it.
 type parsed struct {
 	fault     *fault
-	tokens    []token // Text
-	sieve     atomic.Pointer[sieve]
-	visited   atomic.Bool
+	tokens    []token    // Text
 	name      string     // of the macro, loop variable or file; for a macro it may hold ##
 	macro     *Macro     // Define
 	condition *condition // If, Elif, and the start of For

@@ -199,7 +199,7 @@ func (x *expander) run(f *File, i, end int) {
 		case Text:
 			p := f.parse(n)
 			x.charge(len(p.tokens) * workToken)
-			x.expandText(f.Text[n.start:n.end], p.candidates(&x.names))
+			x.expandText(f.Text[n.start:n.end], p.tokens)
 		case For:
 			i = x.loop(f, i)
 		case Define:

@@ -162,7 +162,6 @@ type symbol struct {
 type table struct {
 	buckets []int32  // indexes into symbols; 0 is none
 	symbols []symbol // the first is unused
-	names   nameSet
 }
 
 const minBuckets = 2048
@@ -183,10 +182,9 @@ func (t *table) reset() {
 		t.buckets[t.symbols[i].hash%minBuckets] = t.symbols[i].next
 	}
 	t.symbols = t.symbols[:kept]
-	t.names = nameSet{}
 	for i := range t.symbols {
 		s := &t.symbols[i]
-		if t.names.add(s.hash); s.macro != nil || s.fixed {
+		if s.macro != nil || s.fixed {
 			s.macro, s.fixed, s.active = nil, false, false
 		}
 	}
@@ -212,7 +210,6 @@ func (t *table) add(name string, hash uint32) *symbol {
 	last := len(t.symbols)
 	t.symbols = append(t.symbols, symbol{})
 	t.symbols[last].name, t.symbols[last].hash = name, hash
-	t.names.add(hash)
 	first := last
 	if len(t.symbols) > len(t.buckets)/4 {
 		t.buckets, first = make([]int32, 4*len(t.buckets)), 1
