@@ -37,7 +37,8 @@ type Checker struct {
 	branches  branchLog
 }
 
-// A group gathers what variants say about one place. Its wordings often differ only in a type's name.
+// A group gathers the diagnostics that variants have at one place. They are one finding even if their
+// messages differ, since that is often only in the name of a type.
 type group struct {
 	first    *diag.Diagnostic
 	example  string

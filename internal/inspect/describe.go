@@ -10,7 +10,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/template"
 )
 
-// Space is a list of variants, by their values on each axis. It puts subsets of them into words.
+// Space is a list of variants, by their values on each axis. It describes a subset of them as a condition.
 type Space struct {
 	axes   []*template.Axis // those with a choice, of which a million variants allow at most 20
 	index  []int            // of each in the template

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Input is a macro that a template reads and leaves to its caller.
@@ -18,11 +19,11 @@ type Input struct {
 
 	values   []string // that it is compared with
 	fallback string   // that the template gives it under #ifndef
-	rivals   *rivals
+	group    *exclusiveGroup
 }
 
-// rivals are flags of which a variant probably sets at most one.
-type rivals struct {
+// An exclusiveGroup holds flags of which a variant probably sets at most one.
+type exclusiveGroup struct {
 	flags    []*Input
 	optional bool // there is code for when none is set
 }
@@ -59,7 +60,7 @@ func draft(n *names) ([]*Input, []string) {
 	// So are TYPE_F32 and TYPE_F16, but not HAS_BIAS and HAS_MASK.
 	d.groupBy(2, func(input *Input) string {
 		prefix := input.Name[:strings.LastIndexByte(input.Name, '_')+1]
-		if input.rivals != nil || slices.Contains([]string{"HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
+		if input.group != nil || slices.Contains([]string{"HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
 			return ""
 		}
 		return prefix
@@ -68,7 +69,7 @@ func draft(n *names) ([]*Input, []string) {
 }
 
 // input returns the named input, or nil if the template defines the name itself.
-func (d *drafter) input(name, use string, at template.Place) *Input {
+func (d *drafter) input(name, use string, at syntax.Place) *Input {
 	if input, known := d.byName[name]; known {
 		return input
 	}
@@ -93,9 +94,9 @@ func (d *drafter) ownValue(name string) (fallback string, own bool) {
 	return fallback, false
 }
 
-func (d *drafter) readNode(node template.Directive) {
+func (d *drafter) readNode(node syntax.Directive) {
 	for _, test := range node.Tests() {
-		if template.IsIdentifier(test.Equals) && test.Right {
+		if syntax.IsIdentifier(test.Equals) && test.Right {
 			continue
 		}
 		input := d.input(test.Name, "tested", test.Place)
@@ -105,15 +106,15 @@ func (d *drafter) readNode(node template.Directive) {
 			if input.Use = "compared"; !slices.Contains(input.values, test.Equals) {
 				input.values = append(input.values, test.Equals)
 			}
-		case !test.Defined && input.Use == "tested" && (node.Kind() == template.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
+		case !test.Defined && input.Use == "tested" && (node.Kind() == syntax.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
 			input.Use = "used"
 		}
 	}
 	text, m := node.Text(), node.Macro()
-	if node.Kind() != template.Text && (m == nil || node.Kind() == template.For) {
+	if node.Kind() != syntax.Text && (m == nil || node.Kind() == syntax.For) {
 		return
 	}
-	for name, offset := range template.Identifiers(text) {
+	for name, offset := range syntax.Identifiers(text) {
 		given := d.reach.given[name] != nil
 		pasted := strings.HasPrefix(text[offset+len(name):], "##") && strings.HasSuffix(name, "_")
 		if !given && (!looksLikeMacro(name) || d.names.declarations()[name] != nil || pasted) || m != nil && m.IsParameter(name) {
@@ -136,16 +137,16 @@ func (d *drafter) flag(name string) *Input {
 	return nil
 }
 
-// groupChain makes rivals of the flags that the branches of one #if test, one each.
-func (d *drafter) groupChain(branch template.Directive) {
+// groupChain makes one group of the flags that the branches of one #if test, one each.
+func (d *drafter) groupChain(branch syntax.Directive) {
 	var flags []*Input
 	optional := false
-	for ; branch.Kind() != template.Endif; branch = branch.Next() {
+	for ; branch.Kind() != syntax.Endif; branch = branch.Next() {
 		tests := branch.Tests()
 		switch {
-		case branch.Kind() == template.Else:
+		case branch.Kind() == syntax.Else:
 			optional = !onlyRefuses(branch)
-		case len(tests) == 1 && d.flag(tests[0].Name) != nil && branch.Kind() != template.Ifndef && !strings.Contains(branch.Text(), "!"):
+		case len(tests) == 1 && d.flag(tests[0].Name) != nil && branch.Kind() != syntax.Ifndef && !strings.Contains(branch.Text(), "!"):
 			flags = append(flags, d.flag(tests[0].Name))
 		}
 	}
@@ -154,12 +155,12 @@ func (d *drafter) groupChain(branch template.Directive) {
 	}
 }
 
-// groupClashes makes rivals of flags whose #ifdef blocks declare the same name in the same scope.
+// groupClashes makes one group of flags whose #ifdef blocks declare the same name in the same scope.
 func (d *drafter) groupClashes() {
-	clashes := func(nodes []template.Directive) {
+	clashes := func(nodes []syntax.Directive) {
 		var flags []*Input
-		var previous template.Directive
-		for _, node := range append(nodes, template.Directive{}) {
+		var previous syntax.Directive
+		for _, node := range append(nodes, syntax.Directive{}) {
 			branch, flag := d.guardingFlag(node)
 			if flag == nil || len(flags) > 0 && !adjacent(previous, branch) {
 				if len(flags) > 1 {
@@ -174,7 +175,7 @@ func (d *drafter) groupClashes() {
 	}
 	declarations := d.names.declarations()
 	for _, name := range slices.Sorted(maps.Keys(declarations)) {
-		var nodes []template.Directive
+		var nodes []syntax.Directive
 		for _, declared := range declarations[name] {
 			if !declared.member {
 				nodes = append(nodes, declared.node)
@@ -185,19 +186,19 @@ func (d *drafter) groupClashes() {
 }
 
 // guardingFlag returns the #ifdef that a node is directly in, and its flag, or nil.
-func (d *drafter) guardingFlag(node template.Directive) (template.Directive, *Input) {
+func (d *drafter) guardingFlag(node syntax.Directive) (syntax.Directive, *Input) {
 	if node.File == nil || d.outlines[node.File].Parent[node.Index] < 0 {
 		return node, nil
 	}
-	branch := template.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
-	if branch.Kind() != template.Ifdef || branch.Next().Kind() != template.Endif {
+	branch := syntax.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
+	if branch.Kind() != syntax.Ifdef || branch.Next().Kind() != syntax.Endif {
 		return node, nil
 	}
 	return branch, d.flag(branch.Text())
 }
 
 // adjacent reports whether two blocks are in the same scope, as far as a short look can tell.
-func adjacent(first, second template.Directive) bool {
+func adjacent(first, second syntax.Directive) bool {
 	const reach = 2000
 	start, end := first.Next().Span().End, second.Span().Start
 	if first == second || first.File != second.File || start > end || end-start > reach {
@@ -208,24 +209,24 @@ func adjacent(first, second template.Directive) bool {
 }
 
 func join(flags []*Input, optional bool) {
-	group := &rivals{optional: optional}
+	group := &exclusiveGroup{optional: optional}
 	for _, flag := range flags {
 		members := []*Input{flag}
-		if flag.rivals == group {
+		if flag.group == group {
 			continue
-		} else if flag.rivals != nil {
+		} else if flag.group != nil {
 			// A chain that names more of them knows better whether one is required.
-			if members = flag.rivals.flags; len(members) >= len(flags) {
-				group.optional = flag.rivals.optional
+			if members = flag.group.flags; len(members) >= len(flags) {
+				group.optional = flag.group.optional
 			}
 		}
 		for _, member := range members {
-			member.rivals, group.flags = group, append(group.flags, member)
+			member.group, group.flags = group, append(group.flags, member)
 		}
 	}
 }
 
-// groupBy makes rivals of the flags that have the same prefix, if there are enough.
+// groupBy makes one group of the flags that have the same prefix, if there are enough.
 func (d *drafter) groupBy(enough int, prefixOf func(*Input) string) {
 	var prefixes []string
 	families := map[string][]*Input{}
@@ -265,7 +266,7 @@ func (d *drafter) declarations() []string {
 	}
 	// Should the axes multiply past the limit, the lone flags of includes are the ones to leave out.
 	minor := func(input *Input) bool {
-		return !strings.HasPrefix(input.At, d.template.Root().Name+":") && (input.rivals == nil || len(input.rivals.flags) < 4)
+		return !strings.HasPrefix(input.At, d.template.Root().Name+":") && (input.group == nil || len(input.group.flags) < 4)
 	}
 	major := func(input *Input) bool { return !minor(input) }
 	for _, input := range slices.Concat(slices.DeleteFunc(slices.Clone(d.inputs), minor), slices.DeleteFunc(slices.Clone(d.inputs), major)) {
@@ -274,10 +275,10 @@ func (d *drafter) declarations() []string {
 			addAxis(input.Name, input.comparedValues(), "")
 		case d.flag(input.Name) == nil:
 			params = append(params, "//#param "+input.Name+" "+d.likelyValue(input))
-		case input.rivals == nil:
+		case input.group == nil:
 			addAxis(strings.ToLower(input.Name), []string{"(OFF)", "ON"}, input.Name)
-		case input.rivals.flags[0] == input:
-			addAxis(input.rivals.axis())
+		case input.group.flags[0] == input:
+			addAxis(input.group.axis())
 		}
 	}
 	return append(axes, params...)
@@ -292,7 +293,7 @@ func (input *Input) comparedValues() []string {
 		values = append(values, "1")
 	case only == "f16":
 		values = append(values, "f32")
-	case template.IsIdentifier(only):
+	case syntax.IsIdentifier(only):
 		values = append(values, "(OTHER)")
 	default:
 		values = append(values, "0")
@@ -300,7 +301,7 @@ func (input *Input) comparedValues() []string {
 	return values
 }
 
-func (r *rivals) axis() (name string, values []string, macro string) {
+func (r *exclusiveGroup) axis() (name string, values []string, macro string) {
 	prefix := r.flags[0].Name
 	for _, flag := range r.flags {
 		for prefix != "" && (!strings.HasPrefix(flag.Name, prefix) || flag.Name == prefix || !strings.HasSuffix(prefix, "_")) {
@@ -313,7 +314,7 @@ func (r *rivals) axis() (name string, values []string, macro string) {
 	if r.optional && !slices.Contains(values, "DEFAULT") {
 		values = slices.Insert(values, 0, "(DEFAULT)")
 	}
-	if name = strings.ToLower(strings.Trim(prefix, "_")); !template.IsIdentifier(name) {
+	if name = strings.ToLower(strings.Trim(prefix, "_")); !syntax.IsIdentifier(name) {
 		name = "mode"
 	}
 	return name, values, prefix + "{}"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Explanation says how one variant came about.
@@ -48,18 +49,18 @@ type explainer struct {
 	*Explanation
 	Trace
 	reads    []string
-	outlines map[*template.File]Outline
+	outlines map[*syntax.File]Outline
 	branches map[branchOutcome]*BranchEvent
 	seen     map[definition]bool
 }
 
 type branchOutcome struct {
-	directive template.Directive
+	directive syntax.Directive
 	taken     bool
 }
 
 type definition struct {
-	directive template.Directive
+	directive syntax.Directive
 	name      string
 }
 
@@ -68,7 +69,7 @@ func Explain(v template.Variant) (*Explanation, []diag.Diagnostic, error) {
 	t := v.Template()
 	e := explainer{
 		Explanation: &Explanation{File: t.Root().Name, Variant: v.Label(), Macros: []MacroEvent{}, Branches: []*BranchEvent{}},
-		outlines:    map[*template.File]Outline{}, branches: map[branchOutcome]*BranchEvent{}, seen: map[definition]bool{},
+		outlines:    map[*syntax.File]Outline{}, branches: map[branchOutcome]*BranchEvent{}, seen: map[definition]bool{},
 	}
 	for _, m := range v.Macros() {
 		event := MacroEvent{Name: m.Head(), Value: m.Value, From: "-D"}
@@ -89,7 +90,7 @@ func Explain(v template.Variant) (*Explanation, []diag.Diagnostic, error) {
 	return e.Explanation, warnings, err
 }
 
-func (e *explainer) Read(name string, m *template.Macro) {
+func (e *explainer) Read(name string, m *syntax.Macro) {
 	const most = 12
 	if len(e.reads) == most {
 		return
@@ -105,7 +106,7 @@ func (e *explainer) Read(name string, m *template.Macro) {
 	}
 }
 
-func (e *explainer) Branch(d template.Directive, taken bool) {
+func (e *explainer) Branch(d syntax.Directive, taken bool) {
 	event := e.branches[branchOutcome{d, taken}]
 	if event == nil {
 		event = &BranchEvent{At: lineOf(d.Place()), Directive: d.String(), Taken: taken, Because: e.reasons(d)}
@@ -121,8 +122,8 @@ func (e *explainer) Branch(d template.Directive, taken bool) {
 	e.reads = e.reads[:0]
 }
 
-func (e *explainer) reasons(d template.Directive) []string {
-	if d.Kind() == template.Else {
+func (e *explainer) reasons(d syntax.Directive) []string {
+	if d.Kind() == syntax.Else {
 		return []string{"no earlier branch holds"}
 	}
 	reasons := append([]string{}, e.reads...)
@@ -140,7 +141,7 @@ func (e *explainer) reasons(d template.Directive) []string {
 	return reasons
 }
 
-func (e *explainer) Define(d template.Directive, name string, m *template.Macro, overruled bool) {
+func (e *explainer) Define(d syntax.Directive, name string, m *syntax.Macro, overruled bool) {
 	if e.seen[definition{d, name}] {
 		return
 	}

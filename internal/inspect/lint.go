@@ -6,6 +6,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -28,7 +29,7 @@ func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
 			}
 			head := n.outlines[f].Head[d.Index]
 			taken, tested := s.reach.Taken[d]
-			_, reached := s.reach.Taken[template.Directive{File: f, Index: head}]
+			_, reached := s.reach.Taken[syntax.Directive{File: f, Index: head}]
 			for _, test := range d.Tests() {
 				missing := n.neverDefined(test)
 				undecided[head] = undecided[head] || missing
@@ -58,13 +59,14 @@ func (s *survey) unfilteredSize() int {
 	return count
 }
 
-// neverDefined leaves out a name that is compared by its spelling, as f16 is in T == f16.
-func (n *names) neverDefined(test template.Test) bool {
-	isSpelling := template.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
+// neverDefined reports whether nothing defines the name that a condition tests. A name that is only
+// compared by its spelling, as f16 is in T == f16, does not count.
+func (n *names) neverDefined(test syntax.Test) bool {
+	isSpelling := syntax.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
 	return !n.isMacro(test.Name) && !isSpelling
 }
 
-func (n *names) warnNeverDefined(test template.Test, deadBranch bool) *diag.Diagnostic {
+func (n *names) warnNeverDefined(test syntax.Test, deadBranch bool) *diag.Diagnostic {
 	w := test.Place.Warnf(diagnostic.UndefinedMacro, "%s is tested but never defined%s", test.Name, diag.Suggest(test.Name, n.macroList()))
 	w.Subject = test.Name
 	if deadBranch {
@@ -74,7 +76,7 @@ func (n *names) warnNeverDefined(test template.Test, deadBranch bool) *diag.Diag
 }
 
 func mentions(text string, open map[string]bool) bool {
-	for name := range template.Identifiers(text) {
+	for name := range syntax.Identifiers(text) {
 		if open[name] || strings.HasPrefix(name, template.DevicePrefix) {
 			return true
 		}
@@ -108,11 +110,11 @@ func (n *names) openNames() map[string]bool {
 	return open
 }
 
-func (n *names) spreadOpen(f *template.File, open map[string]bool) {
+func (n *names) spreadOpen(f *syntax.File, open map[string]bool) {
 	outline := n.outlines[f]
 	openChain := make([]bool, f.Len())
 	for d := range f.Directives() {
-		if d.Kind() == template.Text {
+		if d.Kind() == syntax.Text {
 			continue
 		}
 		head, parent := outline.Head[d.Index], outline.Parent[d.Index]
@@ -124,13 +126,13 @@ func (n *names) spreadOpen(f *template.File, open map[string]bool) {
 }
 
 // onlyRefuses reports whether a branch is there to catch a mistake, so that it should be dead.
-func onlyRefuses(branch template.Directive) bool {
+func onlyRefuses(branch syntax.Directive) bool {
 	for i := branch.Index + 1; i < branch.Next().Index; i++ {
-		switch d := (template.Directive{File: branch.File, Index: i}); d.Kind() {
-		case template.Error, template.Warning:
+		switch d := (syntax.Directive{File: branch.File, Index: i}); d.Kind() {
+		case syntax.Error, syntax.Warning:
 			return true
-		case template.Text:
-			for range template.Identifiers(d.Text()) {
+		case syntax.Text:
+			for range syntax.Identifiers(d.Text()) {
 				return false
 			}
 		default:
@@ -140,9 +142,10 @@ func onlyRefuses(branch template.Directive) bool {
 	return false
 }
 
-// A branchLog spans templates, since a shared include has branches for each of them.
+// A branchLog records which branches are taken. It spans templates, since a shared include has
+// branches for each of them.
 type branchLog struct {
-	branches []template.Directive
+	branches []syntax.Directive
 	excused  map[branchID]bool
 }
 
@@ -151,10 +154,10 @@ type branchID struct {
 	index int
 }
 
-func idOf(d template.Directive) branchID { return branchID{filepath.Clean(d.File.Name), d.Index} }
+func idOf(d syntax.Directive) branchID { return branchID{filepath.Clean(d.File.Name), d.Index} }
 
 // note records a branch whose #if some variant reached. It is excused if it is taken, or may be.
-func (l *branchLog) note(d template.Directive, excused bool) {
+func (l *branchLog) note(d syntax.Directive, excused bool) {
 	if l.excused == nil {
 		l.excused = map[branchID]bool{}
 	}

@@ -9,18 +9,19 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // reach is what all the variants of a template reached, together.
 type reach struct {
 	Trace
-	given      map[string]*template.Macro // the macros that some variant starts with
-	incomplete bool                       // some expansion stopped early
+	given      map[string]*syntax.Macro // the macros that some variant starts with
+	incomplete bool                     // some expansion stopped early
 }
 
 func (r *reach) add(v template.Variant, o *Outcome) {
 	if r.given == nil {
-		r.given, r.defined = map[string]*template.Macro{}, map[string]bool{}
+		r.given, r.defined = map[string]*syntax.Macro{}, map[string]bool{}
 	}
 	for _, f := range o.Files {
 		r.Enter(f)
@@ -46,18 +47,18 @@ type Outline struct {
 }
 
 // OutlineOf returns the outline of f.
-func OutlineOf(f *template.File) Outline {
+func OutlineOf(f *syntax.File) Outline {
 	o := Outline{make([]int, f.Len()), make([]int, f.Len())}
 	current := -1
 	for d := range f.Directives() {
 		i := d.Index
 		o.Parent[i], o.Head[i] = current, i
 		switch d.Kind() {
-		case template.If, template.Ifdef, template.Ifndef, template.For:
+		case syntax.If, syntax.Ifdef, syntax.Ifndef, syntax.For:
 			current = i
-		case template.Elif, template.Else:
+		case syntax.Elif, syntax.Else:
 			o.Parent[i], o.Head[i], current = o.Parent[current], o.Head[current], i
-		case template.Endif, template.Endfor:
+		case syntax.Endif, syntax.Endfor:
 			current = o.Parent[current]
 			o.Parent[i] = current
 		}
@@ -69,8 +70,8 @@ func OutlineOf(f *template.File) Outline {
 type names struct {
 	template *template.Template
 	reach    *reach
-	outlines map[*template.File]Outline
-	defines  map[string][]template.Directive
+	outlines map[*syntax.File]Outline
+	defines  map[string][]syntax.Directive
 	macros   map[string]bool // every name that something defines
 
 	macroList    func() []string
@@ -79,7 +80,7 @@ type names struct {
 
 // A declaration is a place where WGSL text introduces a name.
 type declaration struct {
-	node   template.Directive
+	node   syntax.Directive
 	offset int
 	member bool // of a struct, or a parameter
 }
@@ -87,7 +88,7 @@ type declaration struct {
 func newNames(t *template.Template, r *reach) *names {
 	n := &names{
 		template: t, reach: r,
-		outlines: map[*template.File]Outline{}, defines: map[string][]template.Directive{}, macros: map[string]bool{},
+		outlines: map[*syntax.File]Outline{}, defines: map[string][]syntax.Directive{}, macros: map[string]bool{},
 	}
 	for _, f := range r.Files {
 		n.outlines[f] = OutlineOf(f)
@@ -128,11 +129,11 @@ func (n *names) findDeclarations() map[string][]declaration {
 	found := map[string][]declaration{}
 	for _, f := range n.reach.Files {
 		for d := range f.Directives() {
-			if d.Kind() != template.Text {
+			if d.Kind() != syntax.Text {
 				continue
 			}
 			text, expecting := d.Text(), false
-			for word, offset := range template.Identifiers(text) {
+			for word, offset := range syntax.Identifiers(text) {
 				switch word {
 				case "fn", "var", "let", "const", "override", "struct", "alias":
 					expecting = true
@@ -150,20 +151,20 @@ func (n *names) findDeclarations() map[string][]declaration {
 }
 
 // guard names the branch that a node is in, or returns "".
-func (n *names) guard(node template.Directive) string {
+func (n *names) guard(node syntax.Directive) string {
 	outline := n.outlines[node.File]
 	parent := outline.Parent[node.Index]
 	if parent < 0 {
 		return ""
 	}
-	branch := template.Directive{File: node.File, Index: parent}
-	if branch.Kind() == template.Else {
-		return "the #else of " + diag.Clip(template.Directive{File: node.File, Index: outline.Head[parent]}.String())
+	branch := syntax.Directive{File: node.File, Index: parent}
+	if branch.Kind() == syntax.Else {
+		return "the #else of " + diag.Clip(syntax.Directive{File: node.File, Index: outline.Head[parent]}.String())
 	}
 	return diag.Clip(branch.String())
 }
 
-func lineOf(p template.Place) string {
+func lineOf(p syntax.Place) string {
 	line, _ := p.Line()
 	return fmt.Sprintf("%s:%d", p.File.Name, line)
 }
@@ -174,7 +175,7 @@ func (n *names) addHints(d *diag.Diagnostic, name string) {
 	hints := n.elsewhere(name)
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
-		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // it is spelt right
+		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // The name is spelt right.
 	case strings.HasPrefix(name, template.DevicePrefix):
 		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
 	case near != "":
@@ -197,7 +198,7 @@ func (n *names) elsewhere(name string) []string {
 	}
 	for _, d := range n.declarations()[name] {
 		if guard := n.guard(d.node); guard != "" {
-			at := template.Place{File: d.node.File, Offset: d.offset}
+			at := syntax.Place{File: d.node.File, Offset: d.offset}
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Selection is some of a template's variants.
@@ -32,7 +33,7 @@ func Select(t *template.Template, filter string, defines []string) (Selection, e
 		return Selection{}, err
 	}
 	for v := range variants {
-		if err := v.Fault(); errors.Is(err, template.ErrLimit) {
+		if err := v.Err(); errors.Is(err, template.ErrLimit) {
 			return Selection{}, err
 		}
 		return Selection{t, variants, filter != "", len(defines) > 0}, nil
@@ -47,7 +48,7 @@ func Select(t *template.Template, filter string, defines []string) (Selection, e
 // run into a limit, since each of those takes long, and expanding it reports the error.
 func (s Selection) Exceeds(limit int) bool {
 	for v := range s.Variants {
-		if errors.Is(v.Fault(), template.ErrLimit) {
+		if errors.Is(v.Err(), template.ErrLimit) {
 			return false
 		}
 		if limit--; limit < 0 {
@@ -119,20 +120,20 @@ func inParallel(workers, count int, work func(int)) {
 type Trace struct {
 	template.FileLog
 	// Taken holds each branch that was tested. In a loop, it is true if it ever held.
-	Taken   map[template.Directive]bool
+	Taken   map[syntax.Directive]bool
 	defined map[string]bool
 }
 
 // Branch implements template.Observer.
-func (t *Trace) Branch(d template.Directive, taken bool) {
+func (t *Trace) Branch(d syntax.Directive, taken bool) {
 	if t.Taken == nil {
-		t.Taken = map[template.Directive]bool{}
+		t.Taken = map[syntax.Directive]bool{}
 	}
 	t.Taken[d] = taken || t.Taken[d]
 }
 
 // Define implements template.Observer.
-func (t *Trace) Define(_ template.Directive, name string, m *template.Macro, _ bool) {
+func (t *Trace) Define(_ syntax.Directive, name string, m *syntax.Macro, _ bool) {
 	if t.defined == nil {
 		t.defined = map[string]bool{}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 var (
@@ -101,8 +102,8 @@ type finding struct {
 type builder struct {
 	data
 	space     *inspect.Space
-	files     map[*template.File]int
-	branches  map[template.Directive]int
+	files     map[*syntax.File]int
+	branches  map[syntax.Directive]int
 	lines     map[line]int
 	shaders   map[template.Key]int
 	lineCount int
@@ -116,7 +117,7 @@ func Page(ctx context.Context, s inspect.Selection, step func()) (string, error)
 	b := builder{
 		data:  data{Name: s.Template.Root().Name},
 		space: inspect.NewSpace(s.Template),
-		files: map[*template.File]int{}, branches: map[template.Directive]int{}, lines: map[line]int{}, shaders: map[template.Key]int{},
+		files: map[*syntax.File]int{}, branches: map[syntax.Directive]int{}, lines: map[line]int{}, shaders: map[template.Key]int{},
 	}
 	for _, a := range s.Template.Axes() {
 		b.Axes = append(b.Axes, axis{a.Name, a.Values})
@@ -148,12 +149,12 @@ func Page(ctx context.Context, s inspect.Selection, step func()) (string, error)
 	return fill.Replace(page), err
 }
 
-func lineAt(f *template.File, offset int) int {
-	number, _ := template.Place{File: f, Offset: offset}.Line()
+func lineAt(f *syntax.File, offset int) int {
+	number, _ := syntax.Place{File: f, Offset: offset}.Line()
 	return number
 }
 
-func (b *builder) addFile(f *template.File) int {
+func (b *builder) addFile(f *syntax.File) int {
 	index, known := b.files[f]
 	if known {
 		return index
@@ -161,7 +162,7 @@ func (b *builder) addFile(f *template.File) int {
 	index = len(b.Files)
 	b.files[f], b.Files = index, append(b.Files, file{f.Name, f.Text})
 	for d := range f.Directives() {
-		if d.IsBranch() || d.Kind() == template.For {
+		if d.IsBranch() || d.Kind() == syntax.For {
 			b.branches[d] = len(b.Branches)
 			b.Branches = append(b.Branches, branch{
 				File: index, Line: lineAt(f, d.Span().Start), Text: d.String(),

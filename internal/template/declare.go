@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/participle/v2/lexer"
-
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Axis is a //#variant line.
@@ -14,12 +13,12 @@ type Axis struct {
 	Name    string
 	Values  []string
 	Default int // an index into Values, or -1
-	Place   Place
+	Place   syntax.Place
 
 	indexes  map[string]int
 	patterns []pattern
-	macros   [][]*Macro // for each value; nil if the patterns need other axes
-	plain    bool       // there is no ->, so it defines name=value
+	macros   [][]*syntax.Macro // for each value; nil if the patterns need other axes
+	plain    bool              // there is no ->, so it defines name=value
 }
 
 // Param is a //#param line.
@@ -27,26 +26,26 @@ type Param struct {
 	Name    string
 	Default string
 	Tune    []string
-	Place   Place
+	Place   syntax.Place
 
-	macro   *Macro
+	macro   *syntax.Macro
 	derived bool // some //#derive sets it
 }
 
 // A rule is a //#derive or an //#exclude line.
 type rule struct {
-	place     Place
+	place     syntax.Place
 	text      string
-	condition *condition
+	condition *syntax.Condition
 	patterns  []pattern
 }
 
 // A pattern is a define that may hold {name} for the value of an axis or a param.
 type pattern struct {
-	place Place
+	place syntax.Place
 	text  string
 	names []string
-	macro *Macro // if it holds none
+	macro *syntax.Macro // if it holds none
 }
 
 type declarations struct {
@@ -67,94 +66,11 @@ func (t *Template) Axes() []*Axis { return t.axes }
 // Params returns the declared params, which the caller must not change.
 func (t *Template) Params() []*Param { return t.params }
 
-// The grammar of declarations. A condition arrives as one word, and goes to the grammar of #if.
-type (
-	declarationSyntax struct {
-		Axis    *axisSyntax   `parser:"  'variant' @@"`
-		Param   *paramSyntax  `parser:"| 'param' @@"`
-		Derive  *deriveSyntax `parser:"| 'derive' @@"`
-		Exclude *wordSyntax   `parser:"| 'exclude' @@"`
-	}
-	axisSyntax struct {
-		Name   wordSyntax   `parser:"@@"`
-		Values []wordSyntax `parser:"@@+"`
-		Macros []wordSyntax `parser:"( '->' @@+ )?"`
-	}
-	paramSyntax struct {
-		Name    wordSyntax `parser:"@@"`
-		Default string     `parser:"@Word"`
-		Tune    []string   `parser:"( 'tune' @Word+ )?"`
-	}
-	deriveSyntax struct {
-		Condition wordSyntax   `parser:"@@"`
-		Macros    []wordSyntax `parser:"'->' @@+"`
-	}
-	wordSyntax struct {
-		Pos  lexer.Position
-		Text string `parser:"@Word"`
-	}
-)
-
-var declarationParser = lazyParser[declarationSyntax]()
-
-const declarationPrefix = "//#"
-
-var declarationForms = map[string]string{
-	"variant": "//#variant NAME VALUE... [-> MACRO...]",
-	"param":   "//#param NAME DEFAULT [tune VALUE...]",
-	"derive":  "//#derive CONDITION -> MACRO...",
-	"exclude": "//#exclude CONDITION",
-}
-
-func declarationKeyword(line string) string {
-	return line[len(declarationPrefix):wordEnd(line, len(declarationPrefix))]
-}
-
-func isDeclaration(line string) bool {
-	keyword := declarationKeyword(line)
-	rest := line[len(declarationPrefix)+len(keyword):]
-	return declarationForms[keyword] != "" && (rest == "" || isBlank(rest[0]) || rest[0] == '(')
-}
-
-// lexDeclaration splits a line into words. Blanks inside parentheses do not end one.
-func lexDeclaration(line string, base int) tokenList {
-	keyword := declarationKeyword(line)
-	line = "   " + blankComments(line[len(declarationPrefix):])
-	var tokens tokenList
-	add := func(kind lexer.TokenType, start, end int) int {
-		tokens = append(tokens, lexer.Token{Type: kind, Value: line[start:end], Pos: lexer.Position{Offset: base + start}})
-		return skipBlanks(line, end)
-	}
-	i := add(tokenPunctuation, len(declarationPrefix), len(declarationPrefix)+len(keyword))
-	if keyword == "derive" || keyword == "exclude" {
-		if text, _, _ := strings.Cut(line[i:], "->"); text != "" {
-			i = add(tokenWord, i, trimmedEnd(line, i+len(text)))
-		}
-	}
-	for i < len(line) && len(tokens) <= maxConditionTokens {
-		if strings.HasPrefix(line[i:], "->") {
-			i = add(tokenPunctuation, i, i+2)
-			continue
-		}
-		end := i
-		for depth := 0; end < len(line) && (depth > 0 || !isBlank(line[end]) && !strings.HasPrefix(line[end:], "->")); end++ {
-			switch line[end] {
-			case '(':
-				depth++
-			case ')':
-				depth--
-			}
-		}
-		i = add(tokenWord, i, end)
-	}
-	return tokens
-}
-
 // A declarer gathers declarations. Where two files declare a name, the first one read wins.
 type declarer struct {
 	*declarations
-	file     *File
-	declared map[string]Place
+	file     *syntax.File
+	declared map[string]syntax.Place
 	words    int
 }
 
@@ -172,52 +88,50 @@ func (t *Template) declare() (err *diag.Diagnostic) {
 	return nil
 }
 
-func refuse(at Place, format string, args ...any) { panic(failure{at.Errorf(format, args...)}) }
+func refuse(at syntax.Place, format string, args ...any) { panic(failure{at.Errorf(format, args...)}) }
 
-func requireOnlyComments(f *File) {
-	if i := skipTrivia(f.Text, 0); i < len(f.Text) {
-		refuse(Place{f, i}, "a %s file holds only comments and declarations, such as //#variant op ADD SUB", SidecarSuffix)
+func requireOnlyComments(f *syntax.File) {
+	if i := syntax.SkipTrivia(f.Text, 0); i < len(f.Text) {
+		refuse(syntax.Place{File: f, Offset: i}, "a %s file holds only comments and declarations, such as //#variant op ADD SUB", SidecarSuffix)
 	}
 }
 
-func (d *declarer) at(word wordSyntax) Place { return Place{d.file, word.Pos.Offset} }
+func (d *declarer) at(word syntax.Word) syntax.Place {
+	return syntax.Place{File: d.file, Offset: word.Pos.Offset}
+}
 
-func (d *declarer) readFile(f *File) {
+func (d *declarer) readFile(f *syntax.File) {
 	d.file = f
-	for _, remark := range f.remarks {
-		line, start := f.Text[remark.Start:remark.End], Place{f, remark.Start}
-		if !isDeclaration(line) {
+	for _, remark := range f.DeclarationLines {
+		line, start := f.Text[remark.Start:remark.End], syntax.Place{File: f, Offset: remark.Start}
+		if !syntax.IsDeclaration(line) {
 			continue
 		}
-		if last := trimmedEnd(line, len(line)) - 1; line[last] == '\\' {
-			refuse(Place{f, remark.Start + last}, "a declaration cannot be continued: keep it on one line")
+		parsed, words, err := f.ParseDeclaration(remark)
+		if d.words += words; d.words > syntax.MaxConditionTokens {
+			refuse(start, "the declarations are longer than the limit of %d words", syntax.MaxConditionTokens)
 		}
-		tokens := lexDeclaration(line, remark.Start)
-		if d.words += len(tokens); d.words > maxConditionTokens {
-			refuse(start, "the declarations are longer than the limit of %d words", maxConditionTokens)
-		}
-		syntax, bad := parseTokens(declarationParser(), tokens, remark.End)
 		switch {
-		case syntax == nil:
-			refuse(Place{f, bad}, "expected %s", declarationForms[declarationKeyword(line)])
-		case syntax.Axis != nil && !d.claim(syntax.Axis.Name), syntax.Param != nil && !d.claim(syntax.Param.Name):
+		case err != nil:
+			panic(failure{err})
+		case parsed.Axis != nil && !d.claim(parsed.Axis.Name), parsed.Param != nil && !d.claim(parsed.Param.Name):
 			continue
-		case syntax.Axis != nil:
-			d.addAxis(start, syntax.Axis)
-		case syntax.Param != nil:
-			d.addParam(start, syntax.Param)
-		case syntax.Derive != nil:
-			d.derives = append(d.derives, d.newRule(start, syntax.Derive.Condition, syntax.Derive.Macros))
+		case parsed.Axis != nil:
+			d.addAxis(start, parsed.Axis)
+		case parsed.Param != nil:
+			d.addParam(start, parsed.Param)
+		case parsed.Derive != nil:
+			d.derives = append(d.derives, d.newRule(start, parsed.Derive.Condition, parsed.Derive.Macros))
 		default:
-			d.excludes = append(d.excludes, d.newRule(start, *syntax.Exclude, nil))
+			d.excludes = append(d.excludes, d.newRule(start, *parsed.Exclude, nil))
 		}
 		d.lines = append(d.lines, line)
 	}
 }
 
 // claim reports whether name is still free.
-func (d *declarer) claim(name wordSyntax) bool {
-	if !IsIdentifier(name.Text) {
+func (d *declarer) claim(name syntax.Word) bool {
+	if !syntax.IsIdentifier(name.Text) {
 		refuse(d.at(name), "%q is not a name", diag.Clip(name.Text))
 	}
 	earlier, taken := d.declared[name.Text]
@@ -226,16 +140,16 @@ func (d *declarer) claim(name wordSyntax) bool {
 		refuse(d.at(name), "%s is already declared, on line %d", name.Text, line)
 	}
 	if d.declared == nil {
-		d.declared, d.isValue = map[string]Place{}, map[string]bool{}
+		d.declared, d.isValue = map[string]syntax.Place{}, map[string]bool{}
 		d.axisIndex, d.paramIndex = map[string]int{}, map[string]int{}
 	}
 	d.declared[name.Text] = d.at(name)
 	return !taken
 }
 
-func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
-	axis := &Axis{Name: syntax.Name.Text, Default: -1, Place: at, indexes: map[string]int{}, plain: syntax.Macros == nil}
-	for i, word := range syntax.Values {
+func (d *declarer) addAxis(at syntax.Place, parsed *syntax.AxisDeclaration) {
+	axis := &Axis{Name: parsed.Name.Text, Default: -1, Place: at, indexes: map[string]int{}, plain: parsed.Macros == nil}
+	for i, word := range parsed.Values {
 		value := word.Text
 		if strings.HasPrefix(value, "(") && strings.HasSuffix(value, ")") {
 			if axis.Default >= 0 {
@@ -244,62 +158,62 @@ func (d *declarer) addAxis(at Place, syntax *axisSyntax) {
 			value, axis.Default = strings.TrimSpace(value[1:len(value)-1]), i
 		}
 		if value == "" || strings.ContainsAny(value, " \t(){}=|\"") || settingEnd(value) < len(value) {
-			refuse(d.at(word), "%q is not a value: expected %s", diag.Clip(word.Text), declarationForms["variant"])
+			refuse(d.at(word), "%q is not a value: expected %s", diag.Clip(word.Text), syntax.DeclarationForm("variant"))
 		}
 		if _, twice := axis.indexes[value]; twice {
 			refuse(d.at(word), "axis %s has the value %s twice", axis.Name, value)
 		}
 		axis.Values, axis.indexes[value], d.isValue[value] = append(axis.Values, value), i, true
 	}
-	macros := syntax.Macros
+	macros := parsed.Macros
 	if axis.plain {
-		macros = []wordSyntax{{Pos: syntax.Name.Pos, Text: axis.Name + "={" + axis.Name + "}"}}
+		macros = []syntax.Word{{Pos: parsed.Name.Pos, Text: axis.Name + "={" + axis.Name + "}"}}
 	}
 	axis.patterns = d.newPatterns(at, macros)
 	d.axisIndex[axis.Name] = len(d.axes)
 	d.axes = append(d.axes, axis)
 }
 
-func (d *declarer) addParam(at Place, syntax *paramSyntax) {
-	if syntax.Default == "tune" {
-		refuse(at, "expected %s", declarationForms["param"])
+func (d *declarer) addParam(at syntax.Place, parsed *syntax.ParamDeclaration) {
+	if parsed.Default == "tune" {
+		refuse(at, "expected %s", syntax.DeclarationForm("param"))
 	}
-	param := &Param{Name: syntax.Name.Text, Default: syntax.Default, Tune: syntax.Tune, Place: at}
+	param := &Param{Name: parsed.Name.Text, Default: parsed.Default, Tune: parsed.Tune, Place: at}
 	param.macro = declaredMacro(at, param.Name+"="+param.Default)
 	d.paramIndex[param.Name] = len(d.params)
 	d.params = append(d.params, param)
 }
 
-func declaredMacro(at Place, define string) *Macro {
-	m := &Macro{Place: at}
-	if err := m.parseDefine(define); err != nil {
+func declaredMacro(at syntax.Place, define string) *syntax.Macro {
+	m := &syntax.Macro{Place: at}
+	if err := m.ParseDefine(define); err != nil {
 		refuse(at, "%v", err)
 	}
 	return m
 }
 
-func (d *declarer) newRule(at Place, word wordSyntax, macros []wordSyntax) rule {
-	c := lexCondition(word.Text, word.Pos.Offset)
-	if d.words += len(c.tokens); d.words > maxConditionTokens {
-		refuse(at, "the declarations are longer than the limit of %d words", maxConditionTokens)
+func (d *declarer) newRule(at syntax.Place, word syntax.Word, macros []syntax.Word) rule {
+	c := syntax.LexCondition(word.Text, word.Pos.Offset)
+	if d.words += len(c.Tokens); d.words > syntax.MaxConditionTokens {
+		refuse(at, "the declarations are longer than the limit of %d words", syntax.MaxConditionTokens)
 	}
-	if _, err := c.parse(); err != nil {
-		refuse(Place{d.file, err.offset}, "%s", err.message)
+	if _, err := c.Parse(); err != nil {
+		refuse(syntax.Place{File: d.file, Offset: err.Offset}, "%s", err.Message)
 	}
 	return rule{place: at, text: word.Text, condition: c, patterns: d.newPatterns(at, macros)}
 }
 
-func (d *declarer) newPatterns(at Place, words []wordSyntax) []pattern {
+func (d *declarer) newPatterns(at syntax.Place, words []syntax.Word) []pattern {
 	patterns := make([]pattern, len(words))
 	for i, word := range words {
 		p := pattern{place: at, text: word.Text}
-		for open := indexFrom(p.text, 0, '{'); open < len(p.text); open = indexFrom(p.text, open+1, '{') {
-			end := identifierEnd(p.text, open+1)
+		for open := syntax.IndexFrom(p.text, 0, '{'); open < len(p.text); open = syntax.IndexFrom(p.text, open+1, '{') {
+			end := syntax.IdentifierEnd(p.text, open+1)
 			if name := p.text[open+1 : end]; name != "" && strings.HasPrefix(p.text[end:], "}") && !slices.Contains(p.names, name) {
 				p.names = append(p.names, name)
 			}
-			if len(p.names) > MaxNesting {
-				refuse(at, "the macro names more than the limit of %d axes and params", MaxNesting)
+			if len(p.names) > syntax.MaxNesting {
+				refuse(at, "the macro names more than the limit of %d axes and params", syntax.MaxNesting)
 			}
 		}
 		if p.names == nil {
@@ -311,7 +225,7 @@ func (d *declarer) newPatterns(at Place, words []wordSyntax) []pattern {
 }
 
 // fill returns the pattern's macro, or nil if it needs an axis that has no value.
-func (p *pattern) fill(valueOf func(name string) (string, bool)) *Macro {
+func (p *pattern) fill(valueOf func(name string) (string, bool)) *syntax.Macro {
 	if p.macro != nil {
 		return p.macro
 	}
@@ -322,8 +236,8 @@ func (p *pattern) fill(valueOf func(name string) (string, bool)) *Macro {
 			return nil
 		}
 		placeholder := "{" + name + "}"
-		if len(define)+strings.Count(define, placeholder)*len(value) > MaxFileSize {
-			refuse(p.place, "the macro is larger than the limit of %d MiB", MaxFileSize>>20)
+		if len(define)+strings.Count(define, placeholder)*len(value) > syntax.MaxFileSize {
+			refuse(p.place, "the macro is larger than the limit of %d MiB", syntax.MaxFileSize>>20)
 		}
 		define = strings.ReplaceAll(define, placeholder, value)
 	}
@@ -357,7 +271,7 @@ func (d *declarer) finish() {
 	for _, derive := range d.derives {
 		d.checkPlaceholders(derive.patterns)
 		for _, p := range derive.patterns {
-			if i, ok := d.paramIndex[p.text[:wordEnd(p.text, 0)]]; ok {
+			if i, ok := d.paramIndex[p.text[:syntax.WordEnd(p.text, 0)]]; ok {
 				d.params[i].derived = true
 			}
 		}
@@ -368,18 +282,18 @@ func (d *declarer) finish() {
 }
 
 // markAxisValues settles what the second vec is in mode == vec, where an axis or a param has that name too.
-func (d *declarer) markAxisValues(c *condition) {
-	mark := func(axis, other *conditionToken) {
-		if i, ok := d.axisIndex[axis.text]; ok && axis.kind == operandName && other.kind == operandName {
-			if _, has := d.axes[i].indexes[other.text]; has {
-				other.kind = operandAxisValue
+func (d *declarer) markAxisValues(c *syntax.Condition) {
+	mark := func(axis, other *syntax.ConditionToken) {
+		if i, ok := d.axisIndex[axis.Text]; ok && axis.Kind == syntax.OperandName && other.Kind == syntax.OperandName {
+			if _, has := d.axes[i].indexes[other.Text]; has {
+				other.Kind = syntax.OperandAxisValue
 			}
 		}
 	}
-	for i := range c.tokens {
-		if c.equatesOperands(i) {
-			mark(&c.tokens[i-1], &c.tokens[i+1])
-			mark(&c.tokens[i+1], &c.tokens[i-1])
+	for i := range c.Tokens {
+		if c.EquatesOperands(i) {
+			mark(&c.Tokens[i-1], &c.Tokens[i+1])
+			mark(&c.Tokens[i+1], &c.Tokens[i-1])
 		}
 	}
 }
@@ -396,10 +310,10 @@ func (d *declarer) checkPlaceholders(patterns []pattern) {
 
 // prepareMacros builds an axis's macros once, unless they depend on more than its own value.
 func (d *declarer) prepareMacros(axis *Axis) {
-	if d.words += len(axis.Values) * len(axis.patterns); d.words > 2*maxConditionTokens {
-		refuse(axis.Place, "the axes define more than the limit of %d macros", maxConditionTokens)
+	if d.words += len(axis.Values) * len(axis.patterns); d.words > 2*syntax.MaxConditionTokens {
+		refuse(axis.Place, "the axes define more than the limit of %d macros", syntax.MaxConditionTokens)
 	}
-	macros := make([][]*Macro, len(axis.Values))
+	macros := make([][]*syntax.Macro, len(axis.Values))
 	for i, value := range axis.Values {
 		if i == axis.Default {
 			continue

@@ -1,8 +1,7 @@
 // Package template is the preprocessor behind package prewgsl, with the hooks that inspection needs.
 //
-// A file is scanned once into a flat list of nodes, in which each branch knows where the next one
-// starts, so a dead branch costs nothing. A node is parsed further when an expansion first reaches
-// it, and the result is kept. An expansion copies text in runs, between the identifiers that are macros.
+// Package syntax reads single files. This package finds a template's includes, turns its declarations
+// into variants, and expands them. An expansion copies text in runs, between the identifiers that are macros.
 //
 // Every expansion ends: macros, includes and nesting have depth limits, and each step is charged to
 // a budget of work.
@@ -13,12 +12,10 @@ import "errors"
 // ErrLimit is the cause of an expansion that ran out of room or work, which takes a while to find out.
 var ErrLimit = errors.New("over a limit")
 
-// The limits of the template language.
+// The limits of the template language. Package syntax has those that reading a file can reach.
 const (
-	MaxFileSize     = 16 << 20
 	MaxOutputSize   = 64 << 20
 	MaxIncludeDepth = 64
-	MaxNesting      = 256
 	MaxVariants     = 1_000_000
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // A value is a number, or a word: a name that is no macro, which counts as 0 but compares by spelling.
@@ -13,11 +14,12 @@ import (
 type value struct {
 	number int64
 	word   string
-	macro  *Macro // whose value the word is, if any
+	macro  *syntax.Macro // whose value the word is, if any
 }
 
-// An opaque word is not even a name (vec4<f32>), so it can only be compared. Its number marks it.
-func opaque(word string, m *Macro) value { return value{number: -1, word: word, macro: m} }
+// opaque returns the value of a macro such as vec4<f32>, which is neither a number nor a name and
+// can only be compared by its spelling. A number other than 0 tells it from a name.
+func opaque(word string, m *syntax.Macro) value { return value{number: -1, word: word, macro: m} }
 
 func (v value) isOpaque() bool { return v.macro != nil && v.number != 0 }
 
@@ -40,41 +42,41 @@ func truth(b bool) value {
 const freeConditionTokens = 10_000
 
 // tree parses c. The charge is the same whether or not a cache holds the answer.
-func (x *expander) tree(c *condition) (*expression, *fault) {
-	x.charge(len(c.tokens)*workOperand + c.end)
-	if x.conditionTokens += len(c.tokens); x.conditionTokens > freeConditionTokens && c.fault == nil && !x.shapes[c.shape] {
+func (x *expander) tree(c *syntax.Condition) (*syntax.Expression, *syntax.ParseError) {
+	x.charge(len(c.Tokens)*workOperand + c.End)
+	if x.conditionTokens += len(c.Tokens); x.conditionTokens > freeConditionTokens && c.Err == nil && !x.shapes[c.Shape] {
 		if x.shapes == nil {
 			x.shapes = map[string]bool{}
 		}
-		x.shapes[c.shape] = true
-		x.charge(len(c.tokens) * workGrammar)
+		x.shapes[c.Shape] = true
+		x.charge(len(c.Tokens) * workGrammar)
 	}
-	return c.parse()
+	return c.Parse()
 }
 
 // evaluate returns the value of a directive's condition, whose offsets count from x.base.
-func (x *expander) evaluate(c *condition) value {
+func (x *expander) evaluate(c *syntax.Condition) value {
 	tree, err := x.tree(c)
 	if err != nil {
-		x.at = x.base + err.offset
-		x.failf("%s", err.message)
+		x.at = x.base + err.Offset
+		x.failf("%s", err.Message)
 	}
 	return x.valueOf(c, tree)
 }
 
-func (x *expander) holds(c *condition) bool {
+func (x *expander) holds(c *syntax.Condition) bool {
 	// The commonest condition needs no tree.
-	if len(c.tokens) == 1 && c.tokens[0].kind == operandDefined && c.tokens[0].hash != 0 && c.fault == nil {
-		_, m := x.read(c.tokens[0].text, c.tokens[0].hash)
+	if len(c.Tokens) == 1 && c.Tokens[0].Kind == syntax.OperandDefined && c.Tokens[0].Hash != 0 && c.Err == nil {
+		_, m := x.read(c.Tokens[0].Text, c.Tokens[0].Hash)
 		return m != nil
 	}
 	return x.integer(x.evaluate(c)) != 0
 }
 
 // blame points errors at a token, unless it lies inside a macro.
-func (x *expander) blame(tok *conditionToken) {
+func (x *expander) blame(tok *syntax.ConditionToken) {
 	if x.depth == 0 {
-		x.at = x.base + int(tok.offset)
+		x.at = x.base + int(tok.Offset)
 	}
 }
 
@@ -85,71 +87,71 @@ func (x *expander) integer(v value) int64 {
 	return v.number
 }
 
-func (x *expander) valueOf(c *condition, e *expression) value {
-	switch e.form {
-	case formOperand:
-		return x.operand(&c.tokens[e.token])
-	case formChoice:
-		if x.integer(x.valueOf(c, e.operands[0])) != 0 {
-			return x.valueOf(c, e.operands[1])
+func (x *expander) valueOf(c *syntax.Condition, e *syntax.Expression) value {
+	switch e.Form {
+	case syntax.FormOperand:
+		return x.operand(&c.Tokens[e.Token])
+	case syntax.FormChoice:
+		if x.integer(x.valueOf(c, e.Operands[0])) != 0 {
+			return x.valueOf(c, e.Operands[1])
 		}
-		return x.valueOf(c, e.operands[2])
-	case formUnary:
-		n := x.integer(x.valueOf(c, e.operands[0]))
-		for _, op := range e.operators {
-			x.blame(&c.tokens[op])
-			n = x.unary(c.shape[op], n)
+		return x.valueOf(c, e.Operands[2])
+	case syntax.FormUnary:
+		n := x.integer(x.valueOf(c, e.Operands[0]))
+		for _, op := range e.Operators {
+			x.blame(&c.Tokens[op])
+			n = x.unary(c.Shape[op], n)
 		}
 		return value{number: n}
 	}
-	left := x.valueOf(c, e.operands[0])
-	for i, op := range e.operators {
-		symbol := c.shape[op]
-		if symbol == symbolOr || symbol == symbolAnd {
-			if left = truth(x.integer(left) != 0); (left.number != 0) == (symbol == symbolAnd) {
-				left = truth(x.integer(x.valueOf(c, e.operands[i+1])) != 0)
+	left := x.valueOf(c, e.Operands[0])
+	for i, op := range e.Operators {
+		symbol := c.Shape[op]
+		if symbol == syntax.SymbolOr || symbol == syntax.SymbolAnd {
+			if left = truth(x.integer(left) != 0); (left.number != 0) == (symbol == syntax.SymbolAnd) {
+				left = truth(x.integer(x.valueOf(c, e.Operands[i+1])) != 0)
 			}
 			continue
 		}
-		right := x.valueOf(c, e.operands[i+1])
-		x.blame(&c.tokens[op])
+		right := x.valueOf(c, e.Operands[i+1])
+		x.blame(&c.Tokens[op])
 		left = x.binary(symbol, left, right)
 	}
 	return left
 }
 
-func (x *expander) operand(tok *conditionToken) value {
+func (x *expander) operand(tok *syntax.ConditionToken) value {
 	x.blame(tok)
-	if x.choice != nil && tok.kind != operandDefined && tok.kind != operandAxisValue {
-		if v, ok := x.choice.valueOf(tok.text); ok {
+	if x.choice != nil && tok.Kind != syntax.OperandDefined && tok.Kind != syntax.OperandAxisValue {
+		if v, ok := x.choice.valueOf(tok.Text); ok {
 			return v
 		}
 	}
-	switch tok.kind {
-	case operandBadNumber:
-		x.failf("%s", badNumberMessage(tok.text))
-	case operandDefined:
-		if tok.hash == 0 {
-			return truth(x.isDefined(x.pastedName(tok.text)))
+	switch tok.Kind {
+	case syntax.OperandBadNumber:
+		x.failf("%s", syntax.BadNumberMessage(tok.Text))
+	case syntax.OperandDefined:
+		if tok.Hash == 0 {
+			return truth(x.isDefined(x.pastedName(tok.Text)))
 		}
-		_, m := x.read(tok.text, tok.hash)
+		_, m := x.read(tok.Text, tok.Hash)
 		return truth(m != nil)
-	case operandAxisValue:
-		return value{word: tok.text}
-	case operandName:
+	case syntax.OperandAxisValue:
+		return value{word: tok.Text}
+	case syntax.OperandName:
 		return x.nameValue(tok)
-	case operandCall:
-		return x.callValue(tok.text)
-	case operandPaste:
-		return x.builtValue(tok.text, x.pastedName(tok.text))
+	case syntax.OperandCall:
+		return x.callValue(tok.Text)
+	case syntax.OperandPaste:
+		return x.builtValue(tok.Text, x.pastedName(tok.Text))
 	}
-	return value{number: tok.number}
+	return value{number: tok.Number}
 }
 
 // read looks a macro up on behalf of a condition.
-func (x *expander) read(name string, hash uint32) (*symbol, *Macro) {
+func (x *expander) read(name string, hash uint32) (*symbol, *syntax.Macro) {
 	x.charge(len(name) / 4)
-	var m *Macro
+	var m *syntax.Macro
 	s := x.find(name, hash)
 	if s != nil {
 		m = s.macro
@@ -161,30 +163,30 @@ func (x *expander) read(name string, hash uint32) (*symbol, *Macro) {
 }
 
 func (x *expander) isDefined(name string) bool {
-	_, m := x.read(name, hashName(name))
+	_, m := x.read(name, syntax.HashName(name))
 	return m != nil
 }
 
-func (x *expander) nameValue(tok *conditionToken) value {
-	s, m := x.read(tok.text, tok.hash)
+func (x *expander) nameValue(tok *syntax.ConditionToken) value {
+	s, m := x.read(tok.Text, tok.Hash)
 	switch {
-	case m == nil || m.function:
-		return value{word: tok.text}
+	case m == nil || m.IsFunction:
+		return value{word: tok.Text}
 	case m.Value == "":
 		return truth(true)
 	}
-	c := m.condition.Load()
+	c := m.Condition.Load()
 	if c == nil {
-		c = lexCondition(m.Value, 0)
-		m.condition.Store(c)
+		c = syntax.LexCondition(m.Value, 0)
+		m.Condition.Store(c)
 	}
 	x.charge(workMacro)
 	tree, err := x.tree(c)
-	if err != nil || tree == loneOperand && c.tokens[0].kind == operandBadNumber {
-		if err != nil && strings.Contains(err.message, "the limit") {
-			x.failf("in the value of %s: %s", m.Name, err.message)
+	if err != nil || tree == syntax.LoneOperand && c.Tokens[0].Kind == syntax.OperandBadNumber {
+		if err != nil && strings.Contains(err.Message, "the limit") {
+			x.failf("in the value of %s: %s", m.Name, err.Message)
 		}
-		x.charge(len(c.tokens) * workGrammar)
+		x.charge(len(c.Tokens) * workGrammar)
 		return opaque(x.expanded(m.Value), m)
 	}
 	x.enter(s)
@@ -199,26 +201,26 @@ func (x *expander) nameValue(tok *conditionToken) value {
 // callValue evaluates F(a, b). The arguments go in unexpanded, so that a macro among them keeps
 // its meaning in a condition. Those that F pastes are text, and are expanded as text is.
 func (x *expander) callValue(call string) value {
-	name := call[:wordEnd(call, 0)]
-	_, m := x.read(name, hashName(name))
+	name := call[:syntax.WordEnd(call, 0)]
+	_, m := x.read(name, syntax.HashName(name))
 	switch {
 	case m == nil:
 		x.failf("%s is not a function-like macro", diag.Clip(name))
-	case !m.function:
+	case !m.IsFunction:
 		return x.builtValue(name, x.expanded(call))
 	}
-	args, _ := x.arguments(nil, m, call, argumentsAt(call, len(name)))
-	x.charge(len(args) * len(m.tokens) * workOperand)
+	args, _ := x.arguments(nil, m, call, syntax.ArgumentsAt(call, len(name)))
+	x.charge(len(args) * len(m.Tokens) * workOperand)
 	for i, arg := range args {
-		if args[i] = strings.TrimSpace(arg); m.pastes(i) {
+		if args[i] = strings.TrimSpace(arg); m.Pastes(i) {
 			args[i] = x.expanded(arg)
 		}
 	}
-	if x.depth == MaxNesting && slices.Contains(x.stack, name) {
+	if x.depth == syntax.MaxNesting && slices.Contains(x.stack, name) {
 		x.failCycle(name)
 	}
 	x.stack = append(x.stack, name)
-	v := x.builtValue(name, x.fill(m, m.parameters, args))
+	v := x.builtValue(name, x.fill(m, m.Parameters, args))
 	x.stack = x.stack[:len(x.stack)-1]
 	if v.word != "" {
 		v.macro = m
@@ -232,13 +234,13 @@ func (x *expander) builtValue(source, text string) value {
 		return truth(true)
 	}
 	x.charge(workCall + len(text)*workLexByte)
-	c := lexCondition(text, 0)
-	if len(c.shape) > longestKeptShape {
-		x.charge(len(c.shape) * workGrammar)
+	c := syntax.LexCondition(text, 0)
+	if len(c.Shape) > syntax.LongestKeptShape {
+		x.charge(len(c.Shape) * workGrammar)
 	}
 	tree, err := x.tree(c)
 	if err != nil {
-		x.failf("%s gives %q: %s", diag.Clip(source), diag.Clip(text), err.message)
+		x.failf("%s gives %q: %s", diag.Clip(source), diag.Clip(text), err.Message)
 	}
 	x.descend()
 	v := x.valueOf(c, tree)
@@ -260,19 +262,19 @@ func (x *expander) unary(symbol byte, n int64) int64 {
 
 func (x *expander) binary(symbol byte, left, right value) value {
 	switch symbol {
-	case symbolEqual, symbolNotEqual:
+	case syntax.SymbolEqual, syntax.SymbolNotEqual:
 		// An axis may mix names and numbers, so in a declaration they just differ.
 		if left.word != "" && right.word != "" || x.choice != nil && left.word != right.word {
-			return truth(left.spelledLike(right) == (symbol == symbolEqual))
+			return truth(left.spelledLike(right) == (symbol == syntax.SymbolEqual))
 		}
-		return truth((x.comparable(left) == x.comparable(right)) == (symbol == symbolEqual))
+		return truth((x.comparable(left) == x.comparable(right)) == (symbol == syntax.SymbolEqual))
 	case '<':
 		return truth(x.comparable(left) < x.comparable(right))
 	case '>':
 		return truth(x.comparable(left) > x.comparable(right))
-	case symbolLessEqual:
+	case syntax.SymbolLessEqual:
 		return truth(x.comparable(left) <= x.comparable(right))
-	case symbolGreaterEqual:
+	case syntax.SymbolGreaterEqual:
 		return truth(x.comparable(left) >= x.comparable(right))
 	}
 	return value{number: x.arithmetic(symbol, x.integer(left), x.integer(right))}
@@ -311,11 +313,11 @@ func (x *expander) arithmetic(symbol byte, a, b int64) int64 {
 		if result = a % b; symbol == '/' {
 			result, fits = a/b, a != math.MinInt64 || b != -1
 		}
-	case symbolShiftLeft, symbolShiftRight:
+	case syntax.SymbolShiftLeft, syntax.SymbolShiftRight:
 		if b < 0 || b > 63 {
 			x.failf("a shift by %d overflows a 64-bit integer: the count must be from 0 to 63", b)
 		}
-		if result = a >> b; symbol == symbolShiftLeft {
+		if result = a >> b; symbol == syntax.SymbolShiftLeft {
 			result = a << b
 			fits = result>>b == a
 		}

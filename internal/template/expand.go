@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -14,8 +15,8 @@ import (
 type expander struct {
 	table
 	out     []byte
-	scratch []token  // a stack, for rescan
-	stack   []string // the macros being expanded
+	scratch []syntax.Token // a stack, for rescan
+	stack   []string       // the macros being expanded
 	expansion
 }
 
@@ -35,10 +36,10 @@ type expansion struct {
 	hasFunctions    bool
 	conditionTokens int
 	shapes          map[string]bool
-	loops           []*Macro
+	loops           []*syntax.Macro
 	once            map[string]bool
 	warnings        []diag.Diagnostic
-	warned          map[Place]bool
+	warned          map[syntax.Place]bool
 
 	choice   *choice // set while declarations are evaluated
 	origins  *origins
@@ -47,7 +48,7 @@ type expansion struct {
 
 // A frame is a file being expanded, and how it was reached.
 type frame struct {
-	file   *File
+	file   *syntax.File
 	parent *frame
 	at     int // the #include, in the parent
 	depth  int
@@ -56,7 +57,7 @@ type frame struct {
 func (f *frame) chain() []diag.Position {
 	var chain []diag.Position
 	for ; f.parent != nil; f = f.parent {
-		chain = append(chain, Place{f.parent.file, f.at}.Position())
+		chain = append(chain, syntax.Place{File: f.parent.file, Offset: f.at}.Position())
 	}
 	return chain
 }
@@ -86,7 +87,7 @@ func (x *expander) release() {
 	expanders.Put(x)
 }
 
-// A failure unwinds the expander, to catch.
+// A failure is the panic that ends an expansion at an error. The function catch turns it back into one.
 type failure struct{ *diag.Diagnostic }
 
 func catch(err **diag.Diagnostic) {
@@ -99,7 +100,7 @@ func catch(err **diag.Diagnostic) {
 	}
 }
 
-func (x *expander) place() Place { return Place{x.frame.file, x.at} }
+func (x *expander) place() syntax.Place { return syntax.Place{File: x.frame.file, Offset: x.at} }
 
 func (x *expander) failf(format string, args ...any) { x.failBecause(nil, format, args...) }
 
@@ -116,7 +117,7 @@ func (x *expander) warnf(kind diagnostic.Kind, subject, format string, args ...a
 		return
 	}
 	if x.warned == nil {
-		x.warned = map[Place]bool{}
+		x.warned = map[syntax.Place]bool{}
 	}
 	x.warned[x.place()] = true
 	d := x.place().Warnf(kind, format, args...)
@@ -135,10 +136,10 @@ func (x *expander) failOverworked() {
 }
 
 // bind gives a macro to the template on the caller's behalf.
-func (x *expander) bind(m *Macro) {
-	s := x.add(m.Name, m.hash)
+func (x *expander) bind(m *syntax.Macro) {
+	s := x.add(m.Name, m.Hash)
 	s.macro, s.fixed = m, true
-	x.hasFunctions = x.hasFunctions || m.function
+	x.hasFunctions = x.hasFunctions || m.IsFunction
 }
 
 // expand leaves the variant's code in x.out.
@@ -157,65 +158,65 @@ func (x *expander) runFile() {
 	if x.observer != nil {
 		x.observer.Enter(f)
 	}
-	x.run(f, 0, len(f.nodes))
+	x.run(f, 0, len(f.Nodes))
 	if n := len(x.out); n > 0 && x.out[n-1] != '\n' {
 		x.out = append(x.out, '\n')
 	}
 }
 
 // reach makes n the node at hand.
-func (x *expander) reach(n *node) {
-	x.at, x.base = int(n.at), int(n.start)
-	size := int(n.end - n.start)
-	if x.charge(workNode + size/4); n.transient {
+func (x *expander) reach(n *syntax.Node) {
+	x.at, x.base = int(n.At), int(n.Start)
+	size := int(n.End - n.Start)
+	if x.charge(workNode + size/4); n.Transient {
 		x.charge(workCall/2 + size*workScanByte)
 	}
 }
 
-func (x *expander) parsed(f *File, n *node) *parsed {
-	p := f.parse(n)
-	if p.fault != nil {
-		x.at = x.base + p.fault.offset
-		x.failf("%s", p.fault.message)
+func (x *expander) parsed(f *syntax.File, n *syntax.Node) *syntax.Parsed {
+	p := f.Parse(n)
+	if p.Err != nil {
+		x.at = x.base + p.Err.Offset
+		x.failf("%s", p.Err.Message)
 	}
 	return p
 }
 
 // run carries out the nodes from i up to end.
-func (x *expander) run(f *File, i, end int) {
+func (x *expander) run(f *syntax.File, i, end int) {
 	for ; i < end; i++ {
-		n := &f.nodes[i]
-		switch n.kind {
-		case If, Ifdef, Ifndef:
+		n := &f.Nodes[i]
+		switch n.Kind {
+		case syntax.If, syntax.Ifdef, syntax.Ifndef:
 			i = x.enterBranch(f, i)
 			continue
-		case Elif, Else, Endif:
+		case syntax.Elif, syntax.Else, syntax.Endif:
 			x.nesting--
 			i = x.skipBranches(f, i)
 			continue
 		}
 		x.reach(n)
-		switch n.kind {
-		case Text:
-			p := f.parse(n)
-			x.charge(len(p.tokens) * workToken)
-			x.expandText(f.Text[n.start:n.end], p.tokens)
-		case For:
+		switch n.Kind {
+		case syntax.Text:
+			p := f.Parse(n)
+			x.charge(len(p.Tokens) * workToken)
+			x.expandText(f.Text[n.Start:n.End], p.Tokens)
+		case syntax.For:
 			i = x.loop(f, i)
-		case Define:
+		case syntax.Define:
 			x.define(f, i)
-		case Undef:
-			name := x.macroName(x.parsed(f, n).name)
-			x.assign(Directive{f, i}, name, hashName(name), nil)
-		case Include:
-			x.include(x.parsed(f, n).name)
-		case Error:
+		case syntax.Undef:
+			name := x.macroName(x.parsed(f, n).Name)
+			x.assign(syntax.Directive{File: f, Index: i}, name, syntax.HashName(name), nil)
+		case syntax.Include:
+			x.include(x.parsed(f, n).Name)
+		case syntax.Error:
 			x.failf("%s", message(f, n))
-		case Warning:
+		case syntax.Warning:
 			if !x.warned[x.place()] {
 				x.warnf(diagnostic.WarningDirective, "", "%s", message(f, n))
 			}
-		case Pragma:
+		case syntax.Pragma:
 			x.pragma(f, n)
 		default:
 			x.failUnknown(f, n)
@@ -223,129 +224,129 @@ func (x *expander) run(f *File, i, end int) {
 	}
 }
 
-func message(f *File, n *node) string {
-	if n.start == n.end {
-		return n.kind.String()
+func message(f *syntax.File, n *syntax.Node) string {
+	if n.Start == n.End {
+		return n.Kind.String()
 	}
-	text := f.argument(n)
+	text := f.Argument(n)
 	return strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 4096)], "")), " ")
 }
 
 func (x *expander) nest() {
-	if x.nesting++; x.nesting > MaxNesting {
+	if x.nesting++; x.nesting > syntax.MaxNesting {
 		x.failNesting()
 	}
 }
 
 func (x *expander) failNesting() {
-	x.failf("directives are nested deeper than the limit of %d", MaxNesting)
+	x.failf("directives are nested deeper than the limit of %d", syntax.MaxNesting)
 }
 
 // enterBranch returns the index of the first branch that holds, or else of the #endif.
-func (x *expander) enterBranch(f *File, i int) int {
+func (x *expander) enterBranch(f *syntax.File, i int) int {
 	for {
-		n := &f.nodes[i]
-		if n.kind == Else || n.kind == Endif {
+		n := &f.Nodes[i]
+		if n.Kind == syntax.Else || n.Kind == syntax.Endif {
 			x.requireBare(f, n)
 		}
-		if n.kind == Endif {
+		if n.Kind == syntax.Endif {
 			return i
 		}
 		x.reach(n)
 		holds := x.test(f, n)
 		if x.observer != nil {
-			x.observer.Branch(Directive{f, i}, holds)
+			x.observer.Branch(syntax.Directive{File: f, Index: i}, holds)
 		}
 		if holds {
 			x.nest()
 			return i
 		}
-		if f.misspelt != nil {
+		if f.Misspelt != nil {
 			x.requireNoMisspelt(f, i)
 		}
-		i = int(n.next)
+		i = int(n.Next)
 	}
 }
 
 // skipBranches passes the branches after the one that ran, and returns the index of the #endif.
-func (x *expander) skipBranches(f *File, i int) int {
+func (x *expander) skipBranches(f *syntax.File, i int) int {
 	for {
-		n := &f.nodes[i]
-		if n.kind != Elif {
+		n := &f.Nodes[i]
+		if n.Kind != syntax.Elif {
 			x.requireBare(f, n)
 		}
-		if n.kind == Endif {
+		if n.Kind == syntax.Endif {
 			return i
 		}
-		if f.misspelt != nil {
+		if f.Misspelt != nil {
 			x.requireNoMisspelt(f, i)
 		}
 		x.charge(workNode)
-		i = int(n.next)
+		i = int(n.Next)
 	}
 }
 
-func (x *expander) requireBare(f *File, n *node) {
-	if n.start < n.end {
+func (x *expander) requireBare(f *syntax.File, n *syntax.Node) {
+	if n.Start < n.End {
 		x.failNotBare(f, n)
 	}
 }
 
-func (x *expander) failNotBare(f *File, n *node) {
-	x.at = int(n.start)
-	x.failf("unexpected %q after %s", diag.Clip(f.argument(n)), n.kind)
+func (x *expander) failNotBare(f *syntax.File, n *syntax.Node) {
+	x.at = int(n.Start)
+	x.failf("unexpected %q after %s", diag.Clip(f.Argument(n)), n.Kind)
 }
 
-func (x *expander) test(f *File, n *node) bool {
+func (x *expander) test(f *syntax.File, n *syntax.Node) bool {
 	switch {
-	case n.kind == Else:
+	case n.Kind == syntax.Else:
 		return true
-	case n.kind == If || n.kind == Elif:
-		return x.holds(f.parse(n).condition)
-	case n.hash != 0:
-		_, m := x.read(f.Text[n.start:n.end], n.hash)
-		return (m != nil) == (n.kind == Ifdef)
+	case n.Kind == syntax.If || n.Kind == syntax.Elif:
+		return x.holds(f.Parse(n).Condition)
+	case n.Hash != 0:
+		_, m := x.read(f.Text[n.Start:n.End], n.Hash)
+		return (m != nil) == (n.Kind == syntax.Ifdef)
 	}
-	return x.isDefined(x.macroName(x.parsed(f, n).name)) == (n.kind == Ifdef)
+	return x.isDefined(x.macroName(x.parsed(f, n).Name)) == (n.Kind == syntax.Ifdef)
 }
 
 // loop unrolls a #for, and returns the index of the #endfor.
-func (x *expander) loop(f *File, i int) int {
-	n := &f.nodes[i]
+func (x *expander) loop(f *syntax.File, i int) int {
+	n := &f.Nodes[i]
 	p := x.parsed(f, n)
-	from, until := x.bound(p.condition), x.bound(p.until)
-	x.requireBare(f, &f.nodes[n.next])
+	from, until := x.bound(p.Condition), x.bound(p.Until)
+	x.requireBare(f, &f.Nodes[n.Next])
 	if from >= until {
 		x.requireNoMisspelt(f, i)
 	}
 	if x.observer != nil {
-		x.observer.Branch(Directive{f, i}, from < until)
+		x.observer.Branch(syntax.Directive{File: f, Index: i}, from < until)
 	}
-	x.at = int(n.at)
+	x.at = int(n.At)
 	if from < until && uint64(until-from) > maxWork/workCall {
 		x.failf("the loop runs %d times, which is more work than the limit allows", uint64(until-from))
 	}
-	x.charge(len(p.name) * workScanByte)
-	hash := hashName(p.name)
-	outer := *x.add(p.name, hash)
+	x.charge(len(p.Name) * workScanByte)
+	hash := syntax.HashName(p.Name)
+	outer := *x.add(p.Name, hash)
 	for value := from; value < until; value++ {
-		x.at = int(n.at)
-		x.charge(workCall + len(p.name))
-		m := &Macro{Name: p.name, Value: strconv.FormatInt(value, 10), Place: x.place(), hash: hash}
+		x.at = int(n.At)
+		x.charge(workCall + len(p.Name))
+		m := &syntax.Macro{Name: p.Name, Value: strconv.FormatInt(value, 10), Place: x.place(), Hash: hash}
 		x.bind(m)
 		x.loops = append(x.loops, m)
 		x.nest()
-		x.run(f, i+1, int(n.next))
+		x.run(f, i+1, int(n.Next))
 		x.nesting--
 		x.loops = x.loops[:len(x.loops)-1]
 	}
-	s := x.add(p.name, hash)
+	s := x.add(p.Name, hash)
 	s.macro, s.fixed = outer.macro, outer.fixed
-	return int(n.next)
+	return int(n.Next)
 }
 
 // bound evaluates one end of a loop's range.
-func (x *expander) bound(c *condition) int64 {
+func (x *expander) bound(c *syntax.Condition) int64 {
 	v := x.evaluate(c)
 	if v.macro != nil {
 		x.failf("%s is %q, which is not an integer", v.macro.Name, diag.Clip(v.word))
@@ -360,39 +361,39 @@ func (x *expander) bound(c *condition) int64 {
 func (x *expander) macroName(written string) string {
 	x.charge(len(written) * workScanByte)
 	name := x.pastedName(written)
-	if name != written && !IsIdentifier(name) {
+	if name != written && !syntax.IsIdentifier(name) {
 		x.failf("%s gives %q, which is not a macro name", diag.Clip(written), diag.Clip(name))
 	}
 	return name
 }
 
-func (x *expander) define(f *File, i int) {
-	m := x.parsed(f, &f.nodes[i]).macro
-	if m.pastedName || len(x.loops) > 0 {
+func (x *expander) define(f *syntax.File, i int) {
+	m := x.parsed(f, &f.Nodes[i]).Macro
+	if m.HasPastedName || len(x.loops) > 0 {
 		name, value := x.macroName(m.Name), x.withLoopValues(m)
 		x.charge(workCall + len(value)*workScanByte)
-		m = m.renamed(name, value)
+		m = m.Renamed(name, value)
 	}
-	x.hasFunctions = x.hasFunctions || m.function
-	x.assign(Directive{f, i}, m.Name, m.hash, m)
+	x.hasFunctions = x.hasFunctions || m.IsFunction
+	x.assign(syntax.Directive{File: f, Index: i}, m.Name, m.Hash, m)
 }
 
 // withLoopValues returns m's value with loop variables filled in, so that it outlives the loop.
-func (x *expander) withLoopValues(m *Macro) string {
-	if len(x.loops) == 0 || m.tokens == nil {
+func (x *expander) withLoopValues(m *syntax.Macro) string {
+	if len(x.loops) == 0 || m.Tokens == nil {
 		return m.Value
 	}
 	names, values := map[string]int{}, make([]string, len(x.loops))
 	for i, variable := range x.loops {
 		x.charge(workCall + len(variable.Name))
-		if _, hidden := m.parameters[variable.Name]; !hidden {
+		if _, hidden := m.Parameters[variable.Name]; !hidden {
 			names[variable.Name], values[i] = i, variable.Value
 		}
 	}
 	return x.fill(m, names, values)
 }
 
-func (x *expander) assign(d Directive, name string, hash uint32, m *Macro) {
+func (x *expander) assign(d syntax.Directive, name string, hash uint32, m *syntax.Macro) {
 	s := x.add(name, hash)
 	if x.observer != nil {
 		x.observer.Define(d, name, m, s.fixed)
@@ -402,9 +403,9 @@ func (x *expander) assign(d Directive, name string, hash uint32, m *Macro) {
 	}
 }
 
-func (x *expander) pragma(f *File, n *node) {
+func (x *expander) pragma(f *syntax.File, n *syntax.Node) {
 	x.charge(workCall)
-	if arg := f.argument(n); arg != "once" {
+	if arg := f.Argument(n); arg != "once" {
 		x.failf("unknown #pragma %s: the only one is #pragma once", diag.Clip(arg))
 	}
 	if x.once == nil {
@@ -419,7 +420,7 @@ func (x *expander) include(name string) {
 	if err != nil {
 		panic(failure{chained(err, x.frame, x.at)})
 	}
-	if f.hasOnce && x.once[x.template.files.identity(f)] {
+	if f.HasOnce && x.once[x.template.files.identity(f)] {
 		return
 	}
 	outer := x.frame
@@ -456,4 +457,16 @@ func (x *expander) failIncludeDepth() {
 		}
 	}
 	x.failf("includes are nested deeper than the limit of %d", MaxIncludeDepth)
+}
+
+func (x *expander) failUnknown(f *syntax.File, n *syntax.Node) {
+	x.at = int(n.At)
+	x.failf("%s", f.UnknownMessage(n))
+}
+
+// requireNoMisspelt fails if a branch or a loop that is being skipped holds a misspelt directive.
+func (x *expander) requireNoMisspelt(f *syntax.File, branch int) {
+	if index, ok := f.Misspelt[branch]; ok {
+		x.failUnknown(f, &f.Nodes[index])
+	}
 }

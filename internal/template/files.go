@@ -3,6 +3,8 @@ package template
 import (
 	"maps"
 	"slices"
+
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // MaxFiles bounds what [Template.Files] reads. A link to a folder that holds it would otherwise
@@ -12,16 +14,16 @@ const MaxFiles = 10_000
 // Files returns the sorted paths of every file that some variant could read. It opens the includes
 // of every branch. A file that exists is listed even if it cannot be read as a template.
 func (t *Template) Files() ([]string, error) {
-	queue := []*File{t.Root()}
-	queued := map[*File]bool{t.Root(): true}
+	queue := []*syntax.File{t.Root()}
+	queued := map[*syntax.File]bool{t.Root(): true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		f := queue[0]
 		for d := range f.Directives() {
-			if d.Kind() != Include || f.parse(d.node()).name == "" {
+			if d.Kind() != syntax.Include || f.Parse(d.Node()).Name == "" {
 				continue
 			}
 			// An expansion reports an include that fails, if it ever reaches it.
-			included, _ := t.files.include(d.Place(), f.parse(d.node()).name)
+			included, _ := t.files.include(d.Place(), f.Parse(d.Node()).Name)
 			if included == nil || included.BuiltIn || queued[included] {
 				continue
 			}

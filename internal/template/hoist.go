@@ -1,13 +1,15 @@
 package template
 
+import "github.com/prewgsl/prewgsl/internal/template/syntax"
+
 // wgslDirectiveEnd returns the end of the enable, requires or diagnostic directive at i, or i.
 func wgslDirectiveEnd(code string, i int) int {
-	switch code[i:wordEnd(code, i)] {
+	switch code[i:syntax.WordEnd(code, i)] {
 	case "enable", "requires", "diagnostic":
 	default:
 		return i
 	}
-	for end := i; end < len(code); end = skipTrivia(code, end+1) {
+	for end := i; end < len(code); end = syntax.SkipTrivia(code, end+1) {
 		switch code[end] {
 		case ';':
 			return end + 1
@@ -23,7 +25,7 @@ func (x *expander) hoist() {
 	code := x.written(0)
 	top, inPlace := 0, 0 // the end and the number of the directives that are already there
 	for inPlace < x.keywords {
-		start := skipTrivia(code, top)
+		start := syntax.SkipTrivia(code, top)
 		end := wgslDirectiveEnd(code, start)
 		if end == start {
 			break
@@ -38,18 +40,18 @@ func (x *expander) hoist() {
 		return
 	}
 	const newline = -1
-	pieces := []Span{{0, top}}
+	pieces := []syntax.Span{{End: top}}
 	for _, directive := range late {
 		if top > 0 {
-			pieces = append(pieces, Span{Start: newline}, directive)
+			pieces = append(pieces, syntax.Span{Start: newline}, directive)
 		} else {
-			pieces = append(pieces, directive, Span{Start: newline})
+			pieces = append(pieces, directive, syntax.Span{Start: newline})
 		}
 	}
 	for _, directive := range late {
-		pieces, top = append(pieces, Span{top, directive.Start}), directive.End
+		pieces, top = append(pieces, syntax.Span{Start: top, End: directive.Start}), directive.End
 	}
-	pieces = append(pieces, Span{top, len(code)})
+	pieces = append(pieces, syntax.Span{Start: top, End: len(code)})
 
 	out := make([]byte, 0, len(code)+len(late))
 	var moved origins
@@ -69,14 +71,14 @@ func (x *expander) hoist() {
 }
 
 // lateDirectives finds the directives that stand between declarations, from offset i.
-func (x *expander) lateDirectives(code string, i int) []Span {
-	var late []Span
+func (x *expander) lateDirectives(code string, i int) []syntax.Span {
+	var late []syntax.Span
 	depth, between := 0, true
-	for i = skipTrivia(code, i); i < len(code); i = skipTrivia(code, i) {
+	for i = syntax.SkipTrivia(code, i); i < len(code); i = syntax.SkipTrivia(code, i) {
 		if between {
 			if end := wgslDirectiveEnd(code, i); end > i {
 				x.charge(20 * workCall)
-				late, i = append(late, Span{i, end}), end
+				late, i = append(late, syntax.Span{Start: i, End: end}), end
 				continue
 			}
 		}
@@ -88,7 +90,7 @@ func (x *expander) lateDirectives(code string, i int) []Span {
 			depth--
 		}
 		between = depth == 0 && (c == ';' || c == '}')
-		i = max(wordEnd(code, i), i+1)
+		i = max(syntax.WordEnd(code, i), i+1)
 	}
 	return late
 }

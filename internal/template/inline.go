@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Inline returns the template as one text, unexpanded, with its declarations at the top and its
 // includes in place. It opens the includes of every branch. One that is missing becomes an #error,
 // so only the variants that need it fail, and draws a warning.
 func (t *Template) Inline() (text string, warnings []diag.Diagnostic, err error) {
-	in := inliner{template: t, guards: map[string]string{}, settled: map[string]bool{}, open: map[*File]int{}}
+	in := inliner{template: t, guards: map[string]string{}, settled: map[string]bool{}, open: map[*syntax.File]int{}}
 	for _, line := range t.lines {
 		in.out.WriteString(line + "\n")
 	}
@@ -29,7 +30,7 @@ type inliner struct {
 	warnings []diag.Diagnostic
 	guards   map[string]string // the macro that stands in for each file's #pragma once
 	settled  map[string]bool   // files whose #pragma once has run for certain, at this point
-	open     map[*File]int
+	open     map[*syntax.File]int
 	work     int
 }
 
@@ -43,27 +44,27 @@ func (in *inliner) run() (err *diag.Diagnostic) {
 func (in *inliner) file(from *frame, certain bool) {
 	f := from.file
 	var id string
-	if f.hasOnce {
+	if f.HasOnce {
 		if id = in.template.files.identity(f); in.settled[id] {
 			return
 		}
 		if in.guards[id] == "" {
-			in.guards[id] = fmt.Sprintf("PREWGSL_ONCE_%d_%08X", len(in.guards), uint32(f.hash().Lo))
+			in.guards[id] = fmt.Sprintf("PREWGSL_ONCE_%d_%08X", len(in.guards), uint32(f.Hash().Lo))
 		}
 		in.out.WriteString("#ifndef " + in.guards[id] + "\n")
 	}
 	in.open[f]++
 	for d := range f.Directives() {
-		n, span := d.node(), d.Span()
-		if in.work += workNode; in.work > maxWork/8 || in.out.Len()+span.End-span.Start > MaxFileSize {
-			refuse(d.Place(), "with its includes the template is larger than the limit of %d MiB", MaxFileSize>>20)
+		n, span := d.Node(), d.Span()
+		if in.work += workNode; in.work > maxWork/8 || in.out.Len()+span.End-span.Start > syntax.MaxFileSize {
+			refuse(d.Place(), "with its includes the template is larger than the limit of %d MiB", syntax.MaxFileSize>>20)
 		}
 		switch {
-		case n.kind == Include && f.parse(n).fault == nil:
-			in.include(from, d, certain && !n.nested)
-		case n.kind == Pragma && d.Text() == "once":
+		case n.Kind == syntax.Include && f.Parse(n).Err == nil:
+			in.include(from, d, certain && !n.Nested)
+		case n.Kind == syntax.Pragma && d.Text() == "once":
 			in.out.WriteString("#define " + in.guards[id] + "\n")
-			in.settled[id] = in.settled[id] || !n.nested
+			in.settled[id] = in.settled[id] || !n.Nested
 		default:
 			in.out.WriteString(f.Text[span.Start:span.End])
 		}
@@ -72,18 +73,18 @@ func (in *inliner) file(from *frame, certain bool) {
 	if text := in.out.String(); text != "" && !strings.HasSuffix(text, "\n") {
 		in.out.WriteByte('\n')
 	}
-	if strings.HasSuffix(f.Text[:trimmedEnd(f.Text, len(f.Text))], `\`) {
+	if strings.HasSuffix(f.Text[:syntax.TrimmedEnd(f.Text, len(f.Text))], `\`) {
 		in.out.WriteByte('\n') // or its last directive would continue into the next file
 	}
-	if f.hasOnce {
+	if f.HasOnce {
 		in.out.WriteString("#endif\n")
 		in.settled[id] = in.settled[id] && certain
 	}
 }
 
-func (in *inliner) include(from *frame, d Directive, certain bool) {
+func (in *inliner) include(from *frame, d syntax.Directive, certain bool) {
 	in.work += workCall
-	at, name := d.Place(), d.File.parse(d.node()).name
+	at, name := d.Place(), d.File.Parse(d.Node()).Name
 	f, err := in.template.files.include(at, name)
 	switch {
 	case err != nil && errors.Is(err, fs.ErrNotExist):

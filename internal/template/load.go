@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -31,12 +32,12 @@ type fileSet struct {
 
 	mu         sync.RWMutex
 	loaded     map[string]loaded
-	includes   map[Place]loaded
-	identities map[*File]string
+	includes   map[syntax.Place]loaded
+	identities map[*syntax.File]string
 }
 
 type loaded struct {
-	file *File
+	file *syntax.File
 	err  *diag.Diagnostic
 }
 
@@ -62,10 +63,10 @@ func (s *fileSet) read(name string) (string, error) {
 		if info.IsDir() {
 			return "", syscall.EISDIR
 		}
-		size = max(size, min(info.Size(), MaxFileSize)+1)
+		size = max(size, min(info.Size(), syntax.MaxFileSize)+1)
 	}
 	text.Grow(int(size))
-	_, err = io.CopyBuffer(&text, io.LimitReader(f, MaxFileSize+1), make([]byte, min(size, 16<<10)))
+	_, err = io.CopyBuffer(&text, io.LimitReader(f, syntax.MaxFileSize+1), make([]byte, min(size, 16<<10)))
 	return text.String(), err
 }
 
@@ -77,13 +78,13 @@ func (s *fileSet) load(name string) loaded {
 		return l
 	}
 	if text, err := s.read(name); err == nil {
-		l.file, l.err = newFile(name, text)
+		l.file, l.err = syntax.NewFile(name, text)
 	} else {
 		reason := err
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			reason = pathErr.Err
 		}
-		l.err = (&File{Name: name}).whole("cannot read the file: %v", reason)
+		l.err = (&syntax.File{Name: name}).Errorf("cannot read the file: %v", reason)
 		l.err.Cause = err
 	}
 	if s.loaded == nil {
@@ -108,7 +109,7 @@ func (s *fileSet) join(dir, name string) string {
 }
 
 // include returns the file that the #include at the given place names.
-func (s *fileSet) include(at Place, name string) (*File, *diag.Diagnostic) {
+func (s *fileSet) include(at syntax.Place, name string) (*syntax.File, *diag.Diagnostic) {
 	s.mu.RLock()
 	l, ok := s.includes[at]
 	s.mu.RUnlock()
@@ -118,14 +119,14 @@ func (s *fileSet) include(at Place, name string) (*File, *diag.Diagnostic) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.includes == nil {
-		s.includes = map[Place]loaded{}
+		s.includes = map[syntax.Place]loaded{}
 	}
 	l = s.find(at, name)
 	s.includes[at] = l
 	return l.file, l.err
 }
 
-func (s *fileSet) find(at Place, name string) loaded {
+func (s *fileSet) find(at syntax.Place, name string) loaded {
 	name = strings.ReplaceAll(name, `\`, "/")
 	var tried []string
 	for _, dir := range append([]string{s.join(at.File.Name, "..")}, s.search...) {
@@ -138,7 +139,7 @@ func (s *fileSet) find(at Place, name string) loaded {
 		tried = append(tried, dir)
 	}
 	if text, err := builtIn.ReadFile(name); err == nil {
-		f, err := newFile(name, string(text))
+		f, err := syntax.NewFile(name, string(text))
 		if f != nil {
 			f.BuiltIn = true
 		}
@@ -153,7 +154,7 @@ func (s *fileSet) find(at Place, name string) loaded {
 }
 
 // identity names a file for #pragma once, whichever path or link led to it.
-func (s *fileSet) identity(f *File) string {
+func (s *fileSet) identity(f *syntax.File) string {
 	if s.fsys != nil || s.none || f.BuiltIn {
 		return f.Name
 	}
@@ -169,7 +170,7 @@ func (s *fileSet) identity(f *File) string {
 			id = resolved
 		}
 		if s.identities == nil {
-			s.identities = map[*File]string{}
+			s.identities = map[*syntax.File]string{}
 		}
 		s.identities[f] = id
 	}

@@ -7,12 +7,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Expand returns a variant's code and warnings. The observer may be nil.
 // After an error it still returns the warnings so far.
 func (v Variant) Expand(observer Observer) (string, []diag.Diagnostic, error) {
-	if err := v.Fault(); err != nil {
+	if err := v.Err(); err != nil {
 		return "", nil, err
 	}
 	x := newExpander(v.template)
@@ -62,7 +63,7 @@ func (o origins) at(offset int) (int, segment) {
 }
 
 // copyFrom adds the origins of a piece of the output that has moved to the offset to.
-func (o *origins) copyFrom(old *origins, piece Span, to int) {
+func (o *origins) copyFrom(old *origins, piece syntax.Span, to int) {
 	i, s := old.at(piece.Start)
 	for s.out < piece.End {
 		s.out += to - piece.Start
@@ -100,7 +101,7 @@ func (m *SourceMap) build() {
 		x.origins = &m.origins
 		if x.expand(m.Variant.variant) == nil {
 			m.code = string(x.out)
-			m.lineStarts = lineStarts(m.code)
+			m.lineStarts = syntax.LineStarts(m.code)
 		}
 	})
 }
@@ -120,24 +121,24 @@ func (m *SourceMap) segment(offset int) (segment, bool) {
 }
 
 // Place returns where the code at a byte offset was written. Its File is nil if there is no such offset.
-func (m *SourceMap) Place(offset int) Place {
+func (m *SourceMap) Place(offset int) syntax.Place {
 	s, ok := m.segment(offset)
 	if !ok {
-		return Place{}
+		return syntax.Place{}
 	}
-	return Place{s.frame.file, s.source}
+	return syntax.Place{File: s.frame.file, Offset: s.source}
 }
 
 // OffsetOf returns the byte offset of a line and column of text, or -1 if there is no such line.
 func OffsetOf(text string, line, column int) int {
-	return offsetOf(text, lineStarts(text), line, column)
+	return offsetOf(text, syntax.LineStarts(text), line, column)
 }
 
-func offsetOf(text string, lineStarts []int32, line, column int) int {
-	if line < 1 || line > len(lineStarts) {
+func offsetOf(text string, starts []int32, line, column int) int {
+	if line < 1 || line > len(starts) {
 		return -1
 	}
-	offset := int(lineStarts[line-1])
+	offset := int(starts[line-1])
 	for ; column > 1 && offset < len(text) && text[offset] != '\n'; column-- {
 		_, size := utf8.DecodeRuneInString(text[offset:])
 		offset += size
@@ -162,17 +163,17 @@ func (m *SourceMap) Diagnose(offset int, message string) *diag.Diagnostic {
 	}
 	s, ok := m.segment(offset)
 	if !ok {
-		return m.Variant.labelled(m.Variant.template.top.file.whole("%s", message))
+		return m.Variant.labelled(m.Variant.template.top.file.Errorf("%s", message))
 	}
-	d := Place{s.frame.file, s.source}.Errorf("%s", message)
+	d := syntax.Place{File: s.frame.file, Offset: s.source}.Errorf("%s", message)
 	d.IncludedFrom, d.Variant = s.frame.chain(), m.Variant.Label()
 	if s.replaced {
 		line, found := slices.BinarySearch(m.lineStarts, int32(offset))
 		if !found {
 			line--
 		}
-		start := skipBlanks(m.code, int(m.lineStarts[line]))
-		d.Notes = append(d.Notes, "the line expands to: "+diag.Clip(m.code[start:lineEnd(m.code, start)]))
+		start := syntax.SkipBlanks(m.code, int(m.lineStarts[line]))
+		d.Notes = append(d.Notes, "the line expands to: "+diag.Clip(m.code[start:syntax.LineEnd(m.code, start)]))
 	}
 	return d
 }
@@ -189,10 +190,10 @@ func (m *SourceMap) DiagnoseRange(start, end int, message string) *diag.Diagnost
 	if last.frame != first.frame || last.source < first.source {
 		return d
 	}
-	after := Place{last.frame.file, min(last.source+1, len(last.frame.file.Text))}
+	after := syntax.Place{File: last.frame.file, Offset: min(last.source+1, len(last.frame.file.Text))}
 	if last.replaced {
 		// The text that follows a macro starts after its arguments, if it has any.
-		after = Place{last.frame.file, last.source}.tokenEnd()
+		after = syntax.Place{File: last.frame.file, Offset: last.source}.TokenEnd()
 		if next := m.origins[i+1:]; len(next) > 0 && next[0].frame == last.frame {
 			after.Offset = max(after.Offset, next[0].source)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -113,7 +114,7 @@ func (a *Axis) index(value string) (int32, error) {
 
 // nextSetting cuts NAME=VALUE from the start of a spec. A comma may separate settings, as a space does.
 func nextSetting(spec string) (name, value, rest string, err error) {
-	end := identifierEnd(spec, 0)
+	end := syntax.IdentifierEnd(spec, 0)
 	if end == 0 || !strings.HasPrefix(spec[end:], "=") {
 		return "", "", "", fmt.Errorf("expected NAME=VALUE in the variant, not %q", diag.Clip(spec))
 	}
@@ -130,7 +131,7 @@ func nextSetting(spec string) (name, value, rest string, err error) {
 
 // settingEnd returns the end of the value that starts spec: a blank, or a comma outside brackets.
 func settingEnd(spec string) (end int) {
-	for depth := 0; end < len(spec) && !isBlank(spec[end]) && (spec[end] != ',' || depth > 0); end++ {
+	for depth := 0; end < len(spec) && !syntax.IsBlank(spec[end]) && (spec[end] != ',' || depth > 0); end++ {
 		switch spec[end] {
 		case '(', '<':
 			depth++
@@ -150,14 +151,14 @@ func (c *choice) readSpec(spec string, setAxis func(axis int, value string) erro
 		}
 		name, value, rest, err := nextSetting(spec)
 		if err != nil {
-			return t.top.file.whole("%v", err)
+			return t.top.file.Errorf("%v", err)
 		}
 		spec = rest
 		axis, isAxis := t.axisIndex[name]
 		_, isParam := t.paramIndex[name]
 		switch {
 		case isAxis && c.values[axis] != unset, isParam && c.given(name) != nil:
-			return t.top.file.whole("the variant gives %s twice", name)
+			return t.top.file.Errorf("the variant gives %s twice", name)
 		case isAxis:
 			err = setAxis(axis, value)
 		case isParam:
@@ -231,19 +232,19 @@ func (v Variant) Switch(spec string) (Variant, error) {
 func (t *Template) unknownName(name string) error {
 	names := t.names()
 	if names == nil {
-		return t.top.file.whole("%s is not an axis or a param: the template declares none, so pass it as a define (-D)", name)
+		return t.top.file.Errorf("%s is not an axis or a param: the template declares none, so pass it as a define (-D)", name)
 	}
-	return t.top.file.whole("%s is not an axis or a param%s: the template has %s",
+	return t.top.file.Errorf("%s is not an axis or a param%s: the template has %s",
 		name, diag.Suggest(name, names), diag.Clip(strings.Join(names, " ")))
 }
 
 func (c *choice) addDefines(defines []string) error {
-	macros := make([]Macro, len(defines))
+	macros := make([]syntax.Macro, len(defines))
 	c.defines = slices.Grow(c.defines, len(defines))
 	for i, define := range defines {
 		m := &macros[i]
-		if err := m.parseDefine(define); err != nil {
-			return c.template.top.file.whole("%v", err)
+		if err := m.ParseDefine(define); err != nil {
+			return c.template.top.file.Errorf("%v", err)
 		}
 		// An axis with no -> is the macro of its own name, so defining that macro chooses its value.
 		if i, ok := c.template.axisIndex[m.Name]; ok && c.template.axes[i].plain {
@@ -265,13 +266,13 @@ func (c *choice) inferAxes() {
 	if len(c.defines) == 0 {
 		return
 	}
-	isMissing := func(m *Macro) bool {
+	isMissing := func(m *syntax.Macro) bool {
 		given := c.given(m.Name)
 		return given == nil || m.Value != "" && given.Value != m.Value
 	}
 	for i, axis := range c.template.axes {
 		if c.values[i] == unset {
-			c.values[i] = int32(slices.IndexFunc(axis.macros, func(macros []*Macro) bool {
+			c.values[i] = int32(slices.IndexFunc(axis.macros, func(macros []*syntax.Macro) bool {
 				return len(macros) > 0 && !slices.ContainsFunc(macros, isMissing)
 			}))
 		}

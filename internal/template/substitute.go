@@ -5,25 +5,26 @@ import (
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // A cursor is a text on its way to the output.
 type cursor struct {
 	text   string
-	tokens []token
+	tokens []syntax.Token
 	next   int // the first token not yet looked at
 	done   int // how much of the text is written
 }
 
 // atToken reports whether the next token starts where the written text ends.
 func (c *cursor) atToken() bool {
-	return c.next < len(c.tokens) && int(c.tokens[c.next].start) == c.done
+	return c.next < len(c.tokens) && int(c.tokens[c.next].Start) == c.done
 }
 
 // expandText writes text with its macros replaced.
-func (x *expander) expandText(text string, tokens []token) {
+func (x *expander) expandText(text string, tokens []syntax.Token) {
 	var c cursor
-	c.text, c.tokens = text, tokens // a literal would be built aside and then copied, which stalls
+	c.text, c.tokens = text, tokens // A struct literal would be built aside and then copied, which stalls the CPU.
 	operand := len(x.out)           // where the output of the latest replacement starts
 	for {
 		if c.next += x.firstCandidate(tokens[c.next:]); c.next == len(tokens) {
@@ -31,12 +32,12 @@ func (x *expander) expandText(text string, tokens []token) {
 		}
 		tok := tokens[c.next]
 		c.next++
-		if tok.isPaste() {
-			if int(tok.start) > c.done {
-				literal := int(tok.start) - c.done
-				x.copyUpTo(&c, int(tok.start))
+		if tok.IsPaste() {
+			if int(tok.Start) > c.done {
+				literal := int(tok.Start) - c.done
+				x.copyUpTo(&c, int(tok.Start))
 				operand = x.wordStart(len(x.out) - literal)
-				x.beginReplacement(int(tok.start)-(len(x.out)-operand), operand)
+				x.beginReplacement(int(tok.Start)-(len(x.out)-operand), operand)
 			}
 			x.paste(&c, tok, operand)
 		} else {
@@ -44,10 +45,10 @@ func (x *expander) expandText(text string, tokens []token) {
 			if s == nil {
 				continue
 			}
-			x.copyUpTo(&c, int(tok.start))
+			x.copyUpTo(&c, int(tok.Start))
 			operand = len(x.out)
-			x.beginReplacement(int(tok.start), operand)
-			c.done = int(tok.end)
+			x.beginReplacement(int(tok.Start), operand)
+			c.done = int(tok.End)
 			x.replace(&c, s)
 		}
 		if x.hasFunctions {
@@ -58,11 +59,11 @@ func (x *expander) expandText(text string, tokens []token) {
 }
 
 // firstCandidate skips the identifiers that cannot be macros, which is nearly all of them.
-func (t *table) firstCandidate(tokens []token) int {
+func (t *table) firstCandidate(tokens []syntax.Token) int {
 	buckets := t.buckets
 	mask := uint32(len(buckets) - 1)
 	for i := range tokens {
-		if buckets[tokens[i].hash&mask] != 0 {
+		if buckets[tokens[i].Hash&mask] != 0 {
 			return i
 		}
 	}
@@ -70,8 +71,8 @@ func (t *table) firstCandidate(tokens []token) int {
 }
 
 // replaceable returns the symbol of an identifier that is to be replaced, or nil.
-func (x *expander) replaceable(c *cursor, tok token) *symbol {
-	s := x.find(c.text[tok.start:tok.end], tok.hash)
+func (x *expander) replaceable(c *cursor, tok syntax.Token) *symbol {
+	s := x.find(c.text[tok.Start:tok.End], tok.Hash)
 	switch {
 	case s == nil:
 		return nil
@@ -80,18 +81,10 @@ func (x *expander) replaceable(c *cursor, tok token) *symbol {
 			x.keywords++
 		}
 		return nil
-	case s.macro.function && argumentsAt(c.text, int(tok.end)) < 0:
+	case s.macro.IsFunction && syntax.ArgumentsAt(c.text, int(tok.End)) < 0:
 		return nil
 	}
 	return s
-}
-
-// argumentsAt returns the ( that follows offset i, or -1.
-func argumentsAt(text string, i int) int {
-	if i = skipTrivia(text, i); i < len(text) && text[i] == '(' {
-		return i
-	}
-	return -1
 }
 
 func (x *expander) copyUpTo(c *cursor, end int) {
@@ -126,11 +119,11 @@ func (x *expander) write(s string) {
 		out[n] = ' '
 		n++
 	}
-	x.out = x.out[:n+len(s)] // unlike append, this stores no pointer for the collector to watch
+	x.out = x.out[:n+len(s)] // Unlike append, this stores no pointer for the collector to watch.
 	copy(out[n:], s)
 }
 
-// grow takes large steps, since each one leaves a dead copy behind.
+// grow makes room in the output. It takes large steps, since each one leaves a dead copy behind.
 func (x *expander) grow(size int) {
 	if size > MaxOutputSize {
 		x.failBecause(ErrLimit, "the expansion is larger than the limit of %d MiB", MaxOutputSize>>20)
@@ -138,14 +131,15 @@ func (x *expander) grow(size int) {
 	x.out = append(make([]byte, 0, min(4*size+4096, MaxOutputSize+1)), x.out...)
 }
 
-// fuses leaves other pairs alone, since templates rely on them: x OP= y, and N.0.
+// fuses reports whether two bytes would join into a word, a comment, -- or ++. Other pairs are left
+// to join, since templates rely on that in x OP= y and in N.0.
 func fuses(a, b byte) bool { return fusesBefore[a]&fusesAfter[b] != 0 }
 
 // Each bit stands for one kind of pair.
 var fusesBefore, fusesAfter = func() (before, after [256]uint8) {
 	const word, comment, minus, plus = 1, 2, 4, 8
 	for c := range before {
-		if inWord(byte(c)) {
+		if syntax.InWord(byte(c)) {
 			before[c], after[c] = word, word
 		}
 	}
@@ -157,7 +151,7 @@ var fusesBefore, fusesAfter = func() (before, after [256]uint8) {
 // wordStart returns the start of the word that ends the output, but no less than floor.
 func (x *expander) wordStart(floor int) int {
 	i := len(x.out)
-	for i > floor && inWord(x.out[i-1]) {
+	for i > floor && syntax.InWord(x.out[i-1]) {
 		i--
 	}
 	x.charge(len(x.out) - i)
@@ -182,17 +176,17 @@ func (x *expander) cut(start int) string {
 func (x *expander) replace(c *cursor, s *symbol) {
 	m := s.macro
 	x.charge(workMacro + len(m.Name)/4)
-	if m.function {
+	if m.IsFunction {
 		x.call(c, s)
 		return
 	}
-	x.charge(len(m.tokens) * workToken)
-	if m.tokens == nil || x.depth < MaxNesting && x.firstCandidate(m.tokens) == len(m.tokens) {
+	x.charge(len(m.Tokens) * workToken)
+	if m.Tokens == nil || x.depth < syntax.MaxNesting && x.firstCandidate(m.Tokens) == len(m.Tokens) {
 		x.write(m.Value)
 		return
 	}
 	x.enter(s)
-	x.expandText(m.Value, m.tokens)
+	x.expandText(m.Value, m.Tokens)
 	x.leave(s)
 }
 
@@ -212,8 +206,8 @@ func (x *expander) leave(s *symbol) {
 }
 
 func (x *expander) descend() {
-	if x.depth++; x.depth > MaxNesting {
-		x.failf("macros are nested deeper than the limit of %d", MaxNesting)
+	if x.depth++; x.depth > syntax.MaxNesting {
+		x.failf("macros are nested deeper than the limit of %d", syntax.MaxNesting)
 	}
 }
 
@@ -231,7 +225,7 @@ func (x *expander) rescan(text string) {
 	x.requireRoom(len(text))
 	x.pending += len(text)
 	mark := len(x.scratch)
-	x.scratch = lex(x.scratch, text)
+	x.scratch = syntax.Lex(x.scratch, text)
 	x.expandText(text, x.scratch[mark:])
 	x.scratch = x.scratch[:mark]
 	x.pending -= len(text)
@@ -257,33 +251,33 @@ func (x *expander) expanded(text string) string {
 // call expands the arguments, puts them in the macro's value, and expands the result, as C does.
 func (x *expander) call(c *cursor, s *symbol) {
 	var room [8]string
-	args, end := x.arguments(room[:0], s.macro, c.text, argumentsAt(c.text, c.done))
+	args, end := x.arguments(room[:0], s.macro, c.text, syntax.ArgumentsAt(c.text, c.done))
 	c.done = end
-	for c.next < len(c.tokens) && int(c.tokens[c.next].start) < end {
+	for c.next < len(c.tokens) && int(c.tokens[c.next].Start) < end {
 		c.next++
 	}
 	for i, arg := range args {
-		args[i] = x.expanded(blankComments(arg))
+		args[i] = x.expanded(syntax.BlankComments(arg))
 	}
 	x.enter(s)
-	x.rescan(x.fill(s.macro, s.macro.parameters, args))
+	x.rescan(x.fill(s.macro, s.macro.Parameters, args))
 	x.leave(s)
 }
 
 // arguments returns one argument for each of m's parameters, and the end of the list.
-func (x *expander) arguments(room []string, m *Macro, text string, open int) ([]string, int) {
-	args, end := splitArguments(room, text, open)
+func (x *expander) arguments(room []string, m *syntax.Macro, text string, open int) ([]string, int) {
+	args, end := syntax.SplitArguments(room, text, open)
 	if end < 0 {
 		x.failf("the arguments of macro %s have no closing ) (a directive cannot come between them)", m.Name)
 	}
 	x.charge(workCall + (end-open)*workScanByte)
-	want := len(m.parameters)
+	want := len(m.Parameters)
 	switch {
-	case want == 0 && len(args) == 1 && skipTrivia(args[0], 0) == len(args[0]):
+	case want == 0 && len(args) == 1 && syntax.SkipTrivia(args[0], 0) == len(args[0]):
 		args = args[:0]
-	case m.variadic && len(args) >= want:
+	case m.IsVariadic && len(args) >= want:
 		args = append(args[:want-1], strings.Join(args[want-1:], ","))
-	case m.variadic && len(args) == want-1:
+	case m.IsVariadic && len(args) == want-1:
 		args = append(args, "")
 	}
 	if len(args) != want {
@@ -297,8 +291,8 @@ func (x *expander) arguments(room []string, m *Macro, text string, open int) ([]
 }
 
 // fill returns m's value with the named identifiers replaced by args.
-func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
-	x.charge(len(m.tokens)*workOperand + len(m.Value))
+func (x *expander) fill(m *syntax.Macro, names map[string]int, args []string) string {
+	x.charge(len(m.Tokens)*workOperand + len(m.Value))
 	start, joint, done := len(x.out), x.joint, 0
 	x.joint = start
 	pasting := false // a ## is waiting for its right side
@@ -311,15 +305,15 @@ func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
 		x.requireRoom(len(x.out) - start)
 		hasLeft, pasting = s != "" || pasting && hasLeft, false
 	}
-	for _, tok := range m.tokens {
-		i, named := names[m.Value[tok.start:tok.end]]
-		if !named && !tok.isPaste() {
+	for _, tok := range m.Tokens {
+		i, named := names[m.Value[tok.Start:tok.End]]
+		if !named && !tok.IsPaste() {
 			continue
 		}
-		if int(tok.start) > done {
-			put(m.Value[done:tok.start])
+		if int(tok.Start) > done {
+			put(m.Value[done:tok.Start])
 		}
-		if done = int(tok.end); named {
+		if done = int(tok.End); named {
 			put(args[i])
 		} else {
 			x.requireOperands(m.Value, tok)
@@ -334,11 +328,11 @@ func (x *expander) fill(m *Macro, names map[string]int, args []string) string {
 // callTrailingName handles a replacement that ends in the name of a function-like macro whose
 // arguments follow it: G(1) after #define G F.
 func (x *expander) callTrailingName(c *cursor, floor int) {
-	for argumentsAt(c.text, c.done) >= 0 {
+	for syntax.ArgumentsAt(c.text, c.done) >= 0 {
 		start := x.wordStart(min(floor, len(x.out)))
 		name := x.written(start)
-		s := x.find(name, hashName(name))
-		if s == nil || s.macro == nil || !s.macro.function {
+		s := x.find(name, syntax.HashName(name))
+		if s == nil || s.macro == nil || !s.macro.IsFunction {
 			return
 		}
 		x.out = x.out[:start]
@@ -346,29 +340,29 @@ func (x *expander) callTrailingName(c *cursor, floor int) {
 	}
 }
 
-func (x *expander) requireOperands(text string, paste token) {
-	if paste.start == 0 || int(paste.end) == len(text) || text[paste.end] == '#' {
+func (x *expander) requireOperands(text string, paste syntax.Token) {
+	if paste.Start == 0 || int(paste.End) == len(text) || text[paste.End] == '#' {
 		x.failf("## needs something to join on both sides")
 	}
 }
 
 // paste joins a chain of operands, the first of which is already written from the offset left.
-func (x *expander) paste(c *cursor, tok token, left int) {
+func (x *expander) paste(c *cursor, tok syntax.Token, left int) {
 	outer := x.joint
 	start, leftEmpty := -1, false
 	for {
-		if x.depth == 0 && tok.start == 0 {
-			x.at = x.base + skipTrivia(c.text, 0)
+		if x.depth == 0 && tok.Start == 0 {
+			x.at = x.base + syntax.SkipTrivia(c.text, 0)
 		}
 		x.requireOperands(c.text, tok)
 		x.charge(workMacro)
-		x.out = x.out[:left+trimmedEnd(x.written(left), len(x.out)-left)]
+		x.out = x.out[:left+syntax.TrimmedEnd(x.written(left), len(x.out)-left)]
 		if start < 0 {
 			start, leftEmpty = x.wordStart(left), left == len(x.out)
 		}
-		x.joint, c.done = len(x.out), int(tok.end)
+		x.joint, c.done = len(x.out), int(tok.End)
 		x.writeOperand(c)
-		if !c.atToken() || !c.tokens[c.next].isPaste() {
+		if !c.atToken() || !c.tokens[c.next].IsPaste() {
 			break
 		}
 		tok = c.tokens[c.next]
@@ -376,7 +370,7 @@ func (x *expander) paste(c *cursor, tok token, left int) {
 	}
 	x.joint = outer
 	joined := x.written(start)
-	if !leftEmpty && wordEnd(joined, 0) == len(joined) && x.find(joined, hashName(joined)) == nil {
+	if !leftEmpty && syntax.WordEnd(joined, 0) == len(joined) && x.find(joined, syntax.HashName(joined)) == nil {
 		return // a plain word, such as acc0
 	}
 	x.descend()
@@ -388,16 +382,16 @@ func (x *expander) paste(c *cursor, tok token, left int) {
 func (x *expander) writeOperand(c *cursor) {
 	start := c.done
 	switch {
-	case c.atToken() && !c.tokens[c.next].isPaste():
+	case c.atToken() && !c.tokens[c.next].IsPaste():
 		tok := c.tokens[c.next]
-		c.next, c.done = c.next+1, int(tok.end)
+		c.next, c.done = c.next+1, int(tok.End)
 		if s := x.replaceable(c, tok); s != nil {
 			x.replace(c, s)
 			return
 		}
-	case isDigit(c.text[start]):
-		c.done = numberEnd(c.text, start)
-	case !inWord(c.text[start]):
+	case syntax.IsDigit(c.text[start]):
+		c.done = syntax.NumberEnd(c.text, start)
+	case !syntax.InWord(c.text[start]):
 		c.done++
 	}
 	x.write(c.text[start:c.done])
@@ -410,10 +404,10 @@ func (x *expander) pastedName(chain string) string {
 	}
 	var name strings.Builder
 	for i := 0; i < len(chain); {
-		end := operandEnd(chain, i)
+		end := syntax.OperandEnd(chain, i)
 		x.charge(workCall)
 		name.WriteString(x.expanded(chain[i:end]))
-		i = skipBlanks(chain, skipBlanks(chain, end)+len("##"))
+		i = syntax.SkipBlanks(chain, syntax.SkipBlanks(chain, end)+len("##"))
 	}
 	return name.String()
 }

@@ -2,19 +2,21 @@ package template
 
 import (
 	"io/fs"
+	"iter"
 	"slices"
 	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Template is a parsed template. It is safe for concurrent use.
 type Template struct {
 	top          frame
 	files        fileSet
-	sidecar      *File   // FILE.variants, or nil
-	always       []*File // the template's file, and the includes that are outside every branch
-	hasBranching bool    // whether some include depends on the variant
+	sidecar      *syntax.File   // FILE.variants, or nil
+	always       []*syntax.File // the template's file, and the includes that are outside every branch
+	hasBranching bool           // whether some include depends on the variant
 	declarations
 
 	mu        sync.RWMutex
@@ -44,16 +46,16 @@ func Load(fsys fs.FS, name string, includeDirs []string) (*Template, error) {
 
 // Parse reads a template that has no includes.
 func Parse(name, text string) (*Template, error) {
-	root, err := newFile(name, text)
+	root, err := syntax.NewFile(name, text)
 	if err != nil {
 		return nil, err
 	}
 	return (&Template{files: fileSet{none: true}}).start(root)
 }
 
-func (t *Template) start(root *File) (*Template, error) {
+func (t *Template) start(root *syntax.File) (*Template, error) {
 	t.top.file = root
-	if err := t.loadAlways(&t.top, map[*File]bool{}); err != nil {
+	if err := t.loadAlways(&t.top, map[*syntax.File]bool{}); err != nil {
 		return nil, err
 	}
 	if err := t.declare(); err != nil {
@@ -63,26 +65,26 @@ func (t *Template) start(root *File) (*Template, error) {
 }
 
 // loadAlways reads the includes that every variant has.
-func (t *Template) loadAlways(from *frame, seen map[*File]bool) *diag.Diagnostic {
+func (t *Template) loadAlways(from *frame, seen map[*syntax.File]bool) *diag.Diagnostic {
 	f := from.file
 	seen[f] = true
 	t.always = append(t.always, f)
-	for i := range f.nodes {
-		n := &f.nodes[i]
-		if n.kind != Include {
+	for i := range f.Nodes {
+		n := &f.Nodes[i]
+		if n.Kind != syntax.Include {
 			continue
 		}
 		// The expansion reports a bad directive or too deep a chain.
-		if n.nested || from.depth == MaxIncludeDepth || f.parse(n).fault != nil {
+		if n.Nested || from.depth == MaxIncludeDepth || f.Parse(n).Err != nil {
 			t.hasBranching = true
 			continue
 		}
-		included, err := t.files.include(Place{f, int(n.at)}, f.parse(n).name)
+		included, err := t.files.include(syntax.Place{File: f, Offset: int(n.At)}, f.Parse(n).Name)
 		if err != nil {
-			return chained(err, from, int(n.at))
+			return chained(err, from, int(n.At))
 		}
 		if !seen[included] {
-			if err := t.loadAlways(&frame{included, from, int(n.at), from.depth + 1}, seen); err != nil {
+			if err := t.loadAlways(&frame{included, from, int(n.At), from.depth + 1}, seen); err != nil {
 				return err
 			}
 		}
@@ -90,5 +92,14 @@ func (t *Template) loadAlways(from *frame, seen map[*File]bool) *diag.Diagnostic
 	return nil
 }
 
+// Text is [syntax.Text].
+const Text = syntax.Text
+
+// IsIdentifier is [syntax.IsIdentifier].
+func IsIdentifier(s string) bool { return syntax.IsIdentifier(s) }
+
+// Identifiers is [syntax.Identifiers].
+func Identifiers(text string) iter.Seq2[string, int] { return syntax.Identifiers(text) }
+
 // Root returns the template's own file.
-func (t *Template) Root() *File { return t.top.file }
+func (t *Template) Root() *syntax.File { return t.top.file }

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // Variant is a handle on one choice of a template's axes, params and caller's macros.
@@ -19,7 +20,7 @@ type Variant struct{ *variant }
 
 type variant struct {
 	choice
-	macros []*Macro         // a later one replaces an earlier one of the same name
+	macros []*syntax.Macro  // a later one replaces an earlier one of the same name
 	err    *diag.Diagnostic // from a declaration, met while enumerating
 
 	keyOnce sync.Once
@@ -29,8 +30,8 @@ type variant struct {
 // A choice is what the caller asked for.
 type choice struct {
 	template *Template
-	values   []int32  // for each axis, an index into its values, or unset
-	defines  []*Macro // params and other macros, in the order given
+	values   []int32         // for each axis, an index into its values, or unset
+	defines  []*syntax.Macro // params and other macros, in the order given
 }
 
 const unset = -1
@@ -45,8 +46,8 @@ func (v Variant) IsZero() bool { return v.variant == nil }
 // Template returns the template that v belongs to.
 func (v Variant) Template() *Template { return v.template }
 
-// Fault returns the error that a declaration met while v was enumerated, or nil.
-func (v Variant) Fault() error {
+// Err returns the error that a declaration met while v was enumerated, or nil.
+func (v Variant) Err() error {
 	if v.err == nil {
 		return nil
 	}
@@ -65,7 +66,7 @@ func (v Variant) AxisValue(name string) (string, bool) {
 }
 
 // given returns the caller's macro of that name, or nil.
-func (c *choice) given(name string) *Macro {
+func (c *choice) given(name string) *syntax.Macro {
 	for _, m := range slices.Backward(c.defines) {
 		if m.Name == name {
 			return m
@@ -99,21 +100,21 @@ func (c *choice) valueOf(name string) (value, bool) {
 		return value{}, false
 	}
 	digits, negative := strings.CutPrefix(name, "-")
-	tok := conditionToken{text: digits}
-	switch tok.classifyWord(); {
-	case tok.kind != operandNumber:
+	tok := syntax.ConditionToken{Text: digits}
+	switch tok.ClassifyWord(); {
+	case tok.Kind != syntax.OperandNumber:
 		return value{word: name}, true
 	case negative:
-		return value{number: -tok.number}, true
+		return value{number: -tok.Number}, true
 	}
-	return value{number: tok.number}, true
+	return value{number: tok.Number}, true
 }
 
 // decides reports whether every axis that the rule names has a value.
 func (c *choice) decides(r *rule) bool {
-	return !slices.Contains(c.values, unset) || !slices.ContainsFunc(r.condition.tokens, func(tok conditionToken) bool {
-		i, ok := c.template.axisIndex[tok.text]
-		return ok && c.values[i] == unset && tok.kind != operandAxisValue
+	return !slices.Contains(c.values, unset) || !slices.ContainsFunc(r.condition.Tokens, func(tok syntax.ConditionToken) bool {
+		i, ok := c.template.axisIndex[tok.Text]
+		return ok && c.values[i] == unset && tok.Kind != syntax.OperandAxisValue
 	})
 }
 
@@ -125,7 +126,7 @@ func (v *variant) resolve() (excluded *rule, err *diag.Diagnostic) {
 		return nil, nil
 	}
 	defer catch(&err)
-	v.macros = make([]*Macro, 0, len(t.params)+len(t.axes)+len(t.derives)+len(v.defines))
+	v.macros = make([]*syntax.Macro, 0, len(t.params)+len(t.axes)+len(t.derives)+len(v.defines))
 	for _, param := range t.params {
 		v.macros = append(v.macros, param.macro)
 	}
@@ -165,7 +166,7 @@ func (v *variant) applyRules() (excluded *rule) {
 	holds := func(r *rule) bool {
 		for ; bound < len(v.macros); bound++ {
 			m := v.macros[bound]
-			if s := x.add(m.Name, m.hash); !s.fixed {
+			if s := x.add(m.Name, m.Hash); !s.fixed {
 				s.macro = m
 			}
 		}
@@ -262,18 +263,18 @@ func (v Variant) Label() string {
 }
 
 // canonical returns the macros that count, sorted by name.
-func canonical(macros []*Macro) []*Macro {
+func canonical(macros []*syntax.Macro) []*syntax.Macro {
 	sorted := slices.Clone(macros)
 	slices.Reverse(sorted)
-	slices.SortStableFunc(sorted, func(a, b *Macro) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(sorted, func(a, b *Macro) bool { return a.Name == b.Name })
+	slices.SortStableFunc(sorted, func(a, b *syntax.Macro) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(sorted, func(a, b *syntax.Macro) bool { return a.Name == b.Name })
 }
 
 // Macros returns the macros that an expansion starts with, sorted by name.
-func (v Variant) Macros() []*Macro { return canonical(v.macros) }
+func (v Variant) Macros() []*syntax.Macro { return canonical(v.macros) }
 
 // AllMacros yields those and the ones that they replace, in no useful order, but at no cost.
-func (v Variant) AllMacros() iter.Seq[*Macro] { return slices.Values(v.macros) }
+func (v Variant) AllMacros() iter.Seq[*syntax.Macro] { return slices.Values(v.macros) }
 
 // Defines returns Macros as -D takes them.
 func (v Variant) Defines() []string {
@@ -306,13 +307,13 @@ func (v *variant) computeKey() {
 	files := v.template.always
 	if v.template.hasBranching {
 		var log FileLog
-		_, _, _ = Variant{v}.Expand(&log) // one that fails is known by the files read so far
+		_, _, _ = Variant{v}.Expand(&log) // A variant that fails is keyed by the files that it read before the error.
 		files = log.Files
 	}
 	data := append(make([]byte, 0, 512), keySalt...)
 	data = binary.AppendUvarint(data, uint64(len(files)))
 	for _, f := range files {
-		digest := f.hash().Bytes()
+		digest := f.Hash().Bytes()
 		data = append(data, digest[:]...)
 	}
 	for _, m := range canonical(v.macros) {
@@ -321,4 +322,17 @@ func (v *variant) computeKey() {
 		data = append(binary.AppendUvarint(data, uint64(len(m.Value))), m.Value...)
 	}
 	v.key = Key(xxh3.Hash128(data))
+}
+
+// CodeHash is the same for two texts that differ only in comments and in the length of their blanks.
+func CodeHash(text string) Key {
+	code := make([]byte, 0, len(text))
+	for i := syntax.SkipTrivia(text, 0); i < len(text); i = syntax.SkipTrivia(text, i) {
+		start := i
+		for i++; i < len(text) && !syntax.IsBlank(text[i]) && syntax.CommentEnd(text, i) == i; {
+			i++
+		}
+		code = append(append(code, text[start:i]...), ' ')
+	}
+	return Key(xxh3.Hash128(code))
 }

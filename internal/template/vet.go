@@ -1,34 +1,34 @@
 package template
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // VetDeclarations warns of comments in the given files that were probably meant as declarations,
 // and of names in conditions that mean nothing. isMacro says whether anything defines a name,
 // and onlyByDirective whether that is only a #define.
-func (t *Template) VetDeclarations(files []*File, isMacro, onlyByDirective func(string) bool) []*diag.Diagnostic {
+func (t *Template) VetDeclarations(files []*syntax.File, isMacro, onlyByDirective func(string) bool) []*diag.Diagnostic {
 	if t.sidecar != nil {
-		files = append([]*File{t.sidecar}, files...)
+		files = append([]*syntax.File{t.sidecar}, files...)
 	}
 	var warnings []*diag.Diagnostic
 	for _, f := range files {
 		counts := f == t.sidecar || slices.Contains(t.always, f)
-		for i := indexFrom(f.Text, 0, '/'); i < len(f.Text); i = indexFrom(f.Text, i, '/') {
-			end := commentEnd(f.Text, i)
-			if w := vetComment(Place{f, i}, f.Text[i:end], counts); w != nil {
+		for i := syntax.IndexFrom(f.Text, 0, '/'); i < len(f.Text); i = syntax.IndexFrom(f.Text, i, '/') {
+			end := syntax.CommentEnd(f.Text, i)
+			if w := vetComment(syntax.Place{File: f, Offset: i}, f.Text[i:end], counts); w != nil {
 				warnings = append(warnings, w)
 			}
 			i = max(end, i+1)
 		}
 	}
 	for _, r := range slices.Concat(t.derives, t.excludes) {
-		for _, test := range r.condition.tests(Place{File: r.place.File}) {
+		for _, test := range r.condition.Tests(syntax.Place{File: r.place.File}) {
 			_, isAxis := t.axisIndex[test.Name]
 			if onlyByDirective(test.Name) && !isAxis && !t.isValue[test.Name] {
 				warnings = append(warnings, test.Place.Warnf(diagnostic.BadDeclaration, "%s is not defined here: declarations don't see #define, so make it a //#param", test.Name))
@@ -40,13 +40,13 @@ func (t *Template) VetDeclarations(files []*File, isMacro, onlyByDirective func(
 	return warnings
 }
 
-func vetComment(at Place, comment string, fileCounts bool) *diag.Diagnostic {
+func vetComment(at syntax.Place, comment string, fileCounts bool) *diag.Diagnostic {
 	rest, ok := strings.CutPrefix(strings.TrimLeft(comment, "/ \t"), "#")
 	if !ok || !strings.HasPrefix(comment, "//") {
 		return nil
 	}
-	if strings.HasPrefix(comment, declarationPrefix) && isDeclaration(comment) {
-		_, listed := slices.BinarySearchFunc(at.File.remarks, at.Offset, func(s Span, offset int) int { return s.Start - offset })
+	if strings.HasPrefix(comment, syntax.DeclarationPrefix) && syntax.IsDeclaration(comment) {
+		_, listed := slices.BinarySearchFunc(at.File.DeclarationLines, at.Offset, func(s syntax.Span, offset int) int { return s.Start - offset })
 		switch {
 		case !listed:
 			return at.Warnf(diagnostic.BadDeclaration, "this declaration is ignored: it must have a line to itself")
@@ -56,21 +56,21 @@ func vetComment(at Place, comment string, fileCounts bool) *diag.Diagnostic {
 		return nil
 	}
 	rest = strings.TrimLeft(rest, " \t")
-	word := rest[:wordEnd(rest, 0)]
+	word := rest[:syntax.WordEnd(rest, 0)]
 	meant := word
-	if declarationForms[word] == "" {
-		meant = diag.Nearest(word, slices.Sorted(maps.Keys(declarationForms)))
+	if syntax.DeclarationForm(word) == "" {
+		meant = diag.Nearest(word, syntax.DeclarationKeywords())
 	}
 	if strings.EqualFold(word, "parameter") {
 		meant = "param"
 	}
-	if meant == "" || kindOf(word) != Unknown { // #define is near derive, and #include near exclude
+	if meant == "" || syntax.KindOf(word) != syntax.Unknown { // #define is near derive, and #include near exclude
 		return nil
 	}
 	return at.Warnf(diagnostic.BadDeclaration, "this is a plain comment, not a declaration (did you mean //#%s?)", meant)
 }
 
-func (t *Template) vetTest(test Test, isMacro func(string) bool) *diag.Diagnostic {
+func (t *Template) vetTest(test syntax.Test, isMacro func(string) bool) *diag.Diagnostic {
 	if _, isAxis := t.axisIndex[test.Name]; isAxis && !test.Defined {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package template
+package syntax
 
 import (
 	"encoding/binary"
@@ -16,6 +16,12 @@ import (
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
+// The limits on one file.
+const (
+	MaxFileSize = 16 << 20
+	MaxNesting  = 256
+)
+
 // File is one scanned source file.
 type File struct {
 	Name string
@@ -23,13 +29,13 @@ type File struct {
 
 	BuiltIn bool // it is part of this program, not on any disk
 
-	nodes   []node
-	remarks []Span // the //# lines
-	hasOnce bool   // whether it may hold #pragma once
+	Nodes            []Node
+	DeclarationLines []Span // the //# lines
+	HasOnce          bool   // whether it may hold #pragma once
 
 	// misspelt maps the node of a branch or a loop to the first unknown directive directly in it
 	// that was probably meant to start or end one.
-	misspelt map[int]int
+	Misspelt map[int]int
 
 	linesOnce  sync.Once
 	lineStarts []int32
@@ -46,10 +52,11 @@ type Place struct {
 	Offset int
 }
 
-func newFile(name, text string) (*File, *diag.Diagnostic) {
+// NewFile decodes and scans the bytes of a file. The name appears in diagnostics.
+func NewFile(name, text string) (*File, *diag.Diagnostic) {
 	f := &File{Name: name}
 	if len(text) > MaxFileSize {
-		return nil, f.whole("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+		return nil, f.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
 	}
 	if err := f.decode(text); err != nil {
 		return nil, err
@@ -65,7 +72,7 @@ func (f *File) decode(text string) *diag.Diagnostic {
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		decoded, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().String(text)
 		if err != nil {
-			return f.whole("cannot read the file as UTF-16: %v", err)
+			return f.Errorf("cannot read the file as UTF-16: %v", err)
 		}
 		text = decoded
 	}
@@ -90,7 +97,7 @@ func (f *File) decode(text string) *diag.Diagnostic {
 		if r == utf8.RuneError && size == 1 {
 			return Place{f, i}.Errorf("byte 0x%02X is not UTF-8: save the file as UTF-8", text[i])
 		}
-		i = max(i+size, commentEnd(text, i))
+		i = max(i+size, CommentEnd(text, i))
 	}
 	f.Text = strings.ToValidUTF8(text, "\ufffd")
 	return nil
@@ -114,9 +121,9 @@ func withPlainSpaces(text string) string {
 	plain := strings.NewReplacer("\u00a0", " ", "\ufeff", " ")
 	var out strings.Builder
 	for i := 0; i < len(text); {
-		slash := indexFrom(text, i, '/')
-		end := min(max(commentEnd(text, slash), slash+1), len(text))
-		if strings.HasPrefix(text[slash:], declarationPrefix) {
+		slash := IndexFrom(text, i, '/')
+		end := min(max(CommentEnd(text, slash), slash+1), len(text))
+		if strings.HasPrefix(text[slash:], DeclarationPrefix) {
 			slash = end
 		}
 		out.WriteString(plain.Replace(text[i:slash]))
@@ -126,19 +133,21 @@ func withPlainSpaces(text string) string {
 	return out.String()
 }
 
-func (f *File) hash() xxh3.Uint128 {
+// Hash returns the hash of the decoded text, so it does not depend on the encoding or on line ends.
+func (f *File) Hash() xxh3.Uint128 {
 	f.digestOnce.Do(func() { f.digest = xxh3.HashString128(f.Text) })
 	return f.digest
 }
 
-// whole returns an error about the file, with no line.
-func (f *File) whole(format string, args ...any) *diag.Diagnostic {
+// Errorf returns an error about the file, with no line.
+func (f *File) Errorf(format string, args ...any) *diag.Diagnostic {
 	return &diag.Diagnostic{Position: diag.Position{File: f.Name}, Severity: diag.Error, Message: fmt.Sprintf(format, args...)}
 }
 
-func lineStarts(text string) []int32 {
+// LineStarts returns the offset at which each line of text starts.
+func LineStarts(text string) []int32 {
 	starts := []int32{0}
-	for i := lineEnd(text, 0); i < len(text); i = lineEnd(text, i+1) {
+	for i := LineEnd(text, 0); i < len(text); i = LineEnd(text, i+1) {
 		starts = append(starts, int32(i+1))
 	}
 	return starts
@@ -147,7 +156,7 @@ func lineStarts(text string) []int32 {
 // Line returns the number of the line that holds the place, and the offset at which it starts.
 func (p Place) Line() (number, start int) {
 	f := p.File
-	f.linesOnce.Do(func() { f.lineStarts = lineStarts(f.Text) })
+	f.linesOnce.Do(func() { f.lineStarts = LineStarts(f.Text) })
 	number, _ = slices.BinarySearch(f.lineStarts, int32(p.Offset+1))
 	return number, int(f.lineStarts[number-1])
 }
@@ -158,8 +167,8 @@ func (p Place) Position() diag.Position {
 	return diag.Position{File: p.File.Name, Line: line, Column: 1 + utf8.RuneCountInString(p.File.Text[start:p.Offset])}
 }
 
-// tokenEnd returns the end of what starts at the place: a word, a number, a directive's line, or one character.
-func (p Place) tokenEnd() Place {
+// TokenEnd returns the end of what starts at the place: a word, a number, a directive's line, or one character.
+func (p Place) TokenEnd() Place {
 	text, i := p.File.Text, p.Offset
 	_, size := utf8.DecodeRuneInString(text[i:])
 	switch rest := text[i:]; {
@@ -167,11 +176,11 @@ func (p Place) tokenEnd() Place {
 	case strings.HasPrefix(rest, "##"):
 		i += len("##")
 	case rest[0] == '#' || strings.HasPrefix(rest, "//"):
-		i = trimmedEnd(text, lineEnd(text, i))
-	case isDigit(rest[0]):
-		i = numberEnd(text, i)
+		i = TrimmedEnd(text, LineEnd(text, i))
+	case IsDigit(rest[0]):
+		i = NumberEnd(text, i)
 	default:
-		i = max(wordEnd(text, i), i+size)
+		i = max(WordEnd(text, i), i+size)
 	}
 	return Place{p.File, i}
 }
@@ -181,10 +190,10 @@ func (p Place) Errorf(format string, args ...any) *diag.Diagnostic {
 	_, start := p.Line()
 	return &diag.Diagnostic{
 		Position:   p.Position(),
-		End:        p.tokenEnd().Position(),
+		End:        p.TokenEnd().Position(),
 		Severity:   diag.Error,
 		Message:    fmt.Sprintf(format, args...),
-		SourceLine: p.File.Text[start:lineEnd(p.File.Text, start)],
+		SourceLine: p.File.Text[start:LineEnd(p.File.Text, start)],
 	}
 }
 

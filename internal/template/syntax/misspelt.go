@@ -1,4 +1,4 @@
-package template
+package syntax
 
 import (
 	"strings"
@@ -18,22 +18,22 @@ var otherSpellings = map[string]string{
 }
 
 // unknownName returns the word after the # of an unknown directive.
-func (f *File) unknownName(n *node) string {
-	arg := f.Text[n.start:n.end]
-	return arg[:max(wordEnd(arg, 0), 1)]
+func (f *File) unknownName(n *Node) string {
+	arg := f.Text[n.Start:n.End]
+	return arg[:max(WordEnd(arg, 0), 1)]
 }
 
 // meantBranching returns the directive of a branch or a loop that an unknown one probably stands for, or "".
-func (f *File) meantBranching(n *node) string {
+func (f *File) meantBranching(n *Node) string {
 	written := f.unknownName(n)
 	name := strings.ToLower(strings.ReplaceAll(written, "_", ""))
 	if meant := otherSpellings[name]; meant != "" {
 		return meant
 	}
-	if kind := kindOf(name); kind != Unknown {
+	if kind := KindOf(name); kind != Unknown {
 		name = written // so that Nearest, which ignores case, does not take it for the right spelling
 	}
-	switch near := kindOf(diag.Nearest(name, directiveNames[If:Unknown])); {
+	switch near := KindOf(diag.Nearest(name, directiveNames[If:Unknown])); {
 	case near <= Endfor:
 		return near.String()
 	case near != Unknown:
@@ -43,14 +43,14 @@ func (f *File) meantBranching(n *node) string {
 	if !strings.HasPrefix(name, "el") && !diag.IsNear(name, "else") && !diag.IsNear(name, "elif") && !diag.IsNear(name, "elseif") {
 		return ""
 	}
-	if hasCondition := len(written) < int(n.end-n.start); hasCondition || strings.HasPrefix(name, "elif") {
+	if hasCondition := len(written) < int(n.End-n.Start); hasCondition || strings.HasPrefix(name, "elif") {
 		return Elif.String()
 	}
 	return Else.String()
 }
 
-// unknownMessage says that a directive is unknown, and what to write.
-func (f *File) unknownMessage(n *node) string {
+// UnknownMessage says that a directive is unknown, and what to write.
+func (f *File) UnknownMessage(n *Node) string {
 	name := f.unknownName(n)
 	message := "unknown directive #" + diag.Clip(name)
 	meant := f.meantBranching(n)
@@ -68,19 +68,19 @@ func (f *File) unknownMessage(n *node) string {
 
 // noteUnknown remembers the newest node if it looks like a directive of a branch or a loop.
 func (s *scanner) noteUnknown() {
-	index := len(s.nodes) - 1
-	if s.meantBranching(&s.nodes[index]) == "" {
+	index := len(s.Nodes) - 1
+	if s.meantBranching(&s.Nodes[index]) == "" {
 		return
 	}
 	branch := outsideBranches
 	if len(s.open) > 0 {
 		branch = s.open[len(s.open)-1].latest
 	}
-	if s.misspelt == nil {
-		s.misspelt = map[int]int{}
+	if s.Misspelt == nil {
+		s.Misspelt = map[int]int{}
 	}
-	if _, has := s.misspelt[branch]; !has {
-		s.misspelt[branch] = index
+	if _, has := s.Misspelt[branch]; !has {
+		s.Misspelt[branch] = index
 	}
 }
 
@@ -89,27 +89,15 @@ const outsideBranches = -1
 // unbalanced returns the error for directives that do not pair up. An earlier one that is misspelt
 // is the likely cause, so it is reported in place of the symptom.
 func (s *scanner) unbalanced(at Place, format string, args ...any) *diag.Diagnostic {
-	symptom, first := at.Errorf(format, args...), len(s.nodes)
-	for _, index := range s.misspelt {
+	symptom, first := at.Errorf(format, args...), len(s.Nodes)
+	for _, index := range s.Misspelt {
 		first = min(first, index)
 	}
-	if first == len(s.nodes) {
+	if first == len(s.Nodes) {
 		return symptom
 	}
-	n := &s.nodes[first]
-	cause := Place{s.File, int(n.at)}.Errorf("%s", s.unknownMessage(n))
+	n := &s.Nodes[first]
+	cause := Place{s.File, int(n.At)}.Errorf("%s", s.UnknownMessage(n))
 	cause.Notes = []string{symptom.Position.String() + ": " + symptom.Message}
 	return cause
-}
-
-func (x *expander) failUnknown(f *File, n *node) {
-	x.at = int(n.at)
-	x.failf("%s", f.unknownMessage(n))
-}
-
-// requireNoMisspelt fails if a branch or a loop that is being skipped holds a misspelt directive.
-func (x *expander) requireNoMisspelt(f *File, branch int) {
-	if index, ok := f.misspelt[branch]; ok {
-		x.failUnknown(f, &f.nodes[index])
-	}
 }

@@ -1,4 +1,4 @@
-package template
+package syntax
 
 import (
 	"errors"
@@ -85,33 +85,35 @@ func parseTokens[G any](parser *participle.Parser[G], tokens tokenList, end int)
 
 var (
 	conditionParser = lazyParser[choiceSyntax]()
-	shapes, _       = lru.New[string, *expression](1024)
-	loneOperand     = &expression{}
+	shapes, _       = lru.New[string, *Expression](1024)
+	// LoneOperand is the tree of every condition that is a single operand.
+	LoneOperand = &Expression{}
 )
 
-const longestKeptShape = 256
+// LongestKeptShape is the number of tokens beyond which a condition's tree is not cached.
+const LongestKeptShape = 256
 
-// parse returns the condition's tree.
-func (c *condition) parse() (*expression, *fault) {
-	if tree := c.tree.Load(); tree != nil || c.fault != nil {
-		return tree, c.fault
+// Parse returns the condition's tree.
+func (c *Condition) Parse() (*Expression, *ParseError) {
+	if tree := c.tree.Load(); tree != nil || c.Err != nil {
+		return tree, c.Err
 	}
-	tree, bad := parseShape(c.shape)
+	tree, bad := parseShape(c.Shape)
 	switch {
 	case tree != nil:
 		c.tree.Store(tree)
 		return tree, nil
-	case c.shape == "":
-		return nil, faultf(c.end, "expected an expression")
-	case bad == len(c.tokens):
-		return nil, faultf(c.end, "the expression ends too soon: a value, a ) or a : is missing")
+	case c.Shape == "":
+		return nil, errorAt(c.End, "expected an expression")
+	case bad == len(c.Tokens):
+		return nil, errorAt(c.End, "the expression ends too soon: a value, a ) or a : is missing")
 	}
-	return nil, faultf(int(c.tokens[bad].offset), "unexpected %q in the expression", diag.Clip(c.tokens[bad].text))
+	return nil, errorAt(int(c.Tokens[bad].Offset), "unexpected %q in the expression", diag.Clip(c.Tokens[bad].Text))
 }
 
-func parseShape(shape string) (tree *expression, badToken int) {
-	if shape == string(symbolOperand) {
-		return loneOperand, 0
+func parseShape(shape string) (tree *Expression, badToken int) {
+	if shape == string(SymbolOperand) {
+		return LoneOperand, 0
 	}
 	if tree, ok := shapes.Get(shape); ok {
 		return tree, 0
@@ -124,7 +126,7 @@ func parseShape(shape string) (tree *expression, badToken int) {
 	if syntax == nil {
 		return nil, bad
 	}
-	if tree = syntax.build(); len(shape) <= longestKeptShape {
+	if tree = syntax.build(); len(shape) <= LongestKeptShape {
 		shapes.Add(shape, tree)
 	}
 	return tree, 0
@@ -132,7 +134,7 @@ func parseShape(shape string) (tree *expression, badToken int) {
 
 func tokenTypeOf(symbol byte) lexer.TokenType {
 	switch symbol {
-	case symbolOperand:
+	case SymbolOperand:
 		return tokenOperand
 	case '+', '-':
 		return tokenSign
@@ -145,41 +147,43 @@ func tokenTypeOf(symbol byte) lexer.TokenType {
 }
 
 var precedence = [128]int{
-	symbolOr: 1, symbolAnd: 2, '|': 3, '^': 4, '&': 5, symbolEqual: 6, symbolNotEqual: 6,
-	'<': 7, '>': 7, symbolLessEqual: 7, symbolGreaterEqual: 7, symbolShiftLeft: 8, symbolShiftRight: 8,
+	SymbolOr: 1, SymbolAnd: 2, '|': 3, '^': 4, '&': 5, SymbolEqual: 6, SymbolNotEqual: 6,
+	'<': 7, '>': 7, SymbolLessEqual: 7, SymbolGreaterEqual: 7, SymbolShiftLeft: 8, SymbolShiftRight: 8,
 	'+': 9, '-': 9, '*': 10, '/': 10, '%': 10,
 }
 
-// An expression is a node of a condition's tree. Runs of operators are lists, so that only
+// An Expression is a node of a condition's tree. Runs of operators are lists, so that only
 // parentheses make it deep.
-type expression struct {
-	form      form
-	token     int   // of an operand
-	operators []int // token indexes, in the order they apply
-	operands  []*expression
+type Expression struct {
+	Form      Form
+	Token     int   // of an operand
+	Operators []int // token indexes, in the order they apply
+	Operands  []*Expression
 }
 
-type form uint8
+// Form says what sort of node an Expression is.
+type Form uint8
 
+// The forms: an operand, prefix operators on one, a run of binary operators, and a ? b : c.
 const (
-	formOperand form = iota
-	formUnary
-	formChain
-	formChoice
+	FormOperand Form = iota
+	FormUnary
+	FormChain
+	FormChoice
 )
 
-func (s *choiceSyntax) build() *expression {
+func (s *choiceSyntax) build() *Expression {
 	rest := s.Rest
 	test := buildChain(s.First.build(), &rest, 1)
 	if s.Then == nil {
 		return test
 	}
-	return &expression{form: formChoice, operands: []*expression{test, s.Then.build(), s.Else.build()}}
+	return &Expression{Form: FormChoice, Operands: []*Expression{test, s.Then.build(), s.Else.build()}}
 }
 
 // buildChain takes from rest the operators that bind at least as tightly as weakest.
-func buildChain(first *expression, rest *[]binarySyntax, weakest int) *expression {
-	chain := &expression{form: formChain, operands: []*expression{first}}
+func buildChain(first *Expression, rest *[]binarySyntax, weakest int) *Expression {
+	chain := &Expression{Form: FormChain, Operands: []*Expression{first}}
 	for len(*rest) > 0 {
 		step := &(*rest)[0]
 		strength := precedence[step.Operator.Value[0]]
@@ -187,26 +191,26 @@ func buildChain(first *expression, rest *[]binarySyntax, weakest int) *expressio
 			break
 		}
 		*rest = (*rest)[1:]
-		chain.operators = append(chain.operators, step.Operator.Pos.Offset)
-		chain.operands = append(chain.operands, buildChain(step.Operand.build(), rest, strength+1))
+		chain.Operators = append(chain.Operators, step.Operator.Pos.Offset)
+		chain.Operands = append(chain.Operands, buildChain(step.Operand.build(), rest, strength+1))
 	}
-	if len(chain.operators) == 0 {
+	if len(chain.Operators) == 0 {
 		return first
 	}
 	return chain
 }
 
-func (s *unarySyntax) build() *expression {
-	inner := &expression{token: s.Pos.Offset + len(s.Operators)}
+func (s *unarySyntax) build() *Expression {
+	inner := &Expression{Token: s.Pos.Offset + len(s.Operators)}
 	if s.Group != nil {
 		inner = s.Group.build()
 	}
 	if len(s.Operators) == 0 {
 		return inner
 	}
-	unary := &expression{form: formUnary, operands: []*expression{inner}}
+	unary := &Expression{Form: FormUnary, Operands: []*Expression{inner}}
 	for i := range s.Operators {
-		unary.operators = append(unary.operators, s.Pos.Offset+len(s.Operators)-1-i)
+		unary.Operators = append(unary.Operators, s.Pos.Offset+len(s.Operators)-1-i)
 	}
 	return unary
 }

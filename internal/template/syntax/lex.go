@@ -1,4 +1,4 @@
-package template
+package syntax
 
 import (
 	"math/rand/v2"
@@ -8,15 +8,17 @@ import (
 	"unicode/utf8"
 )
 
-// A token is an identifier, or a ## with the blanks around it. Nothing else in a text can change.
-type token struct {
-	start, end uint32
-	hash       uint32 // 0 for ##
+// A Token is an identifier, or a ## with the blanks around it. Nothing else in a text can change.
+type Token struct {
+	Start, End uint32
+	Hash       uint32 // 0 for ##
 }
 
-func (t token) isPaste() bool { return t.hash == 0 }
+// IsPaste reports whether the token is a ##.
+func (t Token) IsPaste() bool { return t.Hash == 0 }
 
-// A name's hash is FNV-1a, which lex computes as it reads. The random start keeps collisions by chance.
+// A name's hash is FNV-1a, which Lex computes as it reads. It starts from a random value, so that no
+// template can be written to make its names collide.
 const (
 	hashPrime = 16777619
 	hashIsSet = 1 << 31
@@ -24,7 +26,8 @@ const (
 
 var hashStart = rand.Uint32()
 
-func hashName(name string) uint32 {
+// HashName returns the hash that Lex gives an identifier. It is never 0.
+func HashName(name string) uint32 {
 	hash := hashStart
 	for i := range len(name) {
 		hash = (hash ^ uint32(name[i])) * hashPrime
@@ -67,30 +70,35 @@ var classes = func() (table [256]class) {
 	return table
 }()
 
-func isBlank(c byte) bool { return classes[c] == classBlank }
-func isDigit(c byte) bool { return classes[c] == classDigit }
-func inWord(c byte) bool  { return classes[c] >= classWide }
+// IsBlank reports whether c is a space, a tab or a line end.
+func IsBlank(c byte) bool { return classes[c] == classBlank }
+
+// IsDigit reports whether c is a decimal digit.
+func IsDigit(c byte) bool { return classes[c] == classDigit }
+
+// InWord reports whether c can be a byte of an identifier or a number.
+func InWord(c byte) bool { return classes[c] >= classWide }
 
 // mostTokens returns a close bound on the tokens in a long text, whose list is too large to grow by steps.
 func mostTokens(s string) int {
 	n := 0
 	for i := 0; i < len(s); i++ {
-		if end := wordEnd(s, i); end > i {
+		if end := WordEnd(s, i); end > i {
 			n, i = n+1, end-1
 		}
 	}
 	return n + strings.Count(s, "##")
 }
 
-// lex appends the tokens of s.
-func lex(tokens []token, s string) []token {
+// Lex appends the tokens of s.
+func Lex(tokens []Token, s string) []Token {
 	if len(s) > 256<<10 {
 		tokens = slices.Grow(tokens, mostTokens(s))
 	}
-	first := len(tokens)               // earlier tokens belong to another text
+	first := len(tokens)               // Earlier tokens belong to another text.
 	commentsStart, commentsEnd := 0, 0 // the latest run of comments and blanks
 	codeEnd := func(i int) int {
-		if i = trimmedEnd(s, i); i <= commentsEnd {
+		if i = TrimmedEnd(s, i); i <= commentsEnd {
 			return commentsStart
 		}
 		return i
@@ -103,17 +111,17 @@ func lex(tokens []token, s string) []token {
 				hash = (hash ^ uint32(s[end])) * hashPrime
 			}
 			if hash = finishHash(hash); end < len(s) && classes[s[end]] == classWide {
-				end = wordEnd(s, end)
-				hash = hashName(s[i:end])
+				end = WordEnd(s, end)
+				hash = HashName(s[i:end])
 			}
 			if end > i {
-				tokens = append(tokens, token{uint32(i), uint32(end), hash})
+				tokens = append(tokens, Token{uint32(i), uint32(end), hash})
 			}
 			i = max(end, i+1)
 		case classDigit:
-			i = numberEnd(s, i)
+			i = NumberEnd(s, i)
 		case classSlash:
-			end := commentEnd(s, i)
+			end := CommentEnd(s, i)
 			if end > i {
 				commentsStart, commentsEnd = codeEnd(i), end
 			}
@@ -125,10 +133,10 @@ func lex(tokens []token, s string) []token {
 			}
 			start := codeEnd(i)
 			if n := len(tokens); n > first {
-				start = max(start, int(tokens[n-1].end))
+				start = max(start, int(tokens[n-1].End))
 			}
-			i = skipTrivia(s, i+2)
-			tokens = append(tokens, token{start: uint32(start), end: uint32(i)})
+			i = SkipTrivia(s, i+2)
+			tokens = append(tokens, Token{Start: uint32(start), End: uint32(i)})
 		default:
 			for i++; i < len(s) && classes[s[i]] <= classBlank; {
 				i++
@@ -138,8 +146,8 @@ func lex(tokens []token, s string) []token {
 	return tokens
 }
 
-// wordEnd returns the end of the run of identifier characters at i.
-func wordEnd(s string, i int) int {
+// WordEnd returns the end of the run of identifier characters at i.
+func WordEnd(s string, i int) int {
 	for i < len(s) {
 		switch c := classes[s[i]]; {
 		case c > classWide:
@@ -158,49 +166,50 @@ func wordEnd(s string, i int) int {
 	return i
 }
 
-// identifierEnd returns the end of the identifier at i, or i if there is none.
-func identifierEnd(s string, i int) int {
-	if i < len(s) && isDigit(s[i]) {
+// IdentifierEnd returns the end of the identifier at i, or i if there is none.
+func IdentifierEnd(s string, i int) int {
+	if i < len(s) && IsDigit(s[i]) {
 		return i
 	}
-	return wordEnd(s, i)
+	return WordEnd(s, i)
 }
 
 // IsIdentifier reports whether s could name a macro.
-func IsIdentifier(s string) bool { return s != "" && identifierEnd(s, 0) == len(s) }
+func IsIdentifier(s string) bool { return s != "" && IdentifierEnd(s, 0) == len(s) }
 
-// numberEnd returns the end of the number at i, with its fraction, exponent and suffix.
-func numberEnd(s string, i int) int {
+// NumberEnd returns the end of the number at i, with its fraction, exponent and suffix.
+func NumberEnd(s string, i int) int {
 	exponent := byte('e')
 	if i+1 < len(s) && s[i+1]|0x20 == 'x' {
 		exponent = 'p'
 	}
-	i = wordEnd(s, i)
+	i = WordEnd(s, i)
 	if i < len(s) && s[i] == '.' && !strings.HasPrefix(s[i:], "..") {
-		i = wordEnd(s, i+1)
+		i = WordEnd(s, i+1)
 	}
-	if i+1 < len(s) && s[i-1]|0x20 == exponent && (s[i] == '+' || s[i] == '-') && isDigit(s[i+1]) {
-		i = wordEnd(s, i+1)
+	if i+1 < len(s) && s[i-1]|0x20 == exponent && (s[i] == '+' || s[i] == '-') && IsDigit(s[i+1]) {
+		i = WordEnd(s, i+1)
 	}
 	return i
 }
 
-func lineEnd(s string, i int) int { return indexFrom(s, i, '\n') }
+// LineEnd returns the first line end at or after i, or len(s).
+func LineEnd(s string, i int) int { return IndexFrom(s, i, '\n') }
 
-// indexFrom returns the first c at or after i, or len(s).
-func indexFrom(s string, i int, c byte) int {
+// IndexFrom returns the first c at or after i, or len(s).
+func IndexFrom(s string, i int, c byte) int {
 	if n := strings.IndexByte(s[i:], c); n >= 0 {
 		return i + n
 	}
 	return len(s)
 }
 
-// commentEnd returns the end of the comment at i, or i if there is none.
-func commentEnd(s string, i int) int {
+// CommentEnd returns the end of the comment at i, or i if there is none.
+func CommentEnd(s string, i int) int {
 	if i+1 < len(s) && s[i] == '/' {
 		switch s[i+1] {
 		case '/':
-			return lineEnd(s, i)
+			return LineEnd(s, i)
 		case '*':
 			end, _ := blockCommentEnd(s, i)
 			return end
@@ -225,18 +234,19 @@ func blockCommentEnd(s string, i int) (end int, closed bool) {
 	return len(s), false
 }
 
-func skipBlanks(s string, i int) int {
-	for i < len(s) && isBlank(s[i]) {
+// SkipBlanks returns the first offset at or after i that holds no blank.
+func SkipBlanks(s string, i int) int {
+	for i < len(s) && IsBlank(s[i]) {
 		i++
 	}
 	return i
 }
 
-// skipTrivia skips blanks and comments.
-func skipTrivia(s string, i int) int {
+// SkipTrivia skips blanks and comments.
+func SkipTrivia(s string, i int) int {
 	for {
-		i = skipBlanks(s, i)
-		end := commentEnd(s, i)
+		i = SkipBlanks(s, i)
+		end := CommentEnd(s, i)
 		if end == i {
 			return i
 		}
@@ -244,19 +254,19 @@ func skipTrivia(s string, i int) int {
 	}
 }
 
-// trimmedEnd returns the length of s[:i] without its trailing blanks.
-func trimmedEnd(s string, i int) int {
-	for i > 0 && isBlank(s[i-1]) {
+// TrimmedEnd returns the length of s[:i] without its trailing blanks.
+func TrimmedEnd(s string, i int) int {
+	for i > 0 && IsBlank(s[i-1]) {
 		i--
 	}
 	return i
 }
 
-// blankComments overwrites comments with spaces, so offsets keep their meaning.
-func blankComments(s string) string {
+// BlankComments overwrites comments with spaces, so offsets keep their meaning.
+func BlankComments(s string) string {
 	var blanked []byte
-	for i := indexFrom(s, 0, '/'); i < len(s); i = indexFrom(s, i, '/') {
-		end := commentEnd(s, i)
+	for i := IndexFrom(s, 0, '/'); i < len(s); i = IndexFrom(s, i, '/') {
+		end := CommentEnd(s, i)
 		if end == i {
 			i++
 			continue
@@ -274,14 +284,14 @@ func blankComments(s string) string {
 	return string(blanked)
 }
 
-// splitArguments appends the arguments of the list that opens at s[open], and returns its end.
+// SplitArguments appends the arguments of the list that opens at s[open], and returns its end.
 // As in C, only parentheses protect a comma. The end is -1 if the list is not closed.
-func splitArguments(args []string, s string, open int) (_ []string, end int) {
+func SplitArguments(args []string, s string, open int) (_ []string, end int) {
 	depth, start := 0, open+1
 	for i := open; i < len(s); i++ {
 		switch s[i] {
 		case '/':
-			i = max(i, commentEnd(s, i)-1)
+			i = max(i, CommentEnd(s, i)-1)
 		case '(':
 			depth++
 		case ',':
@@ -296,4 +306,12 @@ func splitArguments(args []string, s string, open int) (_ []string, end int) {
 		}
 	}
 	return args, -1
+}
+
+// ArgumentsAt returns the ( that follows offset i, or -1.
+func ArgumentsAt(text string, i int) int {
+	if i = SkipTrivia(text, i); i < len(text) && text[i] == '(' {
+		return i
+	}
+	return -1
 }

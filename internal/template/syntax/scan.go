@@ -1,4 +1,4 @@
-package template
+package syntax
 
 import (
 	"strings"
@@ -38,7 +38,8 @@ var directiveNames = [...]string{
 
 func (k Kind) String() string { return "#" + directiveNames[k] }
 
-func kindOf(name string) Kind {
+// KindOf returns the directive that has the given name, without its #, or Unknown.
+func KindOf(name string) Kind {
 	for k := If; k < Unknown; k++ {
 		if directiveNames[k] == name {
 			return k
@@ -47,19 +48,19 @@ func kindOf(name string) Kind {
 	return Unknown
 }
 
-// A node is a run of text or one directive.
-type node struct {
-	kind      Kind
-	nested    bool  // inside an #if or a #for
-	messy     bool  // the argument holds comments or continuations
-	transient bool  // it is parsed afresh each time, to bound the memory of a huge file
-	at        int32 // the #
-	start     int32 // the text, or the directive's argument without the blanks and comments around it
-	end       int32
-	after     int32  // the start of the next line
-	next      int32  // the node that ends this branch or loop
-	hash      uint32 // of the argument, if it is one identifier
-	parsed    atomic.Pointer[parsed]
+// A Node is a run of text or one directive.
+type Node struct {
+	Kind        Kind
+	Nested      bool  // inside an #if or a #for
+	hasComments bool  // the argument holds comments or continuations
+	Transient   bool  // it is parsed afresh each time, to bound the memory of a huge file
+	At          int32 // the #
+	Start       int32 // the text, or the directive's argument without the blanks and comments around it
+	End         int32
+	after       int32  // the start of the next line
+	Next        int32  // the node that ends this branch or loop
+	Hash        uint32 // of the argument, if it is one identifier
+	parsed      atomic.Pointer[Parsed]
 }
 
 type scanner struct {
@@ -74,22 +75,22 @@ type opening struct{ first, latest int }
 // scan finds the directives. It looks only at # and /, which the runtime finds many bytes at a time.
 func (f *File) scan() *diag.Diagnostic {
 	s, text := scanner{File: f}, f.Text
-	f.nodes = make([]node, 0, min(strings.Count(text, "#")*7/4+2, 4096))
+	f.Nodes = make([]Node, 0, min(strings.Count(text, "#")*7/4+2, 4096))
 	hash, slash := -1, -1
 	openComment := -1 // the end of a block comment that has only blanks and comments before it on its last line
 	startsLine := func(i int) (from int, ok bool) {
 		from = i
-		for from > 0 && text[from-1] != '\n' && isBlank(text[from-1]) {
+		for from > 0 && text[from-1] != '\n' && IsBlank(text[from-1]) {
 			from--
 		}
 		return from, from == 0 || text[from-1] == '\n' || from == openComment
 	}
 	for i := 0; ; {
 		if hash < i {
-			hash = indexFrom(text, i, '#')
+			hash = IndexFrom(text, i, '#')
 		}
 		if slash < i {
-			slash = indexFrom(text, i, '/')
+			slash = IndexFrom(text, i, '/')
 		}
 		if i = min(hash, slash); i == len(text) {
 			return s.finish()
@@ -109,10 +110,10 @@ func (f *File) scan() *diag.Diagnostic {
 			}
 			i = s.textStart
 		case strings.HasPrefix(rest, "//"):
-			end := lineEnd(text, i)
+			end := LineEnd(text, i)
 			if strings.HasPrefix(rest, "//#") {
 				if from, ok := startsLine(i); ok {
-					s.remark(from, Span{i, end})
+					s.addDeclarationLine(from, Span{i, end})
 				}
 			}
 			i = end
@@ -135,10 +136,10 @@ func (s *scanner) unclosedComment(at int) *diag.Diagnostic {
 	return Place{s.File, at}.Errorf("this comment is never closed (block comments nest)")
 }
 
-// remark records a //# line, and keeps it out of the output if it is a declaration.
-func (s *scanner) remark(from int, line Span) {
-	s.remarks = append(s.remarks, line)
-	if isDeclaration(s.Text[line.Start:line.End]) {
+// addDeclarationLine records a //# line, and keeps it out of the output if it is a declaration.
+func (s *scanner) addDeclarationLine(from int, line Span) {
+	s.DeclarationLines = append(s.DeclarationLines, line)
+	if IsDeclaration(s.Text[line.Start:line.End]) {
 		s.endText(from)
 		s.textStart = min(line.End+1, len(s.Text))
 	}
@@ -147,7 +148,7 @@ func (s *scanner) remark(from int, line Span) {
 func (s *scanner) endText(end int) {
 	if start := int32(s.textStart); end > s.textStart {
 		n := s.add(Text, start)
-		n.start, n.end = start, int32(end)
+		n.Start, n.End = start, int32(end)
 	}
 }
 
@@ -156,15 +157,15 @@ const (
 	mostParsedNodes = 1 << 16
 )
 
-func (s *scanner) add(kind Kind, at int32) *node {
-	count := len(s.nodes)
-	if count == cap(s.nodes) { // expect the rest of the file to be like its start
+func (s *scanner) add(kind Kind, at int32) *Node {
+	count := len(s.Nodes)
+	if count == cap(s.Nodes) { // The rest of the file is probably like its start.
 		expected := min(int(int64(count)*int64(len(s.Text))/int64(at+1)), maxNodes)
-		s.nodes = append(make([]node, 0, max(expected, count)+count/4+64), s.nodes...)
+		s.Nodes = append(make([]Node, 0, max(expected, count)+count/4+64), s.Nodes...)
 	}
-	s.nodes = s.nodes[:count+1]
-	n := &s.nodes[count]
-	n.kind, n.at, n.nested, n.transient = kind, at, len(s.open) > 0, count >= mostParsedNodes
+	s.Nodes = s.Nodes[:count+1]
+	n := &s.Nodes[count]
+	n.Kind, n.At, n.Nested, n.Transient = kind, at, len(s.open) > 0, count >= mostParsedNodes
 	return n
 }
 
@@ -173,8 +174,8 @@ func (s *scanner) finish() *diag.Diagnostic {
 	if len(s.open) == 0 {
 		return nil
 	}
-	first := &s.nodes[s.open[len(s.open)-1].first]
-	return s.unbalanced(Place{s.File, int(first.at)}, "this %s has no %s", first.kind, closerOf(first.kind))
+	first := &s.Nodes[s.open[len(s.open)-1].first]
+	return s.unbalanced(Place{s.File, int(first.At)}, "this %s has no %s", first.Kind, closerOf(first.Kind))
 }
 
 func closerOf(k Kind) Kind {
@@ -187,7 +188,7 @@ func closerOf(k Kind) Kind {
 // continues reports whether the backslash at i is the last thing on its line.
 func continues(text string, i int) bool {
 	for i++; i < len(text) && text[i] != '\n'; i++ {
-		if !isBlank(text[i]) {
+		if !IsBlank(text[i]) {
 			return false
 		}
 	}
@@ -204,12 +205,12 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 	for i < len(text) && text[i] != '\n' {
 		next := i + 1
 		switch c := text[i]; {
-		case isBlank(c):
+		case IsBlank(c):
 		case c == '\\' && continues(text, i):
-			next, gap = min(lineEnd(text, i)+1, len(text)), true
+			next, gap = min(LineEnd(text, i)+1, len(text)), true
 		case strings.HasPrefix(text[i:], "//"):
-			next, gap = lineEnd(text, i), true
-			if last := trimmedEnd(text, next) - 1; text[last] == '\\' {
+			next, gap = LineEnd(text, i), true
+			if last := TrimmedEnd(text, next) - 1; text[last] == '\\' {
 				next = last
 			}
 		case strings.HasPrefix(text[i:], "/*"):
@@ -219,8 +220,8 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 			}
 			gap = true
 		case !named:
-			next = max(wordEnd(text, i), next)
-			kind, named = kindOf(text[i:next]), true
+			next = max(WordEnd(text, i), next)
+			kind, named = KindOf(text[i:next]), true
 			if kind == Unknown {
 				start, end = i, next
 			}
@@ -228,7 +229,7 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 			if start == 0 {
 				start, gap = i, false
 			}
-			next = max(wordEnd(text, i), next)
+			next = max(WordEnd(text, i), next)
 			if c == '"' && (kind == Include || kind == Error || kind == Warning) {
 				if n := strings.IndexAny(text[next:], "\"\n"); n >= 0 && text[next+n] == '"' {
 					next += n + 1
@@ -240,26 +241,26 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 	}
 	s.textStart = min(i+1, len(text))
 	if !named {
-		return nil // a lone # does nothing, as in C
+		return nil // A lone # does nothing, as in C.
 	}
 	if start == 0 {
 		start, end = i, i
 	}
-	if len(s.nodes) >= maxNodes {
+	if len(s.Nodes) >= maxNodes {
 		return Place{s.File, at}.Errorf("the file has too many directives: they are more work than the limit allows")
 	}
 	n := s.add(kind, int32(at))
-	n.start, n.end, n.after, n.messy = int32(start), int32(end), int32(s.textStart), messy
+	n.Start, n.End, n.after, n.hasComments = int32(start), int32(end), int32(s.textStart), messy
 	if arg := text[start:end]; (kind == Ifdef || kind == Ifndef) && IsIdentifier(arg) {
-		n.hash = hashName(arg)
+		n.Hash = HashName(arg)
 	}
-	s.hasOnce = s.hasOnce || kind == Pragma
+	s.HasOnce = s.HasOnce || kind == Pragma
 	return s.link(kind, Place{s.File, at})
 }
 
 // link ties the newest node to the branch or loop that it ends.
 func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
-	index := len(s.nodes) - 1
+	index := len(s.Nodes) - 1
 	switch kind {
 	case If, Ifdef, Ifndef, For:
 		if len(s.open) == MaxNesting {
@@ -276,12 +277,12 @@ func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
 			return s.unbalanced(at, "%s without #if", kind)
 		}
 		top := &s.open[len(s.open)-1]
-		latest := &s.nodes[top.latest]
-		if mismatch := (latest.kind == For) != (kind == Endfor); mismatch || latest.kind == Else && kind != Endif {
-			line, _ := Place{s.File, int(latest.at)}.Line()
-			return s.unbalanced(at, "%s after the %s on line %d: expected %s", kind, latest.kind, line, closerOf(latest.kind))
+		latest := &s.Nodes[top.latest]
+		if mismatch := (latest.Kind == For) != (kind == Endfor); mismatch || latest.Kind == Else && kind != Endif {
+			line, _ := Place{s.File, int(latest.At)}.Line()
+			return s.unbalanced(at, "%s after the %s on line %d: expected %s", kind, latest.Kind, line, closerOf(latest.Kind))
 		}
-		latest.next, top.latest = int32(index), index
+		latest.Next, top.latest = int32(index), index
 		if kind == Endif || kind == Endfor {
 			s.open = s.open[:len(s.open)-1]
 		}
@@ -289,13 +290,13 @@ func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
 	return nil
 }
 
-// argument returns a directive's argument, with comments and continuations overwritten by spaces.
-func (f *File) argument(n *node) string {
-	arg := f.Text[n.start:n.end]
-	if !n.messy {
+// Argument returns a directive's argument, with comments and continuations overwritten by spaces.
+func (f *File) Argument(n *Node) string {
+	arg := f.Text[n.Start:n.End]
+	if !n.hasComments {
 		return arg
 	}
-	blanked := []byte(blankComments(arg))
+	blanked := []byte(BlankComments(arg))
 	for i := range blanked {
 		if blanked[i] == '\\' && continues(arg, i) {
 			blanked[i] = ' '
