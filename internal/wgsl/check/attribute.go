@@ -9,7 +9,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 )
 
-// A place is a set of things that can carry attributes.
+// A place is a set of the kinds of thing that can carry attributes.
 type place uint8
 
 const (
@@ -67,8 +67,8 @@ func (c *checker) attributeList(n, first *syntax.Node) {
 		case rule.places&placeOf(n) == 0:
 			c.errorf(a, "@%s doesn't belong here", name)
 		case count < rule.fewest || count > rule.most:
-			// What reads the arguments relies on their number.
-			panic(syntax.Errorf(a.Span, "@%s takes %s, not %d", name, plural(rule.fewest, rule.most, "argument"), count))
+			// The check must stop, because the code that reads the arguments relies on their number.
+			panic(syntax.Errorf(a.Span, "@%s takes %s, not %d", name, countBetween(rule.fewest, rule.most, "argument"), count))
 		case name == "diagnostic":
 			c.diagnostic(a)
 		case n.Attribute(name) != a:
@@ -77,7 +77,7 @@ func (c *checker) attributeList(n, first *syntax.Node) {
 	}
 }
 
-// attributeNumber is -1 after an error.
+// attributeNumber checks an attribute's constant integer, and returns it, or -1 after an error.
 func (c *checker) attributeNumber(a *syntax.Node, least int64) int {
 	number := c.integerArgument(a.First, "@"+a.Name.Text, least, ConstPhase)
 	if number > math.MaxInt32 {

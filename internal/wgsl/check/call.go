@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -37,7 +38,7 @@ func (c *checker) callWith(n *syntax.Node, args []*syntax.Node) *types.Type {
 	case s == nil && meaning != nil && meaning.Generator != nil && callee.First == nil:
 		return c.construct(n, c.inferType(n, meaning.Generator, args), args)
 	}
-	return c.construct(n, c.typeOf(callee), args)
+	return c.construct(n, c.typeExpression(callee), args)
 }
 
 func (c *checker) callFunction(n *syntax.Node, f *Symbol, args []*syntax.Node) *types.Type {
@@ -51,7 +52,7 @@ func (c *checker) callFunction(n *syntax.Node, f *Symbol, args []*syntax.Node) *
 	case f.Entry != nil:
 		return c.errorf(n, "%s is an entry point, so it can't be called", name)
 	case len(args) != len(f.Parameters):
-		c.errorf(n, "%s takes %s, not %d", name, plural(len(f.Parameters), len(f.Parameters), "argument"), len(args))
+		c.errorf(n, "%s takes %s, not %d", name, diag.Count(len(f.Parameters), "argument"), len(args))
 		return f.Type
 	}
 	for i, arg := range args {
@@ -77,7 +78,7 @@ func (m *Module) hasUnknown(args []*syntax.Node) bool {
 	return false
 }
 
-// valuesOf is nil unless all have values.
+// valuesOf lists the values of the arguments. It is nil unless all of them have one.
 func (m *Module) valuesOf(args []*syntax.Node) []*constant.Value {
 	if slices.ContainsFunc(args, func(n *syntax.Node) bool { return m.ValueOf(n) == nil }) {
 		return nil
@@ -165,22 +166,23 @@ func (c *checker) callBuiltin(n *syntax.Node, b *Builtin, args []*syntax.Node) *
 	if t != types.UnknownType {
 		c.constantArguments(n, b, args)
 		if values := c.valuesOf(args); b.Fold != nil && values != nil {
-			c.settle(n, b.Fold(&c.fold, values, t))
+			c.setFolded(n, b.Fold(&c.fold, values, t))
 		}
 	}
 	return t
 }
 
-// constantArguments applies the rules that hold for constant arguments even if the rest aren't.
+// constantArguments applies the rules that hold for a constant argument even if the other arguments aren't
+// constant.
 func (c *checker) constantArguments(n *syntax.Node, b *Builtin, args []*syntax.Node) {
 	pair := func(first int, isBad func(x, y *constant.Value) bool, message string) {
-		x, y := c.known(args[first]), c.known(args[first+1])
+		x, y := c.finalValue(args[first]), c.finalValue(args[first+1])
 		if x != nil && y != nil && x.Any(func(i int, v *constant.Value) bool { return isBad(v, y.Part(i)) }) {
 			c.errorf(n, "%s: %s", b.Name, message)
 		}
 	}
 	within := func(arg *syntax.Node, what string, lowest, highest int64) {
-		if x := c.known(arg); x != nil && x.Any(func(_ int, v *constant.Value) bool { return v.Int < lowest || v.Int > highest }) {
+		if x := c.finalValue(arg); x != nil && x.Any(func(_ int, v *constant.Value) bool { return v.Int < lowest || v.Int > highest }) {
 			c.errorf(arg, "%s: the %s must be from %d to %d", b.Name, what, lowest, highest)
 		}
 	}
@@ -192,7 +194,8 @@ func (c *checker) constantArguments(n *syntax.Node, b *Builtin, args []*syntax.N
 	case "extractBits", "insertBits":
 		pair(len(args)-2, func(offset, count *constant.Value) bool { return offset.Int+count.Int > 32 }, "offset + count is more than 32")
 	case "ldexp":
-		within(args[1], "exponent", -1<<31, map[types.Kind]int64{types.AbstractFloat: 1024, types.F32: 128, types.F16: 16}[c.TypeOf(args[0]).Scalar.Kind])
+		highest := map[types.Kind]int64{types.AbstractFloat: 1024, types.F32: 128, types.F16: 16}
+		within(args[1], "exponent", -1<<31, highest[c.TypeOf(args[0]).Scalar.Kind])
 	case "quadBroadcast":
 		within(args[1], "id", 0, 3)
 	case "subgroupBroadcast", "subgroupShuffle", "subgroupShuffleUp", "subgroupShuffleDown", "subgroupShuffleXor":
@@ -213,7 +216,8 @@ func (c *checker) constantArguments(n *syntax.Node, b *Builtin, args []*syntax.N
 	}
 }
 
-// pointerFunction types arrayLength and workgroupUniformLoad.
+// pointerFunction checks a call of arrayLength or workgroupUniformLoad, which the table of overloads can't
+// describe.
 func (c *checker) pointerFunction(n *syntax.Node, b *Builtin, args []*syntax.Node) *types.Type {
 	if c.hasUnknown(args) {
 		return types.UnknownType
@@ -252,11 +256,11 @@ func (c *checker) bitcast(n *syntax.Node, args []*syntax.Node) *types.Type {
 	if n.First.First.Count() != 1 || len(args) != 1 {
 		return c.errorf(n, "bitcast takes one type and one value, as in bitcast<u32>(x)")
 	}
-	to, arg := c.typeOf(n.First.First), args[0]
+	to, arg := c.typeExpression(n.First.First), args[0]
 	if to.IsUnknown() || c.TypeOf(arg).IsUnknown() {
 		return types.UnknownType
 	}
-	if c.TypeOf(arg).Scalar == types.AbstractIntType && to.Scalar == types.U32Type && c.ValueOf(arg) != nil && !c.ValueOf(arg).Any(isNegative) {
+	if v := c.ValueOf(arg); v != nil && v.Type.Scalar == types.AbstractIntType && to.Scalar == types.U32Type && !v.Any(isNegative) {
 		c.convert(arg, to)
 	}
 	from := c.concretize(arg)
@@ -264,7 +268,7 @@ func (c *checker) bitcast(n *syntax.Node, args []*syntax.Node) *types.Type {
 		return c.errorf(n, "there is no bitcast from %s to %s", from, to)
 	}
 	if c.ValueOf(arg) != nil {
-		c.settle(n, c.fold.Bitcast(c.ValueOf(arg), to))
+		c.setFolded(n, c.fold.Bitcast(c.ValueOf(arg), to))
 	}
 	return to
 }

@@ -35,10 +35,7 @@ type frame struct {
 	unevaluated bool // on the right of a constant && or || that is already decided
 }
 
-func newChecker(m *Module) *checker {
-	return &checker{Module: m}
-}
-
+// report records an error. At the limit it stops the check, by a panic that Check catches.
 func (c *checker) report(e *syntax.Error) {
 	if len(c.errors) == maxErrors-1 {
 		panic(e)
@@ -46,15 +43,16 @@ func (c *checker) report(e *syntax.Error) {
 	c.errors = append(c.errors, e)
 }
 
-// errorf returns the unknown type, which keeps one error from causing more.
+// errorf reports an error at a node. It returns the unknown type, which fits everywhere, so that one error doesn't
+// cause more.
 func (c *checker) errorf(n *syntax.Node, format string, args ...any) *types.Type {
 	c.report(syntax.Errorf(n.Span, format, args...))
 	return types.UnknownType
 }
 
-// settle gives n a value that the folder has just made, or reports why there is none. An
-// expression of overrides may fail until they have their final values.
-func (c *checker) settle(n *syntax.Node, v *constant.Value) {
+// setFolded gives n a value that the folder has just made, or reports why there is none. An expression of
+// overrides may fail without an error until they have their final values.
+func (c *checker) setFolded(n *syntax.Node, v *constant.Value) {
 	failure := c.fold.TakeFailure()
 	if failure == "" {
 		c.Of(n).Value = v
@@ -66,8 +64,8 @@ func (c *checker) settle(n *syntax.Node, v *constant.Value) {
 	c.Of(n).Value = nil
 }
 
-// known is an expression's value if no later override can change it.
-func (c *checker) known(n *syntax.Node) *constant.Value {
+// finalValue is an expression's value if no later override can change it, and otherwise nil.
+func (c *checker) finalValue(n *syntax.Node) *constant.Value {
 	if c.unevaluated || c.Of(n).Phase != ConstPhase && !c.IsSpecialized() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -68,13 +69,13 @@ func (c *checker) construct(n *syntax.Node, t *types.Type, args []*syntax.Node) 
 
 func (c *checker) conversion(n *syntax.Node, to *types.Type, arg *syntax.Node) {
 	if c.ValueOf(arg) != nil {
-		c.settle(n, c.fold.Convert(c.ValueOf(arg), to))
+		c.setFolded(n, c.fold.Convert(c.ValueOf(arg), to))
 	}
 }
 
 func (c *checker) constructByParts(n *syntax.Node, t *types.Type, args []*syntax.Node) {
 	if len(args) != t.Parts() {
-		c.errorf(n, "%s takes %s, not %d", t, plural(t.Parts(), t.Parts(), "value"), len(args))
+		c.errorf(n, "%s takes %s, not %d", t, diag.Count(t.Parts(), "value"), len(args))
 		return
 	}
 	for i, arg := range args {

@@ -101,7 +101,7 @@ func (c *checker) declaration(s *Symbol) {
 	case syntax.StructDecl:
 		s.Type = c.structure(s)
 	case syntax.AliasDecl:
-		s.Type = c.typeOf(n.Child(syntax.DeclaredName).Next)
+		s.Type = c.typeExpression(n.Child(syntax.DeclaredName).Next)
 	case syntax.Assertion:
 		c.assertion(n)
 	default:
@@ -134,7 +134,7 @@ func (c *checker) valueDeclaration(s *Symbol) {
 	initializer, t := name.Next, types.UnknownType
 	switch {
 	case name.First != nil:
-		t = c.typeOf(name.First)
+		t = c.typeExpression(name.First)
 		if initializer != nil {
 			if got := c.value(initializer); !c.convert(initializer, t) {
 				c.errorf(initializer, "%s is %s, so it can't be set to %s", s.Name.Text, t, got)
@@ -196,7 +196,7 @@ func (c *checker) variable(s *Symbol, name *syntax.Node) {
 				c.errorf(accessWord.Next, "a var takes only an address space and an access mode")
 			}
 		}
-		s.Space, s.Access = c.memoryView(word, accessWord)
+		s.Space, s.Access = c.spaceAndAccess(word, accessWord)
 	case isLocal:
 		s.Space, s.Access = types.FunctionSpace, types.ReadWrite
 	case s.Type.IsHandle() || s.Type.IsUnknown():
@@ -271,10 +271,10 @@ func (c *checker) structure(s *Symbol) *types.Type {
 func (c *checker) field(owner *types.Type, n *syntax.Node) *types.Type {
 	c.attributes(n)
 	name := n.Child(syntax.DeclaredName)
-	t := c.typeOf(name.First)
+	t := c.typeExpression(name.First)
 	switch {
 	case owner.Field(name.Name.Text) >= 0:
-		c.errorf(name, "the struct %s has two members named %s", owner.Name, name.Name.Text)
+		c.report(syntax.Errorf(c.NameSpan(name), "the struct %s has two members named %s", owner.Name, name.Name.Text))
 	case t.Has(types.Opaque|types.OverrideSized) || t.Has(types.RuntimeSized) && t.Kind == types.Struct:
 		t = c.errorf(name.First, "a struct can't hold %s", t)
 	case t.Has(types.RuntimeSized) && n.Next != nil:
@@ -306,7 +306,7 @@ func (c *checker) function(f *Symbol) {
 	var result *types.Type
 	if r := n.Child(syntax.Result); r != nil {
 		c.attributes(r)
-		if result = c.typeOf(r.First.AfterAttributes()); !result.IsConstructible() {
+		if result = c.typeExpression(r.First.AfterAttributes()); !result.IsConstructible() {
 			result = c.errorf(r, "a function can't return %s", result)
 		}
 	} else if a := n.Attribute("must_use"); a != nil {
@@ -318,15 +318,16 @@ func (c *checker) function(f *Symbol) {
 		c.declareLocal(p)
 	}
 	body := n.Child(syntax.Block)
-	if c.statements(body, syntax.Module)&goesOn != 0 && result != nil {
-		c.report(syntax.Errorf(syntax.Span{Start: body.End - 1, End: body.End}, "%s can reach its end without returning %s", f.Name.Text, result))
+	if c.statements(body, syntax.Module)&fallsThrough != 0 && result != nil {
+		closingBrace := syntax.Span{Start: body.End - 1, End: body.End}
+		c.report(syntax.Errorf(closingBrace, "%s can reach its end without returning %s", f.Name.Text, result))
 	}
 }
 
 func (c *checker) parameter(n *syntax.Node) *Symbol {
 	c.attributes(n)
 	p := c.newSymbol(ParameterSymbol, n)
-	t := c.typeOf(n.Child(syntax.DeclaredName).First)
+	t := c.typeExpression(n.Child(syntax.DeclaredName).First)
 	switch {
 	case t.Kind == types.Pointer:
 		c.current.HasEffect = c.current.HasEffect || t.Access&types.Writable != 0

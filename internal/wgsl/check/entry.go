@@ -173,7 +173,7 @@ func (c *checker) entryPoint(f *Symbol) {
 		if f.Entry != nil {
 			c.errorf(a, "%s can have only one stage", f.Name.Text)
 		}
-		f.Entry = &EntryPoint{Name: f.Name.Text, Offset: int(f.Start), Stage: a.Name.Text, symbol: f}
+		f.Entry = &EntryPoint{Name: f.Name.Text, Offset: int(f.Start), Stage: a.Name.Text, Symbol: f}
 	}
 	size := n.Attribute("workgroup_size")
 	switch isCompute := f.Entry != nil && f.Entry.Stage == "compute"; {
@@ -216,11 +216,11 @@ func (c *checker) workgroupSize(entry *EntryPoint, a *syntax.Node) {
 }
 
 func (c *checker) entrySignature(f *Symbol) {
-	inputs := ports{checker: c, entry: f.Entry, seen: map[string]bool{}}
+	inputs := portList{checker: c, entry: f.Entry, seen: map[string]bool{}}
 	for _, p := range f.Parameters {
 		inputs.add(c.port(p.Decl, p.Type))
 	}
-	outputs := ports{checker: c, entry: f.Entry, seen: map[string]bool{}, isOutput: true}
+	outputs := portList{checker: c, entry: f.Entry, seen: map[string]bool{}, isOutput: true}
 	if result := f.Decl.Child(syntax.Result); result != nil {
 		outputs.add(c.port(result, f.Type))
 	}
@@ -229,15 +229,15 @@ func (c *checker) entrySignature(f *Symbol) {
 	}
 }
 
-// ports are the inputs or the outputs of an entry point.
-type ports struct {
+// A portList gathers and checks the inputs or the outputs of an entry point.
+type portList struct {
 	*checker
 	entry    *EntryPoint
 	isOutput bool
 	seen     map[string]bool
 }
 
-func (p ports) add(io Port) {
+func (p portList) add(io Port) {
 	t := io.Type
 	if t.Kind != types.Struct || io.slot != "" {
 		p.connect(io)
@@ -248,7 +248,7 @@ func (p ports) add(io Port) {
 	}
 }
 
-func (p ports) connect(io Port) {
+func (p portList) connect(io Port) {
 	t, list := io.Type, &p.entry.Inputs
 	stage, direction, allowed := stageNamed(p.entry.Stage), "input", builtinValues[io.Builtin].input
 	isInterpolated := stage == fragmentStage

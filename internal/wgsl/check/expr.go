@@ -9,27 +9,28 @@ import (
 
 // expression checks any expression. It may turn out to be a reference or a type.
 func (c *checker) expression(n *syntax.Node) {
-	switch n.Kind {
+	switch facts := c.Of(n); n.Kind {
 	case syntax.IdentExpr:
-		c.Of(n).Type = c.identifier(n)
+		facts.Type = c.identifier(n)
 	case syntax.LiteralExpr:
-		c.Of(n).Type = c.literal(n)
+		facts.Type = c.literal(n)
 	case syntax.ParenExpr:
-		inner := n.First
-		c.expression(inner)
-		c.Of(n).Type, c.Of(n).Value, c.Of(n).Phase, c.Of(n).Space, c.Of(n).Access = c.TypeOf(inner), c.ValueOf(inner), c.Of(inner).Phase, c.Of(inner).Space, c.Of(inner).Access
-		c.Of(n).IsType = c.Of(inner).IsType
+		c.expression(n.First)
+		inner := c.Of(n.First)
+		*facts = Facts{
+			Type: inner.Type, Value: inner.Value, Phase: inner.Phase, Space: inner.Space, Access: inner.Access, IsType: inner.IsType,
+		}
 	case syntax.UnaryExpr:
-		c.Of(n).Type = c.unary(n)
+		facts.Type = c.unary(n)
 	case syntax.BinaryExpr:
-		c.Of(n).Type = c.binary(n)
+		facts.Type = c.binary(n)
 	case syntax.IndexExpr:
-		c.Of(n).Type = c.index(n)
+		facts.Type = c.index(n)
 	case syntax.MemberExpr:
-		c.Of(n).Type = c.member(n)
+		facts.Type = c.member(n)
 	default:
-		if c.Of(n).Type = c.call(n); c.TypeOf(n) == nil {
-			c.Of(n).Type = c.errorf(n, "%s returns no value", n.First.Name.Text)
+		if facts.Type = c.call(n); facts.Type == nil {
+			facts.Type = c.errorf(n, "%s returns no value", n.First.Name.Text)
 		}
 	}
 }
@@ -53,6 +54,7 @@ func (c *checker) value(n *syntax.Node) *types.Type {
 	return c.load(n)
 }
 
+// load notes that a checked expression is read, if it is a reference, and returns its type.
 func (c *checker) load(n *syntax.Node) *types.Type {
 	if c.IsReference(n) {
 		c.Of(n).IsLoaded = true
@@ -65,7 +67,7 @@ func (c *checker) load(n *syntax.Node) *types.Type {
 	return c.TypeOf(n)
 }
 
-// convert applies an automatic conversion to a checked value, if there is one.
+// convert gives a checked value another type, and reports whether WGSL does that automatically.
 func (c *checker) convert(n *syntax.Node, to *types.Type) bool {
 	from := c.TypeOf(n)
 	if from == to || from.IsUnknown() || to.IsUnknown() {
@@ -76,11 +78,12 @@ func (c *checker) convert(n *syntax.Node, to *types.Type) bool {
 	}
 	c.Of(n).Type, c.Of(n).IsConverted = to, true
 	if c.ValueOf(n) != nil {
-		c.settle(n, c.fold.Convert(c.ValueOf(n), to))
+		c.setFolded(n, c.fold.Convert(c.ValueOf(n), to))
 	}
 	return true
 }
 
+// concretize converts an abstract value to the type that it takes when nothing else decides.
 func (c *checker) concretize(n *syntax.Node) *types.Type {
 	c.convert(n, c.types.Concrete(c.TypeOf(n)))
 	return c.TypeOf(n)
@@ -99,10 +102,10 @@ func (c *checker) literal(n *syntax.Node) *types.Type {
 		return types.BoolType
 	}
 	v := c.fold.Literal(c.Text(n))
-	// A literal must be sound even where it isn't evaluated.
+	// A literal must be valid even where it isn't evaluated.
 	wasUnevaluated := c.unevaluated
 	c.unevaluated = false
-	c.settle(n, v)
+	c.setFolded(n, v)
 	c.unevaluated = wasUnevaluated
 	if v.Type == types.F16Type {
 		c.needExtension(n, "the suffix h", "f16")
@@ -188,7 +191,7 @@ func (c *checker) unary(n *syntax.Node) *types.Type {
 	c.value(x)
 	t := c.apply(n, operators[n.Op], []*syntax.Node{x})
 	if c.ValueOf(x) != nil && !t.IsUnknown() {
-		c.settle(n, c.fold.Unary(n.Op, c.ValueOf(x)))
+		c.setFolded(n, c.fold.Unary(n.Op, c.ValueOf(x)))
 	}
 	return t
 }
@@ -231,28 +234,29 @@ func (c *checker) binary(n *syntax.Node) *types.Type {
 	c.value(y)
 	t := c.operator(n, x, y)
 	if c.ValueOf(x) != nil && c.ValueOf(y) != nil && !t.IsUnknown() {
-		c.settle(n, c.fold.Binary(n.Op, c.ValueOf(x), c.ValueOf(y), t))
+		c.setFolded(n, c.fold.Binary(n.Op, c.ValueOf(x), c.ValueOf(y), t))
 	}
 	return t
 }
 
-// operator types a binary operation or the one in a compound assignment.
+// operator finds the type of a binary operation, or of the one in a compound assignment.
 func (c *checker) operator(n, x, y *syntax.Node) *types.Type {
 	t := c.apply(n, operators[n.Op], []*syntax.Node{x, y})
-	right := c.known(y)
+	right := c.finalValue(y)
 	if right == nil || c.ValueOf(x) != nil || t.IsUnknown() || !t.Scalar.IsInteger() {
 		return t
 	}
 	if (n.Op == syntax.Slash || n.Op == syntax.Percent) && right.Any(func(_ int, v *constant.Value) bool { return v.Int == 0 }) {
 		c.errorf(y, "division by zero")
 	}
-	if n.Op.Precedence() == syntax.Shift && right.Any(func(_ int, v *constant.Value) bool { return v.Int >= 32 }) && !t.Has(types.HoldsAbstract) {
+	isTooFar := func(_ int, v *constant.Value) bool { return v.Int >= 32 }
+	if n.Op.Precedence() == syntax.Shift && right.Any(isTooFar) && !t.Has(types.HoldsAbstract) {
 		c.errorf(y, "a shift of %s must be by less than 32", t.Scalar)
 	}
 	return t
 }
 
-// IsDecided says that the left side of a binary operation has a value that settles it.
+// IsDecided reports whether n is a && or || whose left side has a value that decides the result.
 func (m *Module) IsDecided(n *syntax.Node) bool {
 	left := m.ValueOf(n.First)
 	return n.Op.Precedence() == syntax.Logical && left != nil && left.Type == types.BoolType && (left.Int == 0) == (n.Op == syntax.AndAnd)
@@ -261,7 +265,7 @@ func (m *Module) IsDecided(n *syntax.Node) bool {
 func (c *checker) logical(n *syntax.Node) *types.Type {
 	x, y := n.First, n.Second()
 	wasUnevaluated := c.unevaluated
-	c.unevaluated = c.unevaluated || c.IsDecided(n) && c.known(x) != nil
+	c.unevaluated = c.unevaluated || c.IsDecided(n) && c.finalValue(x) != nil
 	c.value(y)
 	c.unevaluated = wasUnevaluated
 	t := c.apply(n, operators[n.Op], []*syntax.Node{x, y})
@@ -275,13 +279,15 @@ func (c *checker) logical(n *syntax.Node) *types.Type {
 	return t
 }
 
-// container checks the left of an index or member access, and passes on its being a reference.
+// container checks the left side of an index or member access. If that is a reference or a pointer, n becomes a
+// reference too.
 func (c *checker) container(n *syntax.Node) *types.Type {
 	base := n.First
 	t := c.operand(base)
-	c.Of(n).Phase, c.Of(n).Space, c.Of(n).Access = c.Of(base).Phase, c.Of(base).Space, c.Of(base).Access
+	facts, from := c.Of(n), c.Of(base)
+	facts.Phase, facts.Space, facts.Access = from.Phase, from.Space, from.Access
 	if t.Kind == types.Pointer {
-		c.Of(n).Space, c.Of(n).Access = t.Space, t.Access
+		facts.Space, facts.Access = t.Space, t.Access
 	}
 	return types.Pointee(t)
 }
@@ -307,7 +313,7 @@ func (c *checker) index(n *syntax.Node) *types.Type {
 	}
 	hasCount := !t.Has(types.RuntimeSized|types.OverrideSized) || t.Count > 0 && c.IsSpecialized()
 	if i := c.ValueOf(index).Int; i < 0 || hasCount && i >= int64(t.Count) {
-		if c.known(index) != nil {
+		if c.finalValue(index) != nil {
 			c.errorf(index, "the index %d is out of bounds for %s", i, t)
 		}
 	} else if c.ValueOf(base) != nil {
@@ -316,9 +322,9 @@ func (c *checker) index(n *syntax.Node) *types.Type {
 	return t.Elem
 }
 
-// memberError points at the name after the dot.
+// memberError reports an error at the name after the dot.
 func (c *checker) memberError(n *syntax.Node, format string, args ...any) *types.Type {
-	c.report(syntax.Errorf(syntax.Span{Start: n.End - int32(len(n.Name.Text)), End: n.End}, format, args...))
+	c.report(syntax.Errorf(c.NameSpan(n), format, args...))
 	return types.UnknownType
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
+// seesGrid works out EntryPoint.SeesGrid.
 func (m *Module) seesGrid(entry *Symbol) bool {
 	var hasCount, hasRow bool
 	for _, p := range entry.Parameters {
@@ -38,7 +39,8 @@ func (m *Module) builtinsOf(p *Symbol) map[string]string {
 	return builtins
 }
 
-// mayRead says whether a function may read a part of its parameter. Only "y" is a component.
+// mayRead reports whether a function may read a part of its parameter. The path names a member, which may be
+// empty, and then perhaps the component "y".
 func (m *Module) mayRead(f, parameter *Symbol, path ...string) bool {
 	if path[0] == "" {
 		path = path[1:]
@@ -77,7 +79,8 @@ func (r *readSearch) children(n *syntax.Node) {
 	}
 }
 
-// follow says whether an expression is the part or holds it, and gives the rest of the path.
+// follow reports whether an expression is the part that is sought, or holds it, and gives the rest of the path to
+// it.
 func (r *readSearch) follow(n *syntax.Node) (path []string, holdsPart bool) {
 	switch n.Kind {
 	case syntax.IdentExpr:

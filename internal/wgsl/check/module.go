@@ -15,7 +15,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
-// Module is a valid shader. It is safe for concurrent use.
+// A Module is a shader with all that the checker has found out about it. It is safe for concurrent use.
 type Module struct {
 	EntryPoints []*EntryPoint
 	Bindings    []*Binding
@@ -35,21 +35,26 @@ type Module struct {
 // EntryPoint is a function that a pipeline can start from.
 type EntryPoint struct {
 	Name   string
-	Offset int
+	Offset int    // of its name in the source
 	Stage  string // compute, vertex or fragment
 	// WorkgroupSize holds a zero where it depends on an override that has no value yet.
-	WorkgroupSize   [3]int
+	WorkgroupSize [3]int
+	// WorkgroupMemory is the number of bytes that it counts for against a device's limit.
 	WorkgroupMemory int
-	// Bindings are the resources that it names, itself or through calls, by group and index.
+	// Bindings are the resources that it or its callees name, sorted by group and index.
 	Bindings []*Binding
-	// SeesGrid says that it can tell the rows of a 2D grid apart: it uses num_workgroups and may
-	// read the y of global_invocation_id or workgroup_id, or it uses a linear index of the grid.
+	// SeesGrid says that the entry point can tell the rows of a 2D grid of workgroups apart. Either it
+	// uses num_workgroups and may read the y of global_invocation_id or workgroup_id, or it uses a
+	// linear index of the grid.
 	SeesGrid bool
 
 	// Inputs and Outputs are its parameters and its result, with each struct replaced by its members.
 	Inputs, Outputs []Port
 
-	symbol *Symbol
+	// Symbol is its function.
+	Symbol *Symbol
+	// accesses works out, on its first call, what the entry point does with each binding.
+	accesses func() map[*Binding]types.AccessMode
 }
 
 // Binding is a resource variable.
@@ -111,7 +116,7 @@ func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 	for text, n := range file.Names {
 		m.meanings[n.ID].predeclared = all[text]
 	}
-	c := newChecker(m)
+	c := &checker{Module: m}
 	func() {
 		defer c.errors.Catch()
 		c.module()

@@ -98,3 +98,26 @@ func TestLimits(t *testing.T) {
 		t.Errorf("got %d errors, want %d", len(wgsltest.ErrorsOf(t, err)), maxErrors)
 	}
 }
+
+func TestErrorsCoverTheirText(t *testing.T) {
+	for source, want := range map[string]string{
+		"const a = 1 + missing;":          "missing",
+		"const a: bool = 1 + 2;":          "1 + 2",
+		"const a = vec2(1).zz;":           "zz",
+		"const a = 1; const a: u32 = 2;":  "a",
+		"const a = true && true || true;": "||",
+		"const a = 1 const b = 2;":        "",
+		"const a = while;":                "while",
+		"const a = §;":                    "§",
+		"fn f() -> u32 {}":                "}",
+		"{{ a + b; }}":                    "a",
+		"{{ discard; }}":                  "discard;",
+		"@group(0) const a = 1;":          "@group(0)",
+	} {
+		source = wgsltest.WithMain(source)
+		_, err := Parse(source, Options{})
+		if e := wgsltest.ErrorsOf(t, err)[0]; source[e.Offset:e.End] != want {
+			t.Errorf("%s: %v covers %q", source, e, source[e.Offset:e.End])
+		}
+	}
+}

@@ -15,15 +15,17 @@ import (
 type Predeclared struct {
 	isUnmodelled bool
 	typ          *types.Type
-	Generator    *generator
-	Function     *Builtin
+	// Generator is set for a type that takes template arguments, and Function for a built-in function.
+	Generator *generator
+	Function  *Builtin
 }
 
 // unmodelledWords are types and functions of recent or experimental language features.
 const unmodelledWords = `buffer bufferView bufferArrayView bufferLength binding_array texel_buffer
 atomicStoreMin atomicStoreMax texture_multisampled_2d_array texture_depth_multisampled_2d_array`
 
-// PredeclaredNames is built on first use, so that a program that only expands templates never pays for it.
+// PredeclaredNames gives the meaning of every name that WGSL predeclares. The caller must not change the map. It
+// is built on first use, so that a program that only expands templates never pays for it.
 var PredeclaredNames = sync.OnceValue(func() map[string]*Predeclared {
 	names := make(map[string]*Predeclared, 512)
 	unmodelled := &Predeclared{isUnmodelled: true}
@@ -35,8 +37,10 @@ var PredeclaredNames = sync.OnceValue(func() map[string]*Predeclared {
 	return names
 })
 
+// SymbolKind says what sort of declaration a symbol has.
 type SymbolKind uint8
 
+// These are the kinds of symbol. A TypeSymbol is a struct or an alias.
 const (
 	ConstSymbol SymbolKind = iota
 	OverrideSymbol
@@ -54,41 +58,50 @@ func (k SymbolKind) String() string { return symbolNouns[k] }
 
 // A Symbol is something that a shader declares.
 type Symbol struct {
-	Kind   SymbolKind
+	Kind SymbolKind
+	// Space and Access are set for a var.
 	Space  types.AddressSpace
 	Access types.AccessMode
 	// Shadows says that its name means something else outside its scope.
 	Shadows bool
+	// Span is the range of its name, and Decl is its whole declaration.
+	syntax.Span
+	Name *syntax.Name
+	Decl *syntax.Node
+	// Type is the type that it has or names. For a function it is the result's type, or nil.
+	Type *types.Type
+	// Value is the value of a const, or of an override if that is known.
+	Value *constant.Value
 	// Root is the variable or parameter that a let points into, if the let is a pointer.
-	Root        *Symbol
-	syntax.Span // of its name
-	Name        *syntax.Name
-	Decl        *syntax.Node
-	Type        *types.Type // a function's is its result, or nil
-	Value       *constant.Value
+	Root *Symbol
+	// Owner is the function around a local or a parameter.
+	Owner *Symbol
+	// Global is nil for a local or a parameter.
+	*Global
 
-	Owner  *Symbol // the function around a local
 	hidden *Symbol // the local of the same name in an outer scope
 	scope  int
-
-	*Global // nil for a local
 }
 
 // Global is what only a declaration at module scope has.
 type Global struct {
-	Index    int
-	state    checkState
-	depth    int       // of the longest chain of declarations that it depends on
-	Uses     []*Symbol // the globals that it names
-	lastUser *Symbol
-	Binding  *Binding
-
-	ports []Port // of a struct, one for each member
-
+	// Index is its place in Module.Globals.
+	Index int
+	// Uses are the globals that it names. One may be listed more than once.
+	Uses []*Symbol
+	// Binding is set for a resource variable, and Entry for an entry point.
+	Binding *Binding
+	Entry   *EntryPoint
+	// Parameters are those of a function.
 	Parameters []*Symbol
-	Entry      *EntryPoint
-	HasEffect  bool
-	limits     []stageLimit
+	// HasEffect says that calling the function may do more than return a value.
+	HasEffect bool
+
+	state    checkState
+	depth    int     // of the longest chain of declarations that it depends on
+	lastUser *Symbol // the declaration that most recently named it
+	ports    []Port  // of a struct, one for each member
+	limits   []stageLimit
 }
 
 type checkState uint8
@@ -103,7 +116,7 @@ func (c *checker) newSymbol(kind SymbolKind, decl *syntax.Node) *Symbol {
 	s := c.symbols.New()
 	s.Kind, s.Decl, s.Span, s.Type = kind, decl, decl.Span, types.UnknownType
 	if n := decl.Child(syntax.DeclaredName); n != nil {
-		s.Name, s.Span, c.Of(n).Symbol = n.Name, n.Span, s
+		s.Name, s.Span, c.Of(n).Symbol = n.Name, c.NameSpan(n), s
 		s.Shadows = c.Predeclared(n.Name) != nil || c.meanings[n.Name.ID].global != nil
 	}
 	c.Of(decl).Symbol = s

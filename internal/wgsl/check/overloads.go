@@ -15,13 +15,18 @@ var overloadTable string
 
 // A Builtin is a predeclared function or an operator.
 type Builtin struct {
-	Name         string
-	overloads    []overload
-	Fold         constant.Function // nil unless a constant expression may call it
-	HasEffect    bool
+	Name string
+	// Fold evaluates the function. It is nil unless a constant expression may call it.
+	Fold constant.Function
+	// HasEffect says that calling it matters, so its result may be dropped.
+	HasEffect bool
+	// IsConvergent says that it involves other invocations, as a derivative or subgroup function does.
 	IsConvergent bool
-	stages       stages // zero if all allow it
-	Extension    string // what a shader must enable to call it, if anything
+	// Extension is what a shader must enable to call it, or empty.
+	Extension string
+
+	overloads []overload
+	stages    stages // zero if every stage allows it
 }
 
 type overload struct {
@@ -40,8 +45,9 @@ const (
 var kindSets = map[string]kindSet{
 	"scalar": integerKinds | floatKinds | 1<<types.Bool, "number": integerKinds | floatKinds,
 	"signed": integerKinds&^(1<<types.U32) | floatKinds, "logical": integerKinds | 1<<types.Bool,
-	"integer": integerKinds, "float": floatKinds, "int32": 1<<types.I32 | 1<<types.U32, "texel": 1<<types.I32 | 1<<types.U32 | 1<<types.F32,
-	"bool": 1 << types.Bool, "i32": 1 << types.I32, "u32": 1 << types.U32, "f32": 1 << types.F32,
+	"integer": integerKinds, "float": floatKinds, "int32": 1<<types.I32 | 1<<types.U32,
+	"texel": 1<<types.I32 | 1<<types.U32 | 1<<types.F32,
+	"bool":  1 << types.Bool, "i32": 1 << types.I32, "u32": 1 << types.U32, "f32": 1 << types.F32,
 }
 
 type shape uint8
@@ -131,7 +137,9 @@ func parseOverload(words []string) overload {
 	return o
 }
 
-var patternScalars = map[string]*types.Type{"int": types.AbstractIntType, "i32": types.I32Type, "u32": types.U32Type, "f32": types.F32Type, "bool": types.BoolType}
+var patternScalars = map[string]*types.Type{
+	"int": types.AbstractIntType, "i32": types.I32Type, "u32": types.U32Type, "f32": types.F32Type, "bool": types.BoolType,
+}
 
 func parsePattern(word string) (p pattern) {
 	word, p.isOptional = strings.CutSuffix(word, "?")

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -33,7 +34,8 @@ func (c *checker) reflect() {
 
 func (c *checker) reflectOverride(s *Symbol, ids map[int]string) *Override {
 	const highestID = 65535
-	o := &Override{Name: s.Name.Text, Offset: int(s.Start), ID: -1, Type: s.Type, HasDefault: s.Decl.Child(syntax.DeclaredName).Next != nil}
+	o := &Override{Name: s.Name.Text, Offset: int(s.Start), ID: -1, Type: s.Type}
+	o.HasDefault = s.Decl.Child(syntax.DeclaredName).Next != nil
 	a := s.Decl.Attribute("id")
 	if a == nil {
 		return o
@@ -49,7 +51,7 @@ func (c *checker) reflectOverride(s *Symbol, ids map[int]string) *Override {
 	return o
 }
 
-// Reachable is the roots and every global that they use, in the order of the source.
+// Reachable lists the roots and every global that they use, directly or not, in the order of the source.
 func Reachable(roots ...*Symbol) []*Symbol {
 	found := slices.Clone(roots)
 	seen := make(map[*Symbol]bool, 32)
@@ -69,6 +71,8 @@ func Reachable(roots ...*Symbol) []*Symbol {
 }
 
 func (c *checker) reflectEntry(entry *EntryPoint, used []*Symbol) {
+	m := c.Module
+	entry.accesses = sync.OnceValue(func() map[*Binding]types.AccessMode { return m.bindingAccesses(entry) })
 	for _, s := range used {
 		if s.Binding != nil {
 			entry.Bindings = append(entry.Bindings, s.Binding)
@@ -91,16 +95,16 @@ func (c *checker) reflectEntry(entry *EntryPoint, used []*Symbol) {
 		}
 	}
 	if len(c.errors) == 0 {
-		entry.SeesGrid = c.seesGrid(entry.symbol)
+		entry.SeesGrid = c.seesGrid(entry.Symbol)
 	}
 }
 
-// ReachedFrom is what one entry point uses, or all of them if the name is empty.
+// ReachedFrom lists an entry point and every global that it uses. An empty name stands for all entry points.
 func (m *Module) ReachedFrom(entry string) []*Symbol {
 	var roots []*Symbol
 	for _, e := range m.EntryPoints {
 		if entry == "" || e.Name == entry {
-			roots = append(roots, e.symbol)
+			roots = append(roots, e.Symbol)
 		}
 	}
 	return Reachable(roots...)

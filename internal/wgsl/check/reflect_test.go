@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
 func TestLayouts(t *testing.T) {
@@ -109,6 +111,92 @@ func TestSpecialize(t *testing.T) {
 	} {
 		if _, err := m.Specialize(values); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%v: got %v, want %q", values, err, message)
+		}
+	}
+}
+
+func TestInputsAndOutputs(t *testing.T) {
+	m := mustParse(t, `enable dual_source_blending;
+		struct Between {
+			@builtin(position) @invariant at: vec4f, @location(0) uv: vec2f,
+			@location(1 + 1) @interpolate(flat) id: u32, @location(3) @interpolate(linear, centroid) w: f32,
+		}
+		struct Colors { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f }
+		@vertex fn v(@builtin(vertex_index) i: u32, @location(4) p: vec3f) -> Between { return Between(); }
+		@fragment fn f(in: Between) -> Colors { return Colors(); }
+		@fragment fn depth() -> @builtin(frag_depth) f32 { return 0; }`)
+	describe := func(ports []Port) (text string) {
+		for _, p := range ports {
+			text += fmt.Sprintln(p.Name, p.Type, p.Builtin, p.Location, p.BlendSource, p.Interpolation, p.Sampling, p.Invariant)
+		}
+		return strings.Join(strings.Fields(text), " ")
+	}
+	const between = "at vec4<f32> position -1 -1 true uv vec2<f32> 0 -1 perspective center false " +
+		"id u32 2 -1 flat first false w f32 3 -1 linear centroid false"
+	for i, want := range [][2]string{
+		{"i u32 vertex_index -1 -1 false p vec3<f32> 4 -1 false", between},
+		{between, "a vec4<f32> 0 0 false b vec4<f32> 0 1 false"},
+		{"", "f32 frag_depth -1 -1 false"},
+	} {
+		e := m.EntryPoints[i]
+		if got := [2]string{describe(e.Inputs), describe(e.Outputs)}; got != want {
+			t.Errorf("%s: got %q", e.Name, got)
+		}
+	}
+}
+
+func TestTexturesAndSamplers(t *testing.T) {
+	typeOf := func(spelling string) *types.Type {
+		return mustParse(t, "@group(0) @binding(0) var t: "+spelling+";").Bindings[0].Type
+	}
+	for spelling, want := range map[string]types.TextureInfo{
+		"texture_1d<f32>":               {Dimension: "1d", SampleType: "float"},
+		"texture_cube_array<i32>":       {Dimension: "cube-array", SampleType: "sint"},
+		"texture_multisampled_2d<u32>":  {Dimension: "2d", SampleType: "uint", Multisampled: true},
+		"texture_depth_2d_array":        {Dimension: "2d-array", SampleType: "depth", Depth: true},
+		"texture_depth_multisampled_2d": {Dimension: "2d", SampleType: "depth", Depth: true, Multisampled: true},
+		"texture_external":              {Dimension: "2d", SampleType: "float", External: true},
+
+		"texture_storage_3d<rgba8unorm, write>":         {Dimension: "3d", SampleType: "float", Format: "rgba8unorm", Access: "write-only"},
+		"texture_storage_2d_array<r32uint, read_write>": {Dimension: "2d-array", SampleType: "uint", Format: "r32uint", Access: "read-write"},
+	} {
+		if got := *typeOf(spelling).Texture(); got != want {
+			t.Errorf("%s: got %+v", spelling, got)
+		}
+	}
+	if plain := typeOf("sampler"); plain.Texture() != nil || plain.IsComparisonSampler() || !typeOf("sampler_comparison").IsComparisonSampler() {
+		t.Error("the samplers are described wrongly")
+	}
+}
+
+func TestAccess(t *testing.T) {
+	const none, loads, stores, both = "false false", "true false", "false true", "true true"
+	for body, want := range map[string]string{
+		"_ = arrayLength(&b.rest);":     none,
+		"let p = &b.v;":                 none,
+		"let x = b.v.x;":                loads,
+		"let p = &b.v; let x = p.xy;":   loads,
+		"let x = atomicLoad(&b.count);": loads,
+		"let x = fetch(&b.v);":          loads,
+		"b.rest[0] = 1;":                stores,
+		"atomicStore(&b.count, 1);":     stores,
+		"let p = &b; put(&p.v);":        stores,
+		"clear();":                      stores,
+		"b.rest[0]++;":                  both,
+		"b.v *= 2;":                     both,
+		"atomicAdd(&b.count, 1);":       both,
+		"b.rest[b.v.x] = 1;":            both,
+		"vendorFunction(&b.v);":         both,
+	} {
+		m := mustParse(t, `enable chromium_future_thing;
+			struct B { v: vec2u, count: atomic<u32>, rest: array<u32> }
+			@group(0) @binding(0) var<storage, read_write> b: B;
+			fn fetch(p: ptr<storage, vec2u, read_write>) -> vec2u { return *p; }
+			fn put(p: ptr<storage, vec2u, read_write>) { *p = vec2u(); }
+			fn clear() { put(&b.v); }
+			{{ `+body+" }}")
+		if got := fmt.Sprint(m.EntryPoints[0].Access(m.Bindings[0])); got != want {
+			t.Errorf("%s: got %s, want %s", body, got, want)
 		}
 	}
 }

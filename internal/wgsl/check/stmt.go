@@ -11,7 +11,7 @@ import (
 type behaviours uint8
 
 const (
-	goesOn behaviours = 1 << iota
+	fallsThrough behaviours = 1 << iota
 	returns
 	breaks
 	continues
@@ -32,10 +32,11 @@ func (c *checker) block(n *syntax.Node) behaviours {
 	return b
 }
 
-// statements checks a block in the current scope. Its last statement may be of one special kind.
+// statements checks a block in the current scope. Its last statement may be of the special kind, which is
+// continuing or break if, and which the caller checks. The kind syntax.Module allows neither.
 func (c *checker) statements(block *syntax.Node, special syntax.Kind) behaviours {
 	c.attributes(block)
-	b := goesOn
+	b := fallsThrough
 	for s := block.First.AfterAttributes(); s != nil; s = s.Next {
 		if s.Kind == syntax.ContinuingStmt || s.Kind == syntax.BreakIfStmt {
 			if s.Kind != special || s.Next != nil {
@@ -44,8 +45,8 @@ func (c *checker) statements(block *syntax.Node, special syntax.Kind) behaviours
 			continue
 		}
 		next := c.statement(s)
-		if b&goesOn != 0 {
-			b = b&^goesOn | next
+		if b&fallsThrough != 0 {
+			b = b&^fallsThrough | next
 		} else {
 			c.Of(s).IsDead = true
 		}
@@ -83,14 +84,14 @@ func (c *checker) statement(n *syntax.Node) behaviours {
 	case syntax.PhonyStmt:
 		c.value(n.First)
 	case syntax.CallStmt:
-		c.callOnly(n.First)
+		c.callStatement(n.First)
 	case syntax.Assertion:
 		c.assertion(n)
 	case syntax.DiscardStmt:
 		c.current.HasEffect = true
 		c.limitStages(n, "discard", fragmentStage)
 	}
-	return goesOn
+	return fallsThrough
 }
 
 func (c *checker) ifStatement(n *syntax.Node) behaviours {
@@ -101,7 +102,7 @@ func (c *checker) ifStatement(n *syntax.Node) behaviours {
 	if otherwise := condition.Next.Next; otherwise != nil {
 		return b | c.statement(otherwise)
 	}
-	return b | goesOn
+	return b | fallsThrough
 }
 
 func (c *checker) switchStatement(n *syntax.Node) behaviours {
@@ -130,11 +131,11 @@ func (c *checker) switchStatement(n *syntax.Node) behaviours {
 	c.flow = outer
 	if defaults != 1 {
 		c.errorf(n, "a switch must have one default, not %d", defaults)
-		b |= goesOn
+		b |= fallsThrough
 	}
 	c.caseValues(values)
 	if b&breaks != 0 {
-		return b&^breaks | goesOn
+		return b&^breaks | fallsThrough
 	}
 	return b
 }
@@ -165,7 +166,7 @@ func (c *checker) caseValues(values []*syntax.Node) {
 
 func (c *checker) loop(n *syntax.Node) behaviours {
 	c.attributes(n)
-	// A loop that shouldn't run may never end, which is an effect of sorts.
+	// A loop may never end if it runs when it shouldn't, so it counts as an effect.
 	c.current.HasEffect = true
 	outer := c.flow
 	var firstContinue int32
@@ -195,7 +196,7 @@ func (c *checker) loop(n *syntax.Node) behaviours {
 	c.flow = outer
 	switch {
 	case b&breaks != 0:
-		return b&returns | goesOn
+		return b&returns | fallsThrough
 	case b&returns == 0:
 		c.errorf(n, "this loop never ends")
 	}
@@ -204,7 +205,7 @@ func (c *checker) loop(n *syntax.Node) behaviours {
 
 func (c *checker) continuing(n *syntax.Node, firstContinue int32, body behaviours) (b behaviours) {
 	c.flow = flow{inContinuing: true}
-	c.Of(n).IsDead = body&(goesOn|continues) == 0
+	c.Of(n).IsDead = body&(fallsThrough|continues) == 0
 	block, bodyScope := n.Child(syntax.Block), c.scope
 	c.openScope()
 	c.statements(block, syntax.BreakIfStmt)
@@ -219,7 +220,8 @@ func (c *checker) continuing(n *syntax.Node, firstContinue int32, body behaviour
 		return b
 	}
 	block.Walk(func(use *syntax.Node) bool {
-		if s := c.SymbolOf(use); use.Kind == syntax.IdentExpr && s != nil && s.Owner != nil && s.scope == bodyScope && s.Start > firstContinue {
+		s := c.SymbolOf(use)
+		if use.Kind == syntax.IdentExpr && s != nil && s.Owner != nil && s.scope == bodyScope && s.Start > firstContinue {
 			c.errorf(use, "a continue skips the declaration of %s, which continuing uses", s.Name.Text)
 		}
 		return true
@@ -243,7 +245,7 @@ func (c *checker) jump(n *syntax.Node) behaviours {
 	default:
 		c.errorf(n, "continue must be in a loop")
 	}
-	return goesOn
+	return fallsThrough
 }
 
 func (c *checker) returnStatement(n *syntax.Node) {
@@ -332,7 +334,7 @@ func repeatsLetter(word string) bool {
 	return strings.ContainsFunc(word, func(r rune) bool { return strings.Count(word, string(r)) > 1 })
 }
 
-func (c *checker) callOnly(call *syntax.Node) {
+func (c *checker) callStatement(call *syntax.Node) {
 	c.Of(call).Type = c.call(call)
 	if c.TypeOf(call) == nil || c.TypeOf(call).IsUnknown() {
 		return
@@ -347,7 +349,8 @@ func (c *checker) callOnly(call *syntax.Node) {
 func (c *checker) assertion(n *syntax.Node) {
 	condition := n.First.AfterAttributes()
 	c.expect(condition, types.BoolType, "a const_assert")
-	if c.needPhase(condition, "a const_assert", ConstPhase) && c.TypeOf(condition) == types.BoolType && c.ValueOf(condition) != nil && c.ValueOf(condition).Int == 0 {
+	v := c.ValueOf(condition)
+	if c.needPhase(condition, "a const_assert", ConstPhase) && v != nil && v.Type == types.BoolType && v.Int == 0 {
 		c.errorf(condition, "const_assert failed: %s", c.Excerpt(condition))
 	}
 }

@@ -69,8 +69,8 @@ func (c *checker) arrayOf(at *syntax.Node, elem *types.Type, count int, sizer an
 	return c.types.Array(elem, count, sizer)
 }
 
-// typeOf checks an expression that must name a type.
-func (c *checker) typeOf(n *syntax.Node) *types.Type {
+// typeExpression checks an expression that must name a type.
+func (c *checker) typeExpression(n *syntax.Node) *types.Type {
 	c.expression(n)
 	if !c.Of(n).IsType && !c.TypeOf(n).IsUnknown() {
 		c.Of(n).Type = c.errorf(n, "%s is not a type", c.Excerpt(n))
@@ -81,7 +81,7 @@ func (c *checker) typeOf(n *syntax.Node) *types.Type {
 // generate makes the type that a generator and its template arguments name.
 func (c *checker) generate(n *syntax.Node, g *generator) *types.Type {
 	if count := n.First.Count(); count < g.arguments[0] || count > g.arguments[1] {
-		return c.errorf(n, "%s takes %s, not %d", n.Name.Text, plural(g.arguments[0], g.arguments[1], "template argument"), count)
+		return c.errorf(n, "%s takes %s, not %d", n.Name.Text, countBetween(g.arguments[0], g.arguments[1], "template argument"), count)
 	}
 	switch g.kind {
 	case types.Array:
@@ -95,7 +95,7 @@ func (c *checker) generate(n *syntax.Node, g *generator) *types.Type {
 			return c.storageTextureType(n, g)
 		}
 	}
-	elem := c.typeOf(n.First)
+	elem := c.typeExpression(n.First)
 	switch {
 	case elem.IsUnknown():
 		return types.UnknownType
@@ -111,18 +111,8 @@ func (c *checker) generate(n *syntax.Node, g *generator) *types.Type {
 	return c.errorf(n.First, "%s can't hold %s", n.Name.Text, elem)
 }
 
-func plural(fewest, most int, noun string) string {
-	switch {
-	case fewest != most:
-		return fmt.Sprintf("%d to %d %ss", fewest, most, noun)
-	case most == 1:
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", most, noun)
-}
-
 func (c *checker) arrayType(n *syntax.Node) *types.Type {
-	elem, size := c.typeOf(n.First), n.Second()
+	elem, size := c.typeExpression(n.First), n.Second()
 	if size == nil {
 		return c.arrayOf(n, elem, 0, nil)
 	}
@@ -140,7 +130,7 @@ func (c *checker) arrayType(n *syntax.Node) *types.Type {
 	return c.arrayOf(n, elem, max(count, 1), size)
 }
 
-// integerArgument checks an integer in an attribute or template list. It is -1 if it has no value.
+// integerArgument checks an integer in an attribute or template list, and returns it, or -1 if it has no value.
 func (c *checker) integerArgument(n *syntax.Node, what string, least int64, latest Phase) int {
 	switch t := c.value(n); {
 	case t.IsUnknown():
@@ -149,14 +139,15 @@ func (c *checker) integerArgument(n *syntax.Node, what string, least int64, late
 	case !c.needPhase(n, what, latest) || c.ValueOf(n) == nil:
 	case c.ValueOf(n).Int >= least && c.ValueOf(n).Int <= types.MaxSize:
 		return int(c.ValueOf(n).Int)
-	case c.known(n) != nil && c.ValueOf(n).Int < least:
+	case c.finalValue(n) != nil && c.ValueOf(n).Int < least:
 		c.errorf(n, "%s must be at least %d, not %d", what, least, c.ValueOf(n).Int)
-	case c.known(n) != nil:
+	case c.finalValue(n) != nil:
 		c.errorf(n, "%s can't be as large as %d", what, c.ValueOf(n).Int)
 	}
 	return -1
 }
 
+// needPhase reports an error, and returns false, if an expression can't be evaluated by the latest phase allowed.
 func (c *checker) needPhase(n *syntax.Node, what string, latest Phase) bool {
 	if c.Of(n).Phase <= latest || c.TypeOf(n).IsUnknown() {
 		return true
@@ -165,7 +156,8 @@ func (c *checker) needPhase(n *syntax.Node, what string, latest Phase) bool {
 	return false
 }
 
-// enumerant is the index of the word that n is, or 0 after an error.
+// enumerant checks that n is one of some words, and returns its index. The first word is empty, and 0 stands for
+// an error.
 func (c *checker) enumerant(n *syntax.Node, what string, words []string) int {
 	word := n.WithoutParens()
 	if word.Kind == syntax.IdentExpr && c.lookUp(word.Name) != nil {
@@ -184,8 +176,8 @@ func (c *checker) enumerant(n *syntax.Node, what string, words []string) int {
 	return 0
 }
 
-// memoryView reads the address space and the access mode, which may be nil.
-func (c *checker) memoryView(spaceWord, accessWord *syntax.Node) (types.AddressSpace, types.AccessMode) {
+// spaceAndAccess reads the template arguments of a var or a pointer. The access word may be nil.
+func (c *checker) spaceAndAccess(spaceWord, accessWord *syntax.Node) (types.AddressSpace, types.AccessMode) {
 	space := types.AddressSpace(c.enumerant(spaceWord, "an address space", spaceWords))
 	if accessWord == nil || space == types.NoSpace {
 		return space, space.DefaultAccess()
@@ -203,8 +195,8 @@ func (c *checker) memoryView(spaceWord, accessWord *syntax.Node) (types.AddressS
 }
 
 func (c *checker) pointerType(n *syntax.Node) *types.Type {
-	space, access := c.memoryView(n.First, n.Second().Next)
-	elem := c.typeOf(n.Second())
+	space, access := c.spaceAndAccess(n.First, n.Second().Next)
+	elem := c.typeExpression(n.Second())
 	if space == types.NoSpace || !c.fitsSpace(n.Second(), elem, space, access) {
 		return types.UnknownType
 	}
@@ -253,7 +245,7 @@ func (c *checker) subgroupMatrixType(n *syntax.Node) *types.Type {
 	c.needExtension(n, n.Name.Text, SubgroupMatrixExtension)
 	component := c.Text(n.First)
 	if component != "i8" && component != "u8" || c.meanings[n.First.Name.ID].global != nil {
-		component = c.typeOf(n.First).String()
+		component = c.typeExpression(n.First).String()
 	}
 	columns := c.integerArgument(n.Second(), "the number of columns", 1, ConstPhase)
 	rows := c.integerArgument(n.Second().Next, "the number of rows", 1, ConstPhase)
@@ -275,4 +267,12 @@ func wordsUpTo[T interface {
 		words = append(words, value.String())
 	}
 	return words
+}
+
+// countBetween writes a number or a range of things, as in "1 to 3 arguments".
+func countBetween(fewest, most int, noun string) string {
+	if fewest == most {
+		return diag.Count(most, noun)
+	}
+	return fmt.Sprintf("%d to %s", fewest, diag.Count(most, noun))
 }

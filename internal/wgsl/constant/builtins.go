@@ -12,6 +12,7 @@ import (
 // A Function evaluates a built-in function whose arguments already have the overload's types.
 type Function func(f *Folder, args []*Value, result *types.Type) *Value
 
+// Functions gives, by name, the built-in functions that a constant expression may call.
 func Functions() map[string]Function {
 	folds := map[string]Function{
 		"abs": componentwise(foldAbs), "sign": componentwise(foldSign), "select": componentwise(foldSelect),
@@ -325,6 +326,7 @@ func (p packing) dot(f *Folder, args []*Value, t *types.Type) *Value {
 	return f.integer(t, sum)
 }
 
+// Bits is the bit pattern of a concrete scalar.
 func Bits(v *Value) int64 {
 	switch v.Type.Kind {
 	case types.F32:
@@ -345,6 +347,7 @@ func (f *Folder) fromBits(t *types.Type, pattern int64) *Value {
 	return f.integer(t, pattern)
 }
 
+// Bitcast reads the bits of a scalar or vector as another type of the same size.
 func (f *Folder) Bitcast(v *Value, to *types.Type) *Value {
 	from := v.Type.Scalar
 	return f.Composite(to, func(i int, t *types.Type) *Value {

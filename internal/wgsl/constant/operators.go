@@ -9,6 +9,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
+// Unary applies -, ! or ~.
 func (f *Folder) Unary(op syntax.TokenKind, x *Value) *Value {
 	t := x.Type
 	switch {
@@ -24,6 +25,7 @@ func (f *Folder) Unary(op syntax.TokenKind, x *Value) *Value {
 	return f.integer(t, -x.Int)
 }
 
+// Binary applies an operator to operands that already have the types of one of its overloads.
 func (f *Folder) Binary(op syntax.TokenKind, x, y *Value, result *types.Type) *Value {
 	switch {
 	case op == syntax.Star && (x.Type.Kind == types.Matrix || y.Type.Kind == types.Matrix) && !x.Type.IsScalar() && !y.Type.IsScalar():
@@ -40,10 +42,13 @@ func (f *Folder) Binary(op syntax.TokenKind, x, y *Value, result *types.Type) *V
 	return f.integerArithmetic(op, x, y)
 }
 
-func (f *Folder) Add(x, y *Value) *Value      { return f.Binary(syntax.Plus, x, y, x.Type) }
+// Add is the sum of two values of one type.
+func (f *Folder) Add(x, y *Value) *Value { return f.Binary(syntax.Plus, x, y, x.Type) }
+
 func (f *Folder) subtract(x, y *Value) *Value { return f.Binary(syntax.Minus, x, y, x.Type) }
 func (f *Folder) multiply(x, y *Value) *Value { return f.Binary(syntax.Star, x, y, x.Type) }
 
+// Compare orders two scalars of one type, as cmp.Compare does.
 func Compare(x, y *Value) int {
 	return cmp.Or(cmp.Compare(x.Int, y.Int), cmp.Compare(x.Float, y.Float))
 }
@@ -80,7 +85,8 @@ func (f *Folder) floatArithmetic(op syntax.TokenKind, x, y *Value) *Value {
 	return f.Float(x.Type, math.Mod(x.Float, y.Float))
 }
 
-// integerArithmetic also serves bools. Concrete integers wrap around, and abstract ones must not.
+// integerArithmetic applies an operator to integers or bools. Concrete integers wrap around, but for abstract ones
+// an overflow is a failure.
 func (f *Folder) integerArithmetic(op syntax.TokenKind, x, y *Value) *Value {
 	a, b := x.Int, y.Int
 	var result int64

@@ -21,7 +21,8 @@ type Value struct {
 	Parts []*Value // of a composite; nil if it is all zeros
 }
 
-// Part gives a scalar itself, so that scalars broadcast.
+// Part is element, column or member i. For a scalar it is the value itself, so that a scalar can stand for every
+// component of a vector.
 func (v *Value) Part(i int) *Value {
 	switch {
 	case v.Parts != nil:
@@ -32,7 +33,7 @@ func (v *Value) Part(i int) *Value {
 	return &Value{Type: v.Type.Part(i)}
 }
 
-// Number is any scalar as a float.
+// Number is the value of a scalar of any type, as a float64.
 func (v *Value) Number() float64 {
 	if v.Type.IsFloat() {
 		return v.Float
@@ -40,7 +41,7 @@ func (v *Value) Number() float64 {
 	return float64(v.Int)
 }
 
-// Any says whether a scalar, or some component of a vector, passes a test.
+// Any reports whether a scalar, or some component of a vector, passes a test.
 func (v *Value) Any(test func(i int, component *Value) bool) bool {
 	for i := range v.Type.Width() {
 		if test(i, v.Part(i)) {
@@ -50,7 +51,9 @@ func (v *Value) Any(test func(i int, component *Value) bool) bool {
 	return false
 }
 
-// A Folder evaluates constant expressions. An operation that has no result records why and carries on.
+// A Folder evaluates constant expressions. If an operation has no result, the folder records why and carries on
+// with a stand-in, so the caller asks TakeFailure once at the end. The zero Folder is ready to use. It panics with
+// a *syntax.Error once it has made too many values.
 type Folder struct {
 	failure string
 	made    int
@@ -64,12 +67,17 @@ type conversion struct {
 	to   *types.Type
 }
 
+// Fail records why an operation has no result, unless there is already a reason.
 func (f *Folder) Fail(format string, args ...any) {
 	if f.failure == "" {
 		f.failure = fmt.Sprintf(format, args...)
 	}
 }
 
+// maxConstantValues bounds the memory that one shader's constants take.
+const maxConstantValues = 2 << 20
+
+// Zero makes the zero value of a type.
 func (f *Folder) Zero(t *types.Type) *Value {
 	if f.made++; f.made > maxConstantValues {
 		panic(syntax.Errorf(syntax.Span{}, "the shader's constant expressions make more than %d values", maxConstantValues))
@@ -79,7 +87,7 @@ func (f *Folder) Zero(t *types.Type) *Value {
 	return v
 }
 
-// integer wraps around to fit the type.
+// integer makes an integer, which wraps around if it doesn't fit the type.
 func (f *Folder) integer(t *types.Type, i int64) *Value {
 	v := f.Zero(t)
 	switch t.Kind {
@@ -93,6 +101,7 @@ func (f *Folder) integer(t *types.Type, i int64) *Value {
 	return v
 }
 
+// Boolean makes a bool.
 func (f *Folder) Boolean(b bool) *Value {
 	v := f.Zero(types.BoolType)
 	if b {
@@ -101,6 +110,7 @@ func (f *Folder) Boolean(b bool) *Value {
 	return v
 }
 
+// Float rounds a number to a float type. It fails if the result is not finite.
 func (f *Folder) Float(t *types.Type, x float64) *Value {
 	v := f.Zero(t)
 	switch t.Kind {
@@ -118,7 +128,7 @@ func (f *Folder) Float(t *types.Type, x float64) *Value {
 	return v
 }
 
-// roundToF16 rounds once. Going through float32 would round twice.
+// roundToF16 rounds straight to the nearest f16, because going through float32 would round twice.
 func roundToF16(x float64) float64 {
 	const largest, mantissaBits, finestStep = 65504, 11, -24
 	_, exponent := math.Frexp(x)
@@ -129,7 +139,7 @@ func roundToF16(x float64) float64 {
 	return math.Inf(1)
 }
 
-// Composite builds a vector, matrix, array or struct part by part. For a scalar type it is part 0.
+// Composite builds a vector, matrix, array or struct by asking for each part. For a scalar type it returns part 0.
 func (f *Folder) Composite(t *types.Type, part func(i int, t *types.Type) *Value) *Value {
 	if t.IsScalar() {
 		return part(0, t)
@@ -142,6 +152,7 @@ func (f *Folder) Composite(t *types.Type, part func(i int, t *types.Type) *Value
 	return v
 }
 
+// IntegerRange gives the least and the greatest value of an integer type.
 func IntegerRange(t *types.Type) (lowest, highest int64) {
 	switch t.Kind {
 	case types.I32:
@@ -193,7 +204,7 @@ func (f *Folder) convertParts(v *Value, to *types.Type) *Value {
 	return converted
 }
 
-// Literal reads a number as the lexer delimited it.
+// Literal reads the text of a Number token.
 func (f *Folder) Literal(text string) *Value {
 	isHex := len(text) > 2 && text[1]|0x20 == 'x'
 	hasExponent := isHex && strings.ContainsAny(text, "pP")
@@ -203,11 +214,11 @@ func (f *Folder) Literal(text string) *Value {
 			t, digits = [...]*types.Type{types.I32Type, types.U32Type, types.F32Type, types.F16Type}[i], text[:len(text)-1]
 		}
 	}
-	if len(digits) == 1 {
-		return f.Convert(f.integer(types.AbstractIntType, int64(digits[0]-'0')), t)
+	if len(digits) == 1 && t.IsInteger() {
+		return f.integer(t, int64(digits[0]-'0'))
 	}
 	isFraction := hasExponent || strings.Contains(digits, ".") || !isHex && strings.ContainsAny(digits, "eE")
-	if digits[0] == '0' && !isHex && !isFraction {
+	if len(digits) > 1 && digits[0] == '0' && !isHex && !isFraction {
 		f.Fail("a whole number can't start with 0")
 	}
 	if !isFraction && t.IsInteger() {
@@ -223,7 +234,7 @@ func (f *Folder) Literal(text string) *Value {
 	if t == types.AbstractIntType {
 		t = types.AbstractFloatType
 	}
-	x, _ := strconv.ParseFloat(digits, 64) // out of range is infinite, which float refuses
+	x, _ := strconv.ParseFloat(digits, 64) // A number out of range becomes infinite, which Float refuses.
 	return f.Float(t, x)
 }
 
@@ -233,6 +244,3 @@ func (f *Folder) TakeFailure() string {
 	f.failure = ""
 	return failure
 }
-
-// maxConstantValues bounds the memory that one shader's constants take.
-const maxConstantValues = 2 << 20

@@ -17,12 +17,25 @@ type Error struct {
 	Cause error
 }
 
+func (e *Error) Error() string { return e.Message }
+
 // Unwrap returns the cause, which may be nil.
 func (e *Error) Unwrap() error { return e.Cause }
 
 // Errorf makes an error about a part of the source.
 func Errorf(at Span, format string, args ...any) *Error {
 	return &Error{Offset: int(at.Start), End: int(at.End), Message: fmt.Sprintf(format, args...)}
+}
+
+// Errors are the mistakes in one shader, in the order of the source.
+type Errors []*Error
+
+func (list Errors) Error() string {
+	messages := make([]string, len(list))
+	for i, e := range list {
+		messages[i] = e.Message
+	}
+	return strings.Join(messages, "\n")
 }
 
 // Catch, when deferred, ends a panic with an *Error and adds that error to the list. Each stage
@@ -43,17 +56,4 @@ func (list Errors) Err() error {
 		return nil
 	}
 	return list
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Errors are the errors of a shader, in the order of the source.
-type Errors []*Error
-
-func (list Errors) Error() string {
-	messages := make([]string, len(list))
-	for i, e := range list {
-		messages[i] = e.Message
-	}
-	return strings.Join(messages, "\n")
 }

@@ -1,7 +1,11 @@
 // Package syntax scans and parses the WebGPU Shading Language. It knows nothing of types or scopes.
 //
 // Parse gives a tree in which every node has the exact range of its text, and a list of the
-// comments. The tree never changes, so several stages can share it. Scan gives the tokens alone.
+// comments. The tree never changes, so several stages can share it, each with its own table of what
+// it knows about a node. A tool that rewrites a shader copies the source and replaces the ranges of
+// some nodes. Scan gives the tokens alone, even of text that is not valid WGSL.
+//
+// All positions are offsets in bytes.
 package syntax
 
 import (
@@ -21,6 +25,9 @@ type Span struct{ Start, End int32 }
 
 // Point is the empty span at an offset.
 func Point(offset int32) Span { return Span{offset, offset} }
+
+// Touches reports whether an offset is inside the span or at its end, as a cursor after a word is.
+func (s Span) Touches(offset int) bool { return int(s.Start) <= offset && offset <= int(s.End) }
 
 func spanOf(start, end int) Span { return Span{int32(start), int32(end)} }
 
@@ -46,31 +53,22 @@ func Parse(src string) (*File, error) {
 }
 
 func parse(src string) (file *File, errs Errors) {
-	buffer := tokenBuffers.Get().(*[]token)
+	buffer := tokenBuffers.Get().(*[]Token)
 	l := lexer{src: src, tokens: (*buffer)[:0]}
 	defer func() {
-		clear(l.tokens)
 		*buffer = l.tokens
 		tokenBuffers.Put(buffer)
 	}()
 	defer errs.Catch()
 	l.run()
-	p := parser{src: src, tokens: l.tokens, tok: &l.tokens[0]}
-	p.nodes.Reserve(len(l.tokens) * 3 / 4)
+	if l.err != nil {
+		return nil, Errors{l.err}
+	}
+	p := parser{src: src, tokens: l.tokens, tok: &l.tokens[0], names: l.byID}
+	// Real shaders have about two nodes for every three tokens.
+	p.nodes.Reserve(len(l.tokens) * 5 / 8)
 	root := p.module()
 	return &File{Source: src, Root: root, Comments: l.comments, Names: l.names, NodeCount: int(p.count)}, nil
-}
-
-// Scan splits a shader into tokens, of which the last is EOF, and comments. Only blank space lies
-// between them. After an error, which is an Errors, it returns what came before that error.
-func Scan(src string) (tokens []token, comments []Span, err error) {
-	l := lexer{src: src}
-	var errs Errors
-	func() {
-		defer errs.Catch()
-		l.run()
-	}()
-	return l.tokens, l.comments, errs.Err()
 }
 
 // Excerpt is the start of a node's text, for a message.
@@ -80,4 +78,62 @@ func (f *File) Excerpt(n *Node) string {
 		return strings.TrimSpace(short) + "..."
 	}
 	return line
+}
+
+// Scan splits text into tokens, of which the last is EOF, and comments. Only blank space lies between
+// them. It carries on past an error, and returns the first as an Errors: a character that starts no
+// token becomes an Invalid token, and a comment that is never closed runs to the end. Only text that
+// is too long, is not UTF-8 or holds a NUL gives no tokens.
+//
+// The two minus signs of a--b are one Decrement token, though the parser reads them apart.
+func Scan(src string) (tokens []Token, comments []Span, err error) {
+	l := lexer{src: src}
+	var errs Errors
+	func() {
+		defer errs.Catch()
+		l.run()
+	}()
+	switch {
+	case errs != nil:
+		return nil, nil, errs
+	case l.err != nil:
+		err = Errors{l.err}
+	}
+	return l.tokens, l.comments, err
+}
+
+// NameSpan is the range of a node's name alone. It leaves out the type of a declared name, the
+// template arguments of an identifier, the operand of a member access and the rest of an attribute.
+// For a node of any other kind it is the whole node.
+func (f *File) NameSpan(n *Node) Span {
+	switch n.Kind {
+	case IdentExpr, DeclaredName:
+		return Span{n.Start, n.Start + int32(len(n.Name.Text))}
+	case MemberExpr:
+		return Span{n.End - int32(len(n.Name.Text)), n.End}
+	case Attribute:
+		// Space and comments may come between the @ and the name.
+		tokens, _, _ := Scan(f.Text(n))
+		return Span{n.Start + tokens[1].Start, n.Start + tokens[1].End}
+	}
+	return n.Span
+}
+
+// Path lists the nodes that touch an offset, from the root to the innermost. Where one node ends and
+// its sibling starts, it takes the one that starts there. It is empty for an offset outside the source.
+func (f *File) Path(offset int) []*Node {
+	var path []*Node
+	for siblings := f.Root; siblings != nil; {
+		var found *Node
+		for n := siblings; n != nil && int(n.Start) <= offset; n = n.Next {
+			if n.Touches(offset) {
+				found = n
+			}
+		}
+		if found == nil {
+			break
+		}
+		path, siblings = append(path, found), found.First
+	}
+	return path
 }

@@ -13,10 +13,15 @@ import (
 // comparisons, by the specification's template list discovery.
 type lexer struct {
 	src      string
-	tokens   []token
+	tokens   []Token
 	names    map[string]*Name
 	slab     slab.Slab[Name]
 	comments []Span
+	byID     []*Name
+	// recent holds names by a cheap hash. Most words repeat one just seen, and so skip the map.
+	recent [256]*Name
+	// err is the first error that scanning could carry on after.
+	err *Error
 
 	depth   int // of ( and [
 	pending []templateCandidate
@@ -25,7 +30,7 @@ type lexer struct {
 // A templateCandidate is a < after a name, which opens a template list if a > follows in time.
 type templateCandidate struct{ token, depth int }
 
-var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
+var tokenBuffers = sync.Pool{New: func() any { return new([]Token) }}
 
 func checkEncoding(src string) {
 	if len(src) >= 1<<30 {
@@ -54,7 +59,7 @@ var isWordByte = func() (is [256]bool) {
 func isDigit(b byte) bool    { return b-'0' < 10 }
 func isHexDigit(b byte) bool { return isDigit(b) || (b|0x20)-'a' < 6 }
 
-// at gives 0 past the end.
+// at is the byte at an offset, or 0 past the end of the source.
 func (l *lexer) at(i int) byte {
 	if i < len(l.src) {
 		return l.src[i]
@@ -66,7 +71,7 @@ func (l *lexer) emit(kind TokenKind, start, end int) int {
 	if len(l.tokens) > MaxTokens {
 		panic(Errorf(spanOf(start, end), "the shader has more than %d tokens", MaxTokens))
 	}
-	l.tokens = append(l.tokens, token{Kind: kind, Span: spanOf(start, end)})
+	l.tokens = append(l.tokens, Token{Kind: kind, Span: spanOf(start, end)})
 	return end
 }
 
@@ -77,12 +82,15 @@ func (l *lexer) comment(start, end int) int {
 
 func (l *lexer) run() {
 	checkEncoding(l.src)
-	l.names = make(map[string]*Name, min(len(l.src)/40, 1024))
+	expected := min(len(l.src)/40, 1024)
+	l.names, l.byID = make(map[string]*Name, expected), make([]*Name, 0, expected)
 	src := l.src
 	for i := 0; i < len(src); {
 		switch b := src[i]; {
 		case b == ' ' || b-'\t' <= '\r'-'\t':
-			i++
+			for i++; i < len(src) && src[i] == ' '; {
+				i++
+			}
 		case isDigit(b) || b == '.' && isDigit(l.at(i+1)):
 			i = l.emit(Number, i, l.numberEnd(i))
 		case isWordByte[b]:
@@ -112,7 +120,10 @@ func (l *lexer) rareCharacter(i int) int {
 	case unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start):
 		return l.word(i)
 	}
-	panic(Errorf(spanOf(i, i+size), "unexpected character %#U", r))
+	if l.err == nil {
+		l.err = Errorf(spanOf(i, i+size), "unexpected character %#U", r)
+	}
+	return l.emit(Invalid, i, i+size)
 }
 
 func (l *lexer) lineEnd(i int) int {
@@ -138,7 +149,10 @@ func (l *lexer) blockCommentEnd(start int) int {
 			}
 		}
 	}
-	panic(Errorf(spanOf(start, start+2), "this comment is never closed"))
+	if l.err == nil {
+		l.err = Errorf(spanOf(start, start+2), "this comment is never closed")
+	}
+	return len(l.src)
 }
 
 var wordRunes = []*unicode.RangeTable{
@@ -158,17 +172,22 @@ func (l *lexer) word(start int) int {
 		end += size
 	}
 	text := src[start:end]
-	n := l.names[text]
+	recent := &l.recent[byte(len(text))*31+text[0]*7+text[len(text)-1]]
+	n := *recent
+	if n == nil || n.Text != text {
+		n = l.names[text]
+	}
 	if n == nil {
 		n = l.slab.New()
 		n.Text, n.ID, n.token = text, int32(len(l.names)), Ident
 		if kind := keywords()[text]; kind != EOF {
 			n.token, n.isReserved = kind, kind == Ident
 		}
-		l.names[text] = n
+		l.names[text], l.byID = n, append(l.byID, n)
 	}
+	*recent = n
 	l.emit(n.token, start, end)
-	l.tokens[len(l.tokens)-1].Name = n
+	l.tokens[len(l.tokens)-1].name = n.ID
 	return end
 }
 
@@ -278,7 +297,8 @@ func (l *lexer) track(kind TokenKind) {
 	}
 }
 
-// WouldJoin says whether two tokens that end and start so might read differently with no space between.
+// WouldJoin reports whether two tokens might read differently with no space between them, given the last byte of
+// one and the first byte of the next.
 func WouldJoin(last, first byte) bool {
 	inWord := func(b byte) bool { return isWordByte[b] || b >= utf8.RuneSelf }
 	switch kind := punctuation[last]; {

@@ -10,9 +10,10 @@ import (
 // A parser builds the tree by recursive descent. It stops at the first error, by panicking with an *Error.
 type parser struct {
 	src     string
-	tokens  []token
+	tokens  []Token
 	pos     int
-	tok     *token // tokens[pos]
+	tok     *Token  // tokens[pos]
+	names   []*Name // by ID
 	nesting int
 	nodes   slab.Slab[Node]
 	count   int32 // of the nodes so far
@@ -21,6 +22,14 @@ type parser struct {
 func (p *parser) advance() {
 	p.pos++
 	p.tok = &p.tokens[p.pos]
+}
+
+// name is the name of the current token, or nil if that is neither an identifier nor a keyword.
+func (p *parser) name() *Name {
+	if p.tok.Kind == Ident || p.tok.Kind.IsKeyword() {
+		return p.names[p.tok.name]
+	}
+	return nil
 }
 
 func (p *parser) accept(kind TokenKind) bool {
@@ -55,7 +64,7 @@ func (p *parser) unexpected(wanted string) *Error {
 	return Errorf(p.tok.Span, "expected %s, found %s", wanted, found)
 }
 
-// enter is undone by p.nesting--.
+// enter goes one level deeper, within the limit. The caller comes back out with p.nesting--.
 func (p *parser) enter() {
 	if p.nesting++; p.nesting > MaxNesting {
 		panic(Errorf(p.tok.Span, "the shader is nested more than %d deep", MaxNesting))
@@ -107,12 +116,12 @@ func (p *parser) close(b builder) *Node {
 // leaf makes a node of the current token.
 func (p *parser) leaf(kind Kind) builder {
 	b := p.open(kind)
-	b.Op, b.Name, b.End = p.tok.Kind, p.tok.Name, p.tok.End
+	b.Op, b.Name, b.End = p.tok.Kind, p.name(), p.tok.End
 	p.advance()
 	return b
 }
 
-// list adds items, which commas separate and may follow, until the closing token.
+// list adds items to a node until the closing token. Commas separate the items, and one may follow the last.
 func (p *parser) list(b *builder, closing TokenKind, item func(*parser) *Node) {
 	for p.tok.Kind != closing {
 		b.add(item(p))
@@ -127,16 +136,16 @@ func (p *parser) identifier(kind Kind) builder {
 	if p.tok.Kind != Ident {
 		panic(p.unexpected("a name"))
 	}
-	if n := p.tok.Name; n.isReserved {
+	if n := p.name(); n.isReserved {
 		panic(Errorf(p.tok.Span, "%s is a reserved word", n.Text))
 	}
-	if kind == DeclaredName && strings.HasPrefix(p.tok.Name.Text, "__") {
+	if kind == DeclaredName && strings.HasPrefix(p.name().Text, "__") {
 		panic(Errorf(p.tok.Span, "a name can't start with two underscores"))
 	}
 	return p.leaf(kind)
 }
 
-// word parses a name with a meaning of its own, and an optional second part as in chromium.rule.
+// word parses a name that refers to no declaration. It may have a second part, as in chromium.rule.
 func (p *parser) word() *Node {
 	if p.tok.Kind != Ident {
 		panic(p.unexpected("a name"))
@@ -192,7 +201,7 @@ func (p *parser) attributes(owner *builder) {
 	for p.tok.Kind == At {
 		b := p.open(Attribute)
 		p.advance()
-		if b.Name = p.tok.Name; b.Name == nil {
+		if b.Name = p.name(); b.Name == nil {
 			panic(p.unexpected("the name of an attribute"))
 		}
 		p.advance()

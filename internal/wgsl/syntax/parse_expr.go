@@ -15,12 +15,13 @@ func (p *parser) nested() (*Node, int) {
 	return n, height
 }
 
-// WGSL orders only some of its operators. Bitwise ones and shifts take unary operands, and
-// comparisons don't chain.
-type precedence uint8
+// Precedence says how tightly a binary operator binds. WGSL orders only some of its operators: bitwise ones and
+// shifts take unary operands, and comparisons don't chain.
+type Precedence uint8
 
+// These are the precedences, from the loosest to the tightest.
 const (
-	NotBinary precedence = iota
+	NotBinary Precedence = iota
 	Logical
 	Bitwise
 	Comparison
@@ -29,7 +30,7 @@ const (
 	Multiplicative
 )
 
-var precedences = [TokenKinds]precedence{
+var precedences = [TokenKinds]Precedence{
 	AndAnd: Logical, OrOr: Logical, And: Bitwise, Or: Bitwise, Xor: Bitwise,
 	Less: Comparison, Greater: Comparison, LessEqual: Comparison, GreaterEqual: Comparison,
 	Equal: Comparison, NotEqual: Comparison, ShiftLeft: Shift, ShiftRight: Shift,
@@ -51,7 +52,7 @@ func mixes(outer, inner TokenKind) bool {
 	return true
 }
 
-func (p *parser) binary(lowest precedence) (*Node, int) {
+func (p *parser) binary(lowest Precedence) (*Node, int) {
 	left, height := p.unary()
 	for p.tok.Kind.Precedence() >= lowest {
 		b, at := p.wrap(BinaryExpr, left), p.tok.Span
@@ -80,6 +81,7 @@ func (p *parser) takeOperator() TokenKind {
 	return op
 }
 
+// above is the height of a node whose tallest child has the given height. It enforces the limit.
 func (p *parser) above(height int) int {
 	if height >= maxExpressionDepth {
 		panic(Errorf(p.tok.Span, "this expression is more than %d operations deep", maxExpressionDepth))
@@ -107,7 +109,7 @@ func (p *parser) unary() (*Node, int) {
 				panic(p.unexpected("the name of a member"))
 			}
 			b = p.wrap(MemberExpr, n)
-			b.Name = p.tok.Name
+			b.Name = p.name()
 			p.advance()
 		case p.accept(LBracket):
 			b = p.wrap(IndexExpr, n)
@@ -170,4 +172,4 @@ func (p *parser) arguments(b *builder, closing TokenKind) (tallest int) {
 }
 
 // Precedence says how tightly a binary operator binds. It is NotBinary for any other token.
-func (k TokenKind) Precedence() precedence { return precedences[k] }
+func (k TokenKind) Precedence() Precedence { return precedences[k] }

@@ -1,13 +1,16 @@
 package syntax
 
+// TokenKind says what a token is. Nodes also use it to name their operator or keyword.
 type TokenKind uint8
 
+// These are the kinds of token. Those from Underscore on are keywords.
 const (
-	EOF TokenKind = iota
+	EOF     TokenKind = iota
+	Invalid           // one character that starts no token, such as #
 	Ident
 	Number
-	TemplateOpen
-	TemplateClose
+	TemplateOpen  // the < of a template list, which is never a comparison
+	TemplateClose // its >, which is never a part of >> or >=
 
 	LParen
 	RParen
@@ -22,7 +25,7 @@ const (
 	At
 	Arrow
 	Assign
-	Compound // an operator and =
+	Compound // an operator joined to =, as in +=
 	Increment
 	Decrement
 
@@ -74,6 +77,8 @@ const (
 	True
 	Var
 	While
+
+	// TokenKinds is the number of kinds.
 	TokenKinds
 )
 
@@ -93,6 +98,7 @@ var spellings = [TokenKinds]string{
 	Var: "var", While: "while",
 }
 
+// String is the token's spelling. It is empty for a kind that has many.
 func (k TokenKind) String() string { return spellings[k] }
 
 // punctuation gives the token that each byte is on its own.
@@ -105,9 +111,15 @@ var punctuation = func() (kinds [256]TokenKind) {
 	return kinds
 }()
 
-type token struct {
+// IsKeyword reports whether the token is a keyword or the lone underscore.
+func (k TokenKind) IsKeyword() bool { return k >= Underscore }
+
+// A Token is a word, number or punctuation mark. It holds no pointer, which makes scanning much cheaper.
+type Token struct {
 	Kind TokenKind
-	Op   TokenKind // of a Compound
+	// Op is the operator of a Compound token, such as Plus for +=.
+	Op TokenKind
 	Span
-	Name *Name // of an identifier or keyword
+
+	name int32 // the ID of an identifier's or keyword's Name
 }

@@ -5,6 +5,7 @@ import "math"
 // MaxSize is the most bytes that a type may take.
 const MaxSize = min(math.MaxUint32, math.MaxInt)
 
+// RoundUp is the least multiple of a number that is at least n.
 func RoundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
 // Size is the type's size in bytes. A runtime-sized array counts as one element.
@@ -24,7 +25,7 @@ func (t *Type) Stride() int {
 
 const uniformAlignment = 16
 
-// PartOffset is where a component, column or member starts.
+// PartOffset is the offset in bytes at which element, column or member i of a type starts.
 func PartOffset(t *Type, i int) int {
 	if t.Kind == Struct {
 		return t.Fields[i].Offset
@@ -35,10 +36,11 @@ func PartOffset(t *Type, i int) int {
 // WorkgroupBytes is what a workgroup variable counts for against a device's limit.
 func WorkgroupBytes(size int) int { return RoundUp(size, 16) }
 
-// manyFields is where looking a field up in a map starts to beat a search.
+// manyFields is the number of members from which a map finds one faster than a search does.
 const manyFields = 32
 
-// lacksUniformPadding says whether a next member at this offset breaks the 16-byte rules.
+// lacksUniformPadding reports whether a struct's next member, at this offset, breaks the older rules for uniform
+// buffers, which start arrays and structs at multiples of 16 bytes.
 func (t *Type) lacksUniformPadding(offset int, next *Type) bool {
 	if (next.Kind == Struct || next.Kind == Array) && offset%uniformAlignment != 0 {
 		return true
@@ -47,7 +49,7 @@ func (t *Type) lacksUniformPadding(offset int, next *Type) bool {
 		return false
 	}
 	last := t.Fields[len(t.Fields)-1]
-	return last.Type.Kind == Struct && offset-last.Offset < RoundUp(last.Type.Size(), uniformAlignment)
+	return last.Type.Kind == Struct && offset-last.Offset < RoundUp(last.Type.size, uniformAlignment)
 }
 
 // ArrayStride is the distance in bytes between the elements of an array of t.

@@ -10,9 +10,9 @@ import (
 // Kind is the sort of a type.
 type Kind uint8
 
-// The kinds of type. The scalars are in the order in which an abstract number prefers them.
+// These are the kinds of type. The scalars are in the order in which an abstract number prefers them.
 const (
-	// Unknown is a type that isn't modelled, or that of a invalid expression.
+	// Unknown is a type that isn't modelled, or that of an invalid expression.
 	Unknown Kind = iota
 	AbstractInt
 	I32
@@ -32,28 +32,32 @@ const (
 	SubgroupMatrix
 )
 
-// Type is a WGSL type. Within a Module, equal types are the same pointer.
+// Type is a WGSL type. Within one shader, equal types are the same pointer.
 type Type struct {
 	Kind Kind
-	// Elem is what a vector, array, atomic or pointer holds. A matrix's is its column.
+	// Elem is what a vector, array, atomic or pointer holds. For a matrix it is the type of a column.
 	Elem *Type
 	// Count is the number of elements or columns, and 0 for a runtime-sized array.
 	Count  int
 	Fields []Field
 	// Name is a struct's name, or the spelling of a scalar, texture, sampler or subgroup matrix.
 	Name string
+	// Scalar is the innermost element, or what a texture's texels are read as. It is nil for a struct.
+	Scalar *Type
+	// Space is set for a pointer, and Access for a pointer or a storage texture.
+	Space  AddressSpace
+	Access AccessMode
+	// Family is a sampler's name, or the part of a texture's name between "texture_" and "<".
+	Family string
+	// Format is the texel format of a storage texture.
+	Format string
 
 	size, align int
 	depth       int
 	traits      Traits
-	Scalar      *Type          // the innermost element; nil for a struct
-	Space       AddressSpace   // of a pointer
-	Access      AccessMode     // of a pointer or storage texture
-	Family      string         // of a sampler, or of a texture: its name between "texture_" and "<"
-	concrete    *Type          // of an abstract struct
-	Format      string         // of a storage texture
-	end         int            // of a struct: where its last member ends
-	fieldIndex  map[string]int // of a struct with many fields: each one's place, from 1
+	concrete    *Type          // what an abstract struct converts to
+	end         int            // where a struct's last member ends
+	fieldIndex  map[string]int // for a struct with many members, the place of each, counted from 1
 }
 
 // Field is a member of a struct.
@@ -63,9 +67,10 @@ type Field struct {
 	Type   *Type
 }
 
-// Traits pass from an element or member to the type that holds it.
+// Traits are properties that pass from an element or member to every type that holds it.
 type Traits uint16
 
+// These are the traits.
 const (
 	HoldsAbstract Traits = 1 << iota
 	HoldsBool
@@ -74,14 +79,16 @@ const (
 	holdsUnknown
 	RuntimeSized
 	OverrideSized
-	Opaque       // a pointer, texture or sampler
-	Unpadded     // short of the padding that older runtimes want in a uniform buffer
-	Overaligned  // by an @align
-	ManyElements // an array of maxElements or more
+	Opaque       // It is a pointer, texture or sampler.
+	Unpadded     // It lacks the padding that older runtimes want in a uniform buffer.
+	Overaligned  // An @align has raised its alignment.
+	ManyElements // It is an array that is too long for any memory but storage.
 )
 
+// AddressSpace is the sort of memory that a variable is in.
 type AddressSpace uint8
 
+// These are the address spaces. Textures and samplers are in HandleSpace, which a shader can't name.
 const (
 	NoSpace AddressSpace = iota
 	FunctionSpace
@@ -98,6 +105,7 @@ var spaceNames = []string{"", "function", "private", "workgroup", "uniform", "st
 
 func (s AddressSpace) String() string { return spaceNames[s] }
 
+// DefaultAccess is the access mode of a variable or pointer that doesn't give one.
 func (s AddressSpace) DefaultAccess() AccessMode {
 	if s == FunctionSpace || s == PrivateSpace || s == WorkgroupSpace || s == PixelLocalSpace {
 		return ReadWrite
@@ -105,8 +113,10 @@ func (s AddressSpace) DefaultAccess() AccessMode {
 	return Readable
 }
 
+// AccessMode says whether memory can be read, written or both.
 type AccessMode uint8
 
+// These are the access modes.
 const (
 	Readable AccessMode = 1 << iota
 	Writable
@@ -117,6 +127,7 @@ var accessNames = []string{"", "read", "write", "read_write"}
 
 func (a AccessMode) String() string { return accessNames[a] }
 
+// These types are shared by all shaders, as are the vectors and matrices.
 var (
 	UnknownType       = &Type{Name: "unknown", size: 4, align: 4, traits: holdsUnknown}
 	AbstractIntType   = newScalar(AbstractInt, "abstract-int", 4, HoldsAbstract)
@@ -127,6 +138,7 @@ var (
 	F16Type           = newScalar(F16, "f16", 2, HoldsF16)
 	BoolType          = newScalar(Bool, "bool", 4, HoldsBool)
 
+	// ScalarTypes gives the scalar type of each kind from AbstractInt to Bool.
 	ScalarTypes = [...]*Type{nil, AbstractIntType, I32Type, U32Type, AbstractFloatType, F32Type, F16Type, BoolType}
 	shapedTypes = newShapedTypes()
 )
@@ -162,10 +174,10 @@ func holding(kind Kind, elem *Type, count int) *Type {
 	}
 }
 
-// VectorOf gives the scalar itself for a width of 1.
+// VectorOf is the vector of a scalar type and a width. For a width of 1 it is the scalar itself.
 func VectorOf(scalar *Type, width int) *Type { return shapedTypes[scalar.Kind][1][width] }
 
-// MatrixOf gives a vector for one column, and the scalar itself if there is also one row.
+// MatrixOf is the matrix of a scalar type and a shape. For one column it is the same as VectorOf.
 func MatrixOf(scalar *Type, columns, rows int) *Type { return shapedTypes[scalar.Kind][columns][rows] }
 
 // builtinStruct makes the result type of frexp, modf or atomicCompareExchangeWeak.
@@ -180,7 +192,7 @@ func builtinStruct(name, first string, firstType *Type, second string, secondTyp
 // String spells the type in WGSL.
 func (t *Type) String() string { return t.Spell(func(leaf *Type) string { return leaf.Name }) }
 
-// Spell writes the type, leaving the types that have a name to the caller.
+// Spell writes the type in WGSL, and asks named for each scalar, struct or other type that has a Name.
 func (t *Type) Spell(named func(*Type) string) string {
 	switch t.Kind {
 	case Vector:
@@ -203,14 +215,28 @@ func (t *Type) Spell(named func(*Type) string) string {
 	return named(t)
 }
 
+// Has reports whether the type has any of the traits.
 func (t *Type) Has(some Traits) bool { return t.traits&some != 0 }
-func (t *Type) IsUnknown() bool      { return t.Has(holdsUnknown) }
-func (t *Type) IsScalar() bool       { return t.Kind >= AbstractInt && t.Kind <= Bool }
-func (t *Type) IsInteger() bool      { return t.Kind >= AbstractInt && t.Kind <= U32 }
-func (t *Type) IsFloat() bool        { return t.Kind >= AbstractFloat && t.Kind <= F16 }
-func (t *Type) IsIndexable() bool    { return t.Kind >= Vector && t.Kind <= Array }
-func (t *Type) IsHandle() bool       { return t.Kind == Sampler || t.Kind == Texture }
 
+// IsUnknown reports whether the type is, or holds, one that the checker doesn't know.
+func (t *Type) IsUnknown() bool { return t.Has(holdsUnknown) }
+
+// IsScalar reports whether the type is a number or bool.
+func (t *Type) IsScalar() bool { return t.Kind >= AbstractInt && t.Kind <= Bool }
+
+// IsInteger reports whether the type is i32, u32 or an abstract integer.
+func (t *Type) IsInteger() bool { return t.Kind >= AbstractInt && t.Kind <= U32 }
+
+// IsFloat reports whether the type is f32, f16 or an abstract float.
+func (t *Type) IsFloat() bool { return t.Kind >= AbstractFloat && t.Kind <= F16 }
+
+// IsIndexable reports whether the type is a vector, matrix or array.
+func (t *Type) IsIndexable() bool { return t.Kind >= Vector && t.Kind <= Array }
+
+// IsHandle reports whether the type is a texture or sampler.
+func (t *Type) IsHandle() bool { return t.Kind == Sampler || t.Kind == Texture }
+
+// IsConstructible reports whether a value of the type can be made, loaded, stored and returned.
 func (t *Type) IsConstructible() bool {
 	return !t.Has(HoldsAtomic | RuntimeSized | OverrideSized | Opaque)
 }
@@ -229,6 +255,7 @@ func (t *Type) Width() int {
 // Parts is the number of elements, columns or members.
 func (t *Type) Parts() int { return max(t.Count, len(t.Fields)) }
 
+// Part is the type of element, column or member i.
 func (t *Type) Part(i int) *Type {
 	if t.Kind == Struct {
 		return t.Fields[i].Type
@@ -236,7 +263,7 @@ func (t *Type) Part(i int) *Type {
 	return t.Elem
 }
 
-// Converts says whether WGSL turns one type into the other without being asked.
+// Converts reports whether WGSL turns a value of one type into the other automatically.
 func Converts(from, to *Type) bool {
 	switch {
 	case from == to || from.IsUnknown() || to.IsUnknown():
@@ -253,7 +280,8 @@ func Converts(from, to *Type) bool {
 	return from.Count == to.Count && Converts(from.Elem, to.Elem)
 }
 
-// Common is the type that both convert to, or nil. A nil a stands for no type yet.
+// Common is the type that both a and b convert to, or nil if there is none. If a is nil it is b, so that a loop
+// can start with no type.
 func Common(a, b *Type) *Type {
 	switch {
 	case a == nil || Converts(a, b):
@@ -264,9 +292,10 @@ func Common(a, b *Type) *Type {
 	return nil
 }
 
+// IsBuiltinStruct reports whether the type is the result of a function such as frexp, which a shader can't name.
 func (t *Type) IsBuiltinStruct() bool { return t.Kind == Struct && strings.HasPrefix(t.Name, "__") }
 
-// WithScalar is a scalar, vector or matrix of the same shape as t.
+// WithScalar is the scalar, vector or matrix that has the shape of t and another scalar type.
 func WithScalar(t, scalar *Type) *Type {
 	if t.Kind == Matrix {
 		return MatrixOf(scalar, t.Count, t.Elem.Count)
@@ -274,7 +303,7 @@ func WithScalar(t, scalar *Type) *Type {
 	return VectorOf(scalar, t.Width())
 }
 
-// IsConversion says that the types have the same shape, so that one constructs the other.
+// IsConversion reports whether two types have the same shape, so that a constructor converts one to the other.
 func IsConversion(from, to *Type) bool {
 	if to.Kind == Matrix {
 		return from.Kind == Matrix && WithScalar(from, to.Scalar) == to
@@ -282,6 +311,7 @@ func IsConversion(from, to *Type) bool {
 	return to.Width() > 0 && from.Width() == to.Width()
 }
 
+// Pointee is what a pointer type points at. For any other type it is the type itself.
 func Pointee(t *Type) *Type {
 	if t.Kind == Pointer {
 		return t.Elem
@@ -289,6 +319,7 @@ func Pointee(t *Type) *Type {
 	return t
 }
 
+// Field is the index of a struct's member, or -1 if it has none of that name.
 func (t *Type) Field(name string) int {
 	if t.fieldIndex != nil {
 		return t.fieldIndex[name] - 1
@@ -301,7 +332,7 @@ func (t *Type) Field(name string) int {
 	return -1
 }
 
-// ComponentIndex is the place of a swizzle's letter i, or -1.
+// ComponentIndex is the component that letter i of a swizzle names, or -1 if the letter is not valid there.
 func ComponentIndex(swizzle string, i int) int {
 	if strings.IndexByte("xyzw", swizzle[0]) >= 0 {
 		return strings.IndexByte("xyzw", swizzle[i])

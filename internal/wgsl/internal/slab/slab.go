@@ -4,6 +4,7 @@ package slab
 // A Slab hands out zeroed values from a few large allocations.
 type Slab[T any] struct{ free []T }
 
+// New returns a pointer to a new zero value.
 func (s *Slab[T]) New() *T {
 	if len(s.free) == 0 {
 		s.free = make([]T, 64)
