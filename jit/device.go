@@ -8,13 +8,15 @@ import (
 	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/internal/timing"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/warm"
 )
 
 // Errors to test for with errors.Is.
 var (
-	ErrClosed      = errors.New("the device is closed")
+	ErrClosed      = driver.ErrClosed
 	ErrReleased    = errors.New("used after its release")
 	ErrLost        = driver.ErrLost
 	ErrOutOfMemory = driver.ErrOutOfMemory
@@ -67,7 +69,8 @@ type Device struct {
 	probed   probeResults
 	store    cache.Store
 	tunings  tunings
-	warm     warmer
+	warm     warm.Recorder
+	clock    timing.Clock
 
 	// mu orders submits, and guards what follows and the state of every buffer.
 	mu      sync.Mutex
@@ -101,6 +104,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.groups = newGroupCache(drv, d.queue.slots)
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
+	d.tunings.store.Disk = d.store
 	return d, nil
 }
 
@@ -146,7 +150,7 @@ func (d *Device) Close() error {
 	if d.closed.Swap(true) {
 		return ErrClosed
 	}
-	d.saveWarmList()
+	d.warm.Save()
 	d.compiler.clear()
 	d.driver.Close()
 	return nil

@@ -19,7 +19,8 @@ const (
 
 // Time returns how long one run takes when runs follow each other without a pause. It is the
 // median of five timings, each the difference between a long and a short pass of runs, which
-// leaves out the cost of waiting. The program runs many times, and so changes its buffers.
+// leaves out the cost of waiting. A GPU that was idle first runs the program for a second, so that
+// its clock has risen. The program runs many times, and so changes its buffers.
 func (p *Program) Time(ctx context.Context) (time.Duration, error) {
 	// The first run pays for lazy compilation and first use of the buffers.
 	if _, err := p.timePass(ctx, 1); err != nil {
@@ -28,21 +29,28 @@ func (p *Program) Time(ctx context.Context) (time.Duration, error) {
 	if err := p.ownFaults(ctx); err != nil {
 		return 0, err
 	}
-	runs := 1
-	for {
-		took, err := p.timePass(ctx, runs)
-		if err != nil {
-			return 0, err
+	runs, err := p.runsPerPass(ctx)
+	if d := p.device; err == nil && !d.info.Software && len(p.commands) > 0 {
+		if err = d.clock.Raise(func() (time.Duration, error) { return p.timePass(ctx, runs) }); err == nil {
+			defer d.clock.NoteBusy()
 		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return timing.PerRun(runs, func(runs int) (time.Duration, error) { return p.timePass(ctx, runs) })
+}
+
+// runsPerPass returns how many runs make a pass that is long enough to time.
+func (p *Program) runsPerPass(ctx context.Context) (int, error) {
+	for runs := 1; ; runs *= 2 {
+		took, err := p.timePass(ctx, runs)
 		// Under four runs the short pass is empty, and so lacks a part of the cost of waiting.
 		enough := took >= timingPass && runs >= 4 || took >= 10*timingPass
-		if enough || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
-			break
+		if err != nil || enough || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
+			return runs, err
 		}
-		runs *= 2
 	}
-
-	return timing.PerRun(runs, func(runs int) (time.Duration, error) { return p.timePass(ctx, runs) })
 }
 
 func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error) {
@@ -71,7 +79,7 @@ type LaunchTime struct {
 }
 
 // Profile runs the program once and returns the GPU time of each launch.
-// It needs a device with timestamps: see [Info].
+// It needs a device with timestamps: see [Info]. Call Time first for figures at the full clock speed.
 func (p *Program) Profile(ctx context.Context) ([]LaunchTime, error) {
 	var times []time.Duration
 	err := p.locked(func() (err error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prewgsl/prewgsl/jit/internal/tuning"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -18,7 +19,7 @@ type TuneJob struct {
 	// Launch adds the work for one candidate, v, whose kernel is k. Give it buffers that hold
 	// real data: those that it writes are replaced with copies. Take temporaries from b.Scratch.
 	Launch func(b *Batch, k *Kernel, v prewgsl.Variant)
-	// Options are those of Compile.
+	// Options are those of Compile. The winner is stored for their entry point and overrides.
 	Options []Option
 
 	// Tolerance is how far a float may be from the default's, as a share of its size plus that of
@@ -63,13 +64,6 @@ func (t *Tuning) String() string {
 	return fmt.Sprintf("%s, %.2f µs, %.2f times as fast as the default", strings.Join(changes, " "), microseconds, gain)
 }
 
-const (
-	// With more combinations than this, Tune varies one parameter at a time.
-	maxExhaustive = 64
-	// A candidate has to be this much faster to replace another, so that noise picks nothing.
-	tuneMargin = 1.03
-)
-
 // Tune times the values that t lists after "tune" in its //#param lines, and stores the fastest
 // combination for [Device.Tuned]. A parameter that v has moved off its default stays where it is.
 // A candidate that fails, or whose output differs from that of v, is thrown out.
@@ -86,150 +80,27 @@ func (d *Device) Tune(ctx context.Context, t *prewgsl.Template, v prewgsl.Varian
 			return nil, err
 		}
 	}
-	key, err := d.tuningKey(ctx, v, job.Bucket)
+	settings := gather(job.Options)
+	key, err := d.tuningKey(ctx, t, v, job.Bucket, settings)
 	if err != nil {
 		return nil, err
 	}
-	s := search{
-		bench: testBench{device: d, template: t, job: &job},
-		base:  v, choices: candidatesOf(t, v),
-	}
-	if len(s.choices) == 0 {
+	var result Tuning
+	bench := testBench{device: d, template: t, job: &job}
+	search := tuning.Search{Base: v, Choices: tuning.Candidates(t, v), Measure: bench.measure, Tried: func(trial tuning.Trial) {
+		result.Trials = append(result.Trials, Trial(trial))
+		if job.Progress != nil {
+			job.Progress(Trial(trial))
+		}
+	}}
+	if len(search.Choices) == 0 {
 		return nil, fmt.Errorf("%s has nothing to tune: declare candidates, as in //#param WG_SIZE 256 tune 64 128", t.Name())
 	}
-	defer s.bench.release()
-	if err := s.run(ctx); err != nil {
+	defer bench.release()
+	if err := search.Run(ctx); err != nil {
 		return nil, err
 	}
-	s.NotSaved = d.saveTuning(key, t, job.Bucket, &s.Tuning)
-	return &s.Tuning, nil
-}
-
-// candidatesOf lists NAME=VALUE for each value of each parameter to tune, the default first.
-func candidatesOf(t *prewgsl.Template, v prewgsl.Variant) [][]string {
-	var choices [][]string
-	defines := v.Defines()
-	for _, param := range t.Params() {
-		values := []string{param.Name + "=" + param.Default}
-		for _, value := range param.Tune {
-			if define := param.Name + "=" + value; !slices.Contains(values, define) {
-				values = append(values, define)
-			}
-		}
-		if len(values) > 1 && slices.Contains(defines, values[0]) {
-			choices = append(choices, values)
-		}
-	}
-	return choices
-}
-
-type search struct {
-	Tuning
-	bench   testBench
-	base    prewgsl.Variant
-	choices [][]string
-	tried   map[string]bool
-}
-
-func (s *search) run(ctx context.Context) error {
-	var defaults []string
-	combinations := 1
-	for _, values := range s.choices {
-		defaults = append(defaults, values[0])
-		combinations = min(combinations*len(values), maxExhaustive+1)
-	}
-	s.tried = map[string]bool{}
-	if err := s.try(ctx, defaults); err != nil {
-		return err
-	}
-	explore := s.climb
-	if combinations <= maxExhaustive {
-		explore = func(ctx context.Context) error { return s.tryAll(ctx, nil) }
-	}
-	if err := explore(ctx); err != nil {
-		return err
-	}
-	return s.confirm(ctx)
-}
-
-// tryAll tries every combination that starts with these values.
-func (s *search) tryAll(ctx context.Context, params []string) error {
-	if len(params) == len(s.choices) {
-		return s.try(ctx, params)
-	}
-	for _, value := range s.choices[len(params)] {
-		if err := s.tryAll(ctx, append(slices.Clip(params), value)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// climb changes one parameter of the best candidate at a time, until none is left to try.
-func (s *search) climb(ctx context.Context) error {
-	for known := 0; known < len(s.tried); {
-		known = len(s.tried)
-		for i, values := range s.choices {
-			for _, value := range values {
-				params := slices.Clone(s.Best.Params)
-				params[i] = value
-				if err := s.try(ctx, params); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// try fails only for what ends the search. The first candidate is the default, which must work.
-func (s *search) try(ctx context.Context, params []string) error {
-	name := strings.Join(params, " ")
-	if s.tried[name] {
-		return nil
-	}
-	s.tried[name] = true
-	first := len(s.Trials) == 0
-	v, err := s.base.With(params...)
-	if err != nil && !first {
-		return nil // an //#exclude line rules it out, so it is no candidate
-	}
-	trial := Trial{Params: params, Variant: v, Err: err}
-	if err == nil {
-		trial.Time, trial.Err = s.bench.measure(ctx, v, s.Best.Time)
-	}
-	switch {
-	case trial.Err == nil:
-		if first {
-			s.Default, s.Best = trial, trial
-		} else if beats(trial, s.Best) {
-			s.Best = trial
-		}
-	case first || ctx.Err() != nil || errors.Is(trial.Err, ErrLost) || errors.Is(trial.Err, ErrClosed):
-		return trial.Err
-	}
-	s.Trials = append(s.Trials, trial)
-	if s.bench.job.Progress != nil {
-		s.bench.job.Progress(trial)
-	}
-	return nil
-}
-
-func beats(a, b Trial) bool { return float64(a.Time)*tuneMargin < float64(b.Time) }
-
-// confirm times the default and the winner again, side by side. The default ran first, on a GPU
-// that may not have reached its clock speed, and the winner may have been lucky.
-func (s *search) confirm(ctx context.Context) (err error) {
-	if slices.Equal(s.Best.Params, s.Default.Params) {
-		return nil
-	}
-	for _, trial := range []*Trial{&s.Default, &s.Best} {
-		if trial.Time, err = s.bench.measure(ctx, trial.Variant, 0); err != nil {
-			return err
-		}
-	}
-	if !beats(s.Best, s.Default) {
-		s.Best = s.Default
-	}
-	return nil
+	result.Default, result.Best = Trial(search.Default), Trial(search.Best)
+	result.NotSaved = d.saveTuning(key, t, &result)
+	return &result, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit/internal/tuning"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -18,9 +19,9 @@ type testBench struct {
 	template *prewgsl.Template
 	job      *TuneJob
 
-	copies  map[*Buffer]*Buffer // by original
-	outputs []*output           // the buffers that the default writes
-	primed  bool                // outputs hold the default's results
+	copies     map[*Buffer]*Buffer // The key is the original.
+	outputs    []*output           // These are the buffers that the default writes.
+	hasDefault bool                // The outputs hold the default's results.
 }
 
 // Each candidate runs from two starting states. The caller's contents suit work in place. Zeros
@@ -35,15 +36,9 @@ const (
 type output struct {
 	name     string
 	original *Buffer
-	views    []typedRange
-	want     [2][]byte // by startState
-	changed  bool      // by the default
-}
-
-// typedRange is a part of a buffer as a kernel sees it.
-type typedRange struct {
-	Range
-	typ *wgsl.Type
+	views    []tuning.View
+	want     [2][]byte // The index is a startState.
+	changed  bool      // The default changes it.
 }
 
 var errNothingWritten = errors.New("the default variant changes no buffer, so wrong candidates can't be told " +
@@ -55,7 +50,7 @@ func (b *testBench) measure(ctx context.Context, v prewgsl.Variant, best time.Du
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = program.Release() }() // fails only if the device is closed
+	defer func() { _ = program.Release() }() // It fails only if the device is closed.
 
 	var once time.Duration
 	for _, state := range []startState{fromContents, fromZeros} {
@@ -71,12 +66,12 @@ func (b *testBench) measure(ctx context.Context, v prewgsl.Variant, best time.Du
 			}
 		}
 	}
-	if !b.primed && !slices.ContainsFunc(b.outputs, func(o *output) bool { return o.changed }) {
+	if !b.hasDefault && !slices.ContainsFunc(b.outputs, func(o *output) bool { return o.changed }) {
 		return 0, errNothingWritten
 	}
-	b.primed = true
+	b.hasDefault = true
 
-	if hopeless := 4*best + timingPass; best > 0 && once > hopeless {
+	if best > 0 && once > 4*best+timingPass {
 		return once, nil
 	}
 	if err := b.reset(ctx, fromContents); err != nil {
@@ -126,8 +121,8 @@ func (b *testBench) redirect(batch *Batch) error {
 		}
 	}
 	for i := range batch.bounds {
-		if standIn := b.copies[batch.bounds[i].buffer]; standIn != nil {
-			batch.bounds[i].buffer = standIn
+		if clone := b.copies[batch.bounds[i].buffer]; clone != nil {
+			batch.bounds[i].buffer = clone
 		}
 	}
 	return nil
@@ -138,20 +133,20 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 		return nil
 	}
 	if b.copies[r.buffer] == nil {
-		standIn, err := b.device.NewBuffer(r.buffer.size)
+		clone, err := b.device.NewBuffer(r.buffer.size)
 		if err != nil {
 			return err
 		}
 		if b.copies == nil {
 			b.copies = map[*Buffer]*Buffer{}
 		}
-		b.copies[r.buffer] = standIn
-		if !b.primed {
+		b.copies[r.buffer] = clone
+		if !b.hasDefault {
 			b.outputs = append(b.outputs, &output{name: name, original: r.buffer})
 		}
 	}
 	for _, o := range b.outputs {
-		if view := (typedRange{r, typ}); o.original == r.buffer && typ != nil && !b.primed && !slices.Contains(o.views, view) {
+		if view := (tuning.View{Offset: r.offset, Size: r.size, Type: typ}); o.original == r.buffer && typ != nil && !b.hasDefault && !slices.Contains(o.views, view) {
 			o.views = append(o.views, view)
 		}
 	}
@@ -161,11 +156,11 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 // reset puts every copy in a starting state, and waits.
 func (b *testBench) reset(ctx context.Context, state startState) error {
 	batch := b.device.Batch()
-	for original, standIn := range b.copies {
+	for original, clone := range b.copies {
 		if state == fromContents {
-			batch.Copy(standIn, original)
+			batch.Copy(clone, original)
 		} else {
-			batch.Fail(Write(standIn, make([]byte, standIn.size)))
+			batch.Fail(Write(clone, make([]byte, clone.size)))
 		}
 	}
 	if err := batch.Submit(); err != nil {
@@ -180,7 +175,7 @@ func (b *testBench) check(ctx context.Context, o *output, state startState) erro
 	switch {
 	case err != nil:
 		return err
-	case !b.primed:
+	case !b.hasDefault:
 		before := make([]byte, len(got))
 		if state == fromContents {
 			err = ReadInto(ctx, o.original, before)
@@ -188,7 +183,7 @@ func (b *testBench) check(ctx context.Context, o *output, state startState) erro
 		o.want[state], o.changed = got, o.changed || !bytes.Equal(got, before)
 		return err
 	case b.job.Same == nil:
-		if at := firstDifference(o.want[state], got, o.views, b.job.Tolerance); at >= 0 {
+		if at := tuning.FirstDifference(o.want[state], got, o.views, b.job.Tolerance); at >= 0 {
 			return fmt.Errorf("%s differs from the default's at byte %d", o.name, at)
 		}
 	case !b.job.Same(o.want[state], got):
@@ -198,7 +193,7 @@ func (b *testBench) check(ctx context.Context, o *output, state startState) erro
 }
 
 func (b *testBench) release() {
-	for _, standIn := range b.copies {
-		_ = standIn.Release() // fails only if the device is closed
+	for _, clone := range b.copies {
+		_ = clone.Release() // It fails only if the device is closed.
 	}
 }

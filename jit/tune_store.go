@@ -2,16 +2,17 @@ package jit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/jit/internal/tuning"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // Bucket is a class of problem sizes that share one tuning. It is comparable.
@@ -45,47 +46,56 @@ func (b Bucket) String() string {
 }
 
 type tunings struct {
-	recent   cache.Memo[tunedKey, prewgsl.Variant]
-	revision atomic.Uint64 // counts calls of Tune, so that a lookup in flight can't hide a new winner
-	own      sync.Map      // this device's winners by stored key, in case the disk didn't take them
+	store  tuning.Store
+	recent cache.Memo[tunedKey, prewgsl.Variant]
+	// revision counts the calls of Tune, so that a lookup under way can't hide a new winner.
+	revision atomic.Uint64
 }
 
 type tunedKey struct {
-	template *prewgsl.Template
-	variant  prewgsl.Key
+	callKey
 	bucket   Bucket
 	revision uint64
 }
 
-// storedTuning is the value of a store entry.
-type storedTuning struct {
-	Version int      `json:"version"`
-	About   string   `json:"about"`
-	Params  []string `json:"params"`
-}
-
-const tuningVersion = 1
-
 // Tuned returns v with the parameters that [Device.Tune] found best for this bucket, in this
-// process or an earlier one, or else v itself. A repeated call allocates nothing.
-func (d *Device) Tuned(t *prewgsl.Template, v prewgsl.Variant, bucket Bucket) prewgsl.Variant {
+// process or an earlier one, or else v itself. Give it the options that Compile will get, since each
+// entry point and each set of overrides has its own winner. A repeated call without options
+// allocates nothing.
+func (d *Device) Tuned(t *prewgsl.Template, v prewgsl.Variant, bucket Bucket, opts ...Option) prewgsl.Variant {
 	if d == nil || t == nil {
 		return v
 	}
 	if v == (prewgsl.Variant{}) {
-		v, _ = t.Variant("") // Compile reports the same error
+		var err error
+		if v, err = t.Variant(""); err != nil {
+			return prewgsl.Variant{} // Compile reports the same error.
+		}
 	}
-	key := tunedKey{t, v.Key(), bucket, d.tunings.revision.Load()}
+	s := gather(opts)
+	key := tunedKey{callKey{t, variantKey{v.Key(), s.digest()}}, bucket, d.tunings.revision.Load()}
 	if tuned, ok := d.tunings.recent.Get(key); ok {
 		return tuned
 	}
-	return d.loadTuned(key, v)
+	return d.loadTuned(key, v, s)
 }
 
-func (d *Device) loadTuned(key tunedKey, v prewgsl.Variant) prewgsl.Variant {
-	ctx := context.Background()
+// loadTuned applies the stored winner, if it is made of values that the template still lists.
+func (d *Device) loadTuned(key tunedKey, v prewgsl.Variant, s settings) prewgsl.Variant {
+	ctx, t := context.Background(), key.template
 	tuned, _ := d.tunings.recent.Do(ctx, key, func() (prewgsl.Variant, error) {
-		if params := d.storedParams(ctx, key, v); params != nil {
+		candidates := slices.Concat(tuning.Candidates(t, v)...)
+		if len(candidates) == 0 {
+			return v, nil
+		}
+		var params []string
+		if stored, err := d.tuningKey(ctx, t, v, key.bucket, s); err == nil {
+			params = d.tunings.store.Load(stored, func() bool {
+				entries, overrides := d.choicesOf(ctx, t, v)
+				return len(entries) == 1 && overrides == 0
+			})
+		}
+		if params != nil && !slices.ContainsFunc(params, func(param string) bool { return !slices.Contains(candidates, param) }) {
 			if tuned, err := v.With(params...); err == nil {
 				return tuned, nil
 			}
@@ -95,52 +105,49 @@ func (d *Device) loadTuned(key tunedKey, v prewgsl.Variant) prewgsl.Variant {
 	return tuned
 }
 
-// storedParams returns nil unless there is a winner, made of values that the template still lists.
-func (d *Device) storedParams(ctx context.Context, key tunedKey, v prewgsl.Variant) []string {
-	if v == (prewgsl.Variant{}) {
-		return nil
-	}
-	candidates := slices.Concat(candidatesOf(key.template, v)...)
-	if len(candidates) == 0 {
-		return nil
-	}
-	name, err := d.tuningKey(ctx, v, key.bucket)
-	if err != nil {
-		return nil
-	}
-	if params, ok := d.tunings.own.Load(name); ok {
-		return params.([]string)
-	}
-	var stored storedTuning
-	data, ok := d.store.Get(name)
-	if !ok || json.Unmarshal(data, &stored) != nil || stored.Version != tuningVersion {
-		return nil
-	}
-	if slices.ContainsFunc(stored.Params, func(param string) bool { return !slices.Contains(candidates, param) }) {
-		return nil
-	}
-	return stored.Params
-}
-
-// tuningKey covers the template's text, the variant, and the device's features and limits.
-func (d *Device) tuningKey(ctx context.Context, v prewgsl.Variant, bucket Bucket) (string, error) {
+// choicesOf returns the compute entry points of a variant and its number of overrides. An invalid
+// variant has none.
+func (d *Device) choicesOf(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant) (entries []string, overrides int) {
 	full, err := d.withDeviceMacros(ctx, v)
 	if err != nil {
-		return "", err
+		return nil, 0
 	}
-	return fmt.Sprintf("tuning %s %s %q %q %q", full.Key(), d.info.Driver, d.info.Adapter, d.info.Version, bucket), nil
+	shader, err := t.Reflect(full)
+	if err != nil {
+		return nil, 0
+	}
+	for _, entry := range shader.EntryPoints {
+		if entry.Stage == reflection.Compute {
+			entries = append(entries, entry.Name)
+		}
+	}
+	return entries, len(shader.Overrides)
 }
 
-func (d *Device) saveTuning(key string, t *prewgsl.Template, bucket Bucket, result *Tuning) error {
-	d.tunings.own.Store(key, slices.Clone(result.Best.Params))
-	d.tunings.revision.Add(1)
-	about := fmt.Sprintf("%s at %s on %s (%s): %s", labelOf(t, result.Default.Variant), bucket,
-		d.info.Adapter, d.info.Driver, result)
-	data, err := json.Marshal(storedTuning{tuningVersion, about, result.Best.Params})
+func (d *Device) tuningKey(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, bucket Bucket, s settings) (tuning.Key, error) {
+	full, err := d.withDeviceMacros(ctx, v)
 	if err != nil {
-		return err
+		return tuning.Key{}, err
 	}
-	return d.store.Put(key, data)
+	if s.entry != "" {
+		if entries, _ := d.choicesOf(ctx, t, v); slices.Equal(entries, []string{s.entry}) {
+			s.entry = "" // Naming the only entry point changes nothing.
+		}
+	}
+	return tuning.Key{
+		Variant: full.Key(), Driver: d.info.Driver, Adapter: d.info.Adapter, Version: d.info.Version,
+		Bucket: bucket.String(), Entry: s.entry, Overrides: s.overrides,
+	}, nil
+}
+
+func (d *Device) saveTuning(key tuning.Key, t *prewgsl.Template, result *Tuning) error {
+	defer d.tunings.revision.Add(1)
+	label := strings.TrimSpace(labelOf(t, result.Default.Variant) + " " + key.Entry)
+	for _, name := range slices.Sorted(maps.Keys(key.Overrides)) {
+		label += fmt.Sprintf(" %s=%v", name, key.Overrides[name])
+	}
+	about := fmt.Sprintf("%s at %s on %s (%s): %s", label, key.Bucket, key.Adapter, key.Driver, result)
+	return d.tunings.store.Save(key, about, result.Best.Params)
 }
 
 // openStore returns a store that holds nothing if there is no folder for one.

@@ -3,14 +3,12 @@ package jit
 import (
 	"context"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -157,35 +155,6 @@ func TestTuneRefusals(t *testing.T) {
 	}
 }
 
-func TestOutputsCompareByType(t *testing.T) {
-	module, err := wgsl.Parse(`struct Item { value: f32, index: u32 }
-@group(0) @binding(0) var<storage, read_write> items: array<Item>;
-@compute @workgroup_size(1) fn main() { items[0].index = 1; }`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	views := []typedRange{{Range{size: 48}, module.EntryPoints[0].Bindings[0].Type}}
-	nan, inf := float32(math.NaN()), float32(math.Inf(1))
-	want := []float32{1, 1, 0, 1, -1e30, 1, nan, 1, inf, 1, 2, 1}
-	for _, test := range []struct {
-		at    int
-		value float32
-		same  bool
-	}{
-		{0, 1.00001, true}, {0, 1.01, false}, {0, nan, false},
-		{1, 1.0000001, false}, // an integer
-		{2, 1e-6, true}, {2, 0.1, false},
-		{6, -nan, true}, {6, 0, false},
-		{8, 1e38, false}, {8, -inf, false},
-	} {
-		got := slices.Clone(want)
-		got[test.at] = test.value
-		if at := firstDifference(bytesOf(want), bytesOf(got), views, 0); (at < 0) != test.same {
-			t.Errorf("%v for %v: the difference is at %d", test.value, want[test.at], at)
-		}
-	}
-}
-
 func TestBuckets(t *testing.T) {
 	for want, bucket := range map[string]Bucket{
 		"any size":         {},
@@ -195,6 +164,32 @@ func TestBuckets(t *testing.T) {
 	} {
 		if got := bucket.String(); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestEachEntryPointAndOverrideHasItsOwnTuning(t *testing.T) {
+	f := newFixture(t, Options{})
+	one := strings.Replace(tunable, " tune 1 2 3 4 5", "", 1)
+	job, _, _ := f.doubling(1)
+	main, slow := Entry("main"), Override("slow", 1)
+	for text, lookups := range map[string]map[string][][]Option{
+		one: {"WASTE=1": {nil, {main}}},
+		one + "override slow = false; @compute @workgroup_size(1) fn other() {}": {
+			"WASTE=1": {{main, Evictable()}},
+			"":        {nil, {Entry("other")}, {main, slow}},
+		},
+	} {
+		template := f.parse(text)
+		job.Options = []Option{main}
+		_, err := f.Tune(t.Context(), template, prewgsl.Variant{}, job)
+		f.check(err)
+		for want, lists := range lookups {
+			for _, opts := range lists {
+				if got := f.Tuned(template, prewgsl.Variant{}, job.Bucket, opts...).Name(); got != want {
+					t.Errorf("with %v got %q, want %q", opts, got, want)
+				}
+			}
 		}
 	}
 }

@@ -73,6 +73,7 @@ type Device interface {
 
 // Errors that a driver wraps, so that callers can tell them apart.
 var (
+	ErrClosed       = errors.New("the device is closed")
 	ErrLost         = errors.New("the device was lost")
 	ErrOutOfMemory  = errors.New("the device is out of memory")
 	ErrNoAdapter    = errors.New("no GPU adapter was found")

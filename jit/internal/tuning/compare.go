@@ -1,4 +1,4 @@
-package jit
+package tuning
 
 import (
 	"bytes"
@@ -12,6 +12,12 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 )
 
+// View is a part of a buffer as a kernel sees it.
+type View struct {
+	Offset, Size int64
+	Type         *wgsl.Type
+}
+
 // floatFormat is a kind of float that outputs may hold.
 type floatFormat struct {
 	size      int
@@ -24,9 +30,9 @@ var (
 	formatF16 = floatFormat{2, 4e-3, func(b []byte) float32 { return float16.Frombits(binary.LittleEndian.Uint16(b)).Float32() }}
 )
 
-// firstDifference returns the offset of the first value that differs too much, or -1.
+// FirstDifference returns the offset of the first value that differs too much, or -1.
 // Floats get some slack, since tiles change the order of sums. The views say where they are.
-func firstDifference(want, got []byte, views []typedRange, tolerance float64) int {
+func FirstDifference(want, got []byte, views []View, tolerance float64) int {
 	if bytes.Equal(want, got) {
 		return -1
 	}
@@ -52,7 +58,7 @@ func firstDifference(want, got []byte, views []typedRange, tolerance float64) in
 
 // typicalFloat is the median size of a sample of the floats that aren't zero. A sum that nearly
 // cancels is off by a share of this, not of itself. A mean would be lost to one mask of -1e30.
-func typicalFloat(data []byte, views []typedRange) float64 {
+func typicalFloat(data []byte, views []View) float64 {
 	const samples = 1024
 	var sizes []float64
 	for at := 0; at < len(data); at += len(data)/samples | 1 {
@@ -70,13 +76,13 @@ func typicalFloat(data []byte, views []typedRange) float64 {
 }
 
 // floatAt returns the format and the start of the float that holds a byte, or nil.
-func floatAt(views []typedRange, at, length int) (*floatFormat, int) {
+func floatAt(views []View, at, length int) (*floatFormat, int) {
 	for _, view := range views {
-		offset := at - int(view.offset)
-		if offset < 0 || offset >= int(view.size) {
+		offset := at - int(view.Offset)
+		if offset < 0 || offset >= int(view.Size) {
 			continue
 		}
-		if format := formatIn(view.typ, offset); format != nil && at-at%format.size+format.size <= length {
+		if format := formatIn(view.Type, offset); format != nil && at-at%format.size+format.size <= length {
 			return format, at - at%format.size
 		}
 	}
