@@ -34,7 +34,11 @@ func TestAxesAndSelect(t *testing.T) {
 		}
 	}
 	requireEqual(t, names, []string{"SUB: op=SUB n=1 WG=8 -D X", "SUB: op=SUB n=2 WG=8 -D X", "MUL: op=MUL n=1 WG=8 -D X"})
-	_, err := template.Select("op=ADDD")
+	v := must(template.Variant("op=ADD n=2 WG=8"))
+	requireEqual(t, must(v.Switch("op=SUB")).Name(), "op=SUB n=2 WG=8")
+	_, err := v.Switch("op=MUL")
+	requireError(t, err, "excluded")
+	_, err = template.Select("op=ADDD")
 	requireError(t, err, "did you mean ADD")
 	_, err = template.Select("op=MUL n=2")
 	requireError(t, err, "no variant is left")

@@ -137,8 +137,20 @@ func (v Variant) Defines() []string {
 // //#exclude line rules the result out.
 func (v Variant) With(defines ...string) (Variant, error) {
 	if v.inner().IsZero() {
-		return v, errors.New("prewgsl: the zero Variant belongs to no template: start from Template.Variant")
+		return v, errZeroVariant
 	}
 	w, err := v.inner().With(defines...)
 	return Variant(w), err
 }
+
+// Switch returns the variant with other values for the axes and params that spec names, as in
+// "type=F16". It fails if an //#exclude line rules the result out.
+func (v Variant) Switch(spec string) (Variant, error) {
+	if v.inner().IsZero() {
+		return v, errZeroVariant
+	}
+	w, err := v.inner().Switch(spec)
+	return Variant(w), err
+}
+
+var errZeroVariant = errors.New("prewgsl: the zero Variant belongs to no template: start from Template.Variant")

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +11,7 @@ import (
 )
 
 func init() {
-	commands = append(commands, newExplainCommand, newDiffCommand, newReportCommand)
+	commands = append(commands, newExplainCommand, newReportCommand)
 }
 
 // printResult writes something that has both a form for readers and one in JSON.
@@ -54,65 +51,6 @@ its caller, and drafts its declarations.`,
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-func newDiffCommand() *cobra.Command {
-	var flags templateFlags
-	var form inspect.Form
-	var context uint16
-	cmd := &cobra.Command{
-		Use:   "diff FILE SPEC SPEC",
-		Short: "Show how the code of two variants differs",
-		Long: `Diff prints a unified diff, or nothing if the code is the same.
-
-The second variant keeps the axes and params that its SPEC leaves out. For a template with no
-axes, each SPEC is a list of macros.`,
-		Example: `  prewgsl diff binary.wgsl 'op=ADD type=F32' alias=INPLACE
-  prewgsl diff undeclared.wgsl OP_ADD 'OP_SUB INPLACE' -D WG_SIZE=64`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 || len(args)+len(flags.variant) != 3 {
-				return errors.New("expected a template file and two variants, each in quotes if it has spaces")
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			t, err := flags.parse(args[0])
-			if err != nil {
-				return err
-			}
-			specs := slices.Concat(flags.variant, args[1:])
-			a, b, err := inspect.Pair(t, specs[0], specs[1], flags.defines)
-			if err != nil {
-				return err
-			}
-			diff, err := inspect.Diff(a, b, form, int(context))
-			if err != nil {
-				return err
-			}
-			if diff == "" {
-				fprintf(cmd.ErrOrStderr(), "the two variants have the same code\n")
-			}
-			return printDiff(cmd.OutOrStdout(), diff)
-		},
-	}
-	flags.registerMacros(cmd)
-	flags.registerVariant(cmd, "a `SPEC`, in place of an argument")
-	registerForm(cmd, &form)
-	cmd.Flags().Uint16VarP(&context, "unified", "U", 3, "show `N` lines around each change")
-	return cmd
-}
-
-func printDiff(w io.Writer, diff string) error {
-	if wantsColour(w) {
-		var painted strings.Builder
-		styles := map[byte]string{'-': "31", '+': "32", '@': "36"}
-		for line := range strings.Lines(diff) {
-			painted.WriteString("\x1b[" + styles[line[0]] + "m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n")
-		}
-		diff = painted.String()
-	}
-	_, err := io.WriteString(w, diff)
-	return err
 }
 
 func newReportCommand() *cobra.Command {

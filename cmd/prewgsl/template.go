@@ -50,18 +50,10 @@ func (f *templateFlags) load(path string) (*prewgsl.Template, prewgsl.Variant, e
 	return t, v, err
 }
 
-// parse reads the template at path, for inspection.
-func (f *templateFlags) parse(path string) (*template.Template, error) {
-	return template.Load(nil, path, f.includeDirs)
-}
-
-// pick is load, for inspection.
+// pick is load, for a command that looks inside the expansion.
 func (f *templateFlags) pick(path string) (template.Variant, error) {
-	t, err := f.parse(path)
-	if err != nil {
-		return template.Variant{}, err
-	}
-	return t.Variant(f.spec(), f.defines...)
+	_, v, err := f.load(path)
+	return template.Variant(v), err
 }
 
 // registerFilter is register for a command that works on many variants.
@@ -72,11 +64,11 @@ func (f *templateFlags) registerFilter(cmd *cobra.Command) {
 
 // selection returns the variants of the template at path that pass the filter.
 func (f *templateFlags) selection(path string) (inspect.Selection, error) {
-	t, err := f.parse(path)
+	t, err := prewgsl.ParseFile(path, f.includeDirs...)
 	if err != nil {
 		return inspect.Selection{}, err
 	}
-	return inspect.Select(t, f.spec(), f.defines)
+	return inspect.Select((*template.Template)(t), f.spec(), f.defines)
 }
 
 func registerForm(cmd *cobra.Command, form *inspect.Form) {

@@ -1,5 +1,5 @@
-// Package inspect looks at a template's variants without a GPU: it lists, checks, explains, compares
-// and reflects on them.
+// Package inspect looks at a template's variants without a GPU: it lists, checks, explains,
+// rewrites and reflects on them. Package prewgsl is the public face of most of it.
 package inspect
 
 import (
