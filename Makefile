@@ -31,7 +31,8 @@ lint: ## Lint the native and the browser builds, and check every variant of our 
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
-	grep -rl --include='*.wgsl' '^//#variant' kernels/shaders internal/bench examples | xargs go run ./cmd/prewgsl check --strict
+	grep -rl --include='*.wgsl' '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
+		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders
 
 cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 go build ./...

@@ -9,6 +9,7 @@ need() { command -v "$1" >/dev/null || packages+=("$2"); }
 need "${CHROMIUM:-chromium}" chromium
 need npm npm
 need g++ g++
+need ninja ninja-build
 need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64-win32
 if [ ${#packages[@]} -gt 0 ]; then
   echo "Installing ${packages[*]}" >&2
