@@ -22,7 +22,7 @@ func summary(result *prewgsl.CheckResult) (lines []string) {
 func TestCheckGivesEachFindingAKind(t *testing.T) {
 	template := must(prewgsl.Parse("t", `//#variant N 1 512 1024
 //#variant mode A B -> MODE_{mode}
-//#varaint typo 1 2
+//#varaint typo A B
 #if MODE_A && MODE_B
 #elif MODE_C
 #endif

@@ -2,6 +2,7 @@ package prewgsl_test
 
 import "testing"
 
+//nolint:misspell // The misspellings are the input.
 func TestMisspeltBranchInDeadCode(t *testing.T) {
 	for written, meant := range map[string]string{
 		"#elf OP == 2": "#elif", "#eilf 1": "#elif", "#lif 1": "#if", "#ELIF 1": "#elif", "#else_if 1": "#elif", "#elsf(1)": "#el",
@@ -35,5 +36,18 @@ func TestDeadCodeSkipsOtherUnknownDirectives(t *testing.T) {
 	const text = "#if 0\n#import a\n#version 450\n#extension b\n#line 1\n#defnie A\n#eror\n#use c\n#endif\nx\n"
 	if got := must(only(text).expand("")).Text; got != "x\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestMisspeltDeclaration(t *testing.T) {
+	for line, meant := range map[string]string{
+		"//#derve op == A -> FAST": "derive", "//#exlude op != A": "exclude", "//#variants op A B -> OP_{op}": "variant",
+		"//#Variant width 2 4": "variant", "//#parma WG 64": "param", "//#parameter WG 64": "param",
+	} {
+		_, err := only(line).expand("")
+		requireError(t, err, ":1:1: error: unknown declaration", "did you mean //#"+meant+"?")
+	}
+	for _, comment := range []string{"//#params are below", "// #derive A == 1 -> B", "//#define A 1", "//#todo a -> b", "//#"} {
+		requireCode(t, only(comment), comment)
 	}
 }

@@ -2,6 +2,8 @@ package prewgsl_test
 
 import (
 	"encoding/json"
+	"io/fs"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -160,3 +162,14 @@ func TestErrorCarriesEarlierWarnings(t *testing.T) {
 	_, err := only("//#variant op A B -> OP_{op}\n#ifndef OP_A\n#error no op\n#endif").expand("")
 	requireError(t, err, "error: no op", "note: main.wgsl:1:1: warning: no value is chosen for op")
 }
+
+func TestFilesEndsAtAFolderThatHoldsItself(t *testing.T) {
+	template := must(prewgsl.ParseFS(endless{fstest.MapFS{"main": {Data: []byte("#if 0\n#include \"a/main\"\n#include \"b/main\"\n#endif")}}}, "main"))
+	_, err := template.Files()
+	requireError(t, err, "limit of 10000 files")
+}
+
+// endless has the same files in every folder, as links to the folder itself would give.
+type endless struct{ fs.FS }
+
+func (e endless) Open(name string) (fs.File, error) { return e.FS.Open(path.Base(name)) }

@@ -105,6 +105,7 @@ func (d *declarer) readFile(f *syntax.File) {
 	for _, remark := range f.DeclarationLines {
 		line, start := f.Text[remark.Start:remark.End], syntax.Place{File: f, Offset: remark.Start}
 		if !syntax.IsDeclaration(line) {
+			requireNoMisspeltDeclaration(start, line)
 			continue
 		}
 		parsed, words, err := f.ParseDeclaration(remark)

@@ -55,19 +55,41 @@ func vetComment(at syntax.Place, comment string, fileCounts bool) *diag.Diagnost
 		}
 		return nil
 	}
-	rest = strings.TrimLeft(rest, " \t")
-	word := rest[:syntax.WordEnd(rest, 0)]
-	meant := word
-	if syntax.DeclarationForm(word) == "" {
-		meant = diag.Nearest(word, syntax.DeclarationKeywords())
-	}
-	if strings.EqualFold(word, "parameter") {
-		meant = "param"
-	}
-	if meant == "" || syntax.KindOf(word) != syntax.Unknown { // #define is near derive, and #include near exclude
+	meant := meantDeclaration(strings.TrimLeft(rest, " \t"))
+	if meant == "" {
 		return nil
 	}
 	return at.Warnf(diagnostic.BadDeclaration, "this is a plain comment, not a declaration (did you mean //#%s?)", meant)
+}
+
+// meantDeclaration returns the keyword that the first word of text is or resembles, or "".
+func meantDeclaration(text string) string {
+	switch word := text[:syntax.WordEnd(text, 0)]; {
+	case syntax.KindOf(word) != syntax.Unknown:
+		return "" // A directive that is commented out can be near a keyword, as include is near exclude.
+	case syntax.DeclarationForm(word) != "":
+		return word
+	case strings.EqualFold(word, "parameter"):
+		return "param"
+	default:
+		return diag.Nearest(word, syntax.DeclarationKeywords())
+	}
+}
+
+// requireNoMisspeltDeclaration refuses a //# line that has an unknown keyword and goes on like a
+// declaration, since ignoring it would silently change the code. A line that could be prose is left
+// for VetDeclarations to warn of.
+func requireNoMisspeltDeclaration(at syntax.Place, line string) {
+	text := strings.TrimPrefix(line, syntax.DeclarationPrefix)
+	meant, end := meantDeclaration(text), syntax.WordEnd(text, 0)
+	if meant == "" || meant == text[:end] {
+		return
+	}
+	isOperator := func(operator string) bool { return strings.Contains(text, operator) }
+	words := strings.Fields(text[end:])
+	if slices.ContainsFunc([]string{"->", "==", "!=", "&&", "||"}, isOperator) || len(words) > 1 && syntax.IsDigit(words[1][0]) {
+		refuse(at, "unknown declaration //#%s (did you mean //#%s?): for a comment, put a space before the #", text[:end], meant)
+	}
 }
 
 func (t *Template) vetTest(test syntax.Test, isMacro func(string) bool) *diag.Diagnostic {

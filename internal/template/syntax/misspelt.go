@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
@@ -98,6 +99,6 @@ func (s *scanner) unbalanced(at Place, format string, args ...any) *diag.Diagnos
 	}
 	n := &s.Nodes[first]
 	cause := Place{s.File, int(n.At)}.Errorf("%s", s.UnknownMessage(n))
-	cause.Notes = []string{symptom.Position.String() + ": " + symptom.Message}
+	cause.Notes = []string{fmt.Sprintf("%s: %s", symptom.Position, symptom.Message)}
 	return cause
 }
