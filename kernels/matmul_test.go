@@ -2,98 +2,11 @@ package kernels
 
 import (
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/prewgsl/prewgsl/jit"
 )
-
-func denseOf(typ Type, shape ...int) *Tensor {
-	l, _ := denseLayout(typ, shape)
-	return &Tensor{layout: l}
-}
-
-func nestOf(typ Type, batch, m, n, k int) nest {
-	return productNest(denseOf(F32, batch, n, m), denseOf(typ, batch, m, k), denseOf(F32, batch, n, k))
-}
-
-func roomyTarget() target {
-	on := target{Limits: jit.DefaultLimits()}
-	on.WorkgroupMemory, on.StorageBindingSize, on.BufferSize = 48<<10, 1<<31, 1<<31
-	return on
-}
-
-func TestProductPlans(t *testing.T) {
-	for _, c := range []struct {
-		name     string
-		n        nest
-		subgroup int
-		want     productPlan
-	}{
-		{"a vector", nestOf(F16, 1, 4096, 1, 14336), 0, productPlan{team: teamShape{1, 4, 256, 2}, slices: 1}},
-		{"tiny matrices", nestOf(F16, 1<<17, 2, 3, 4), 0, productPlan{team: teamShape{3, 1, 1, 1}, slices: 1}},
-		{"one long sum", nestOf(F32, 1, 1, 1, 1<<24), 0, productPlan{team: teamShape{1, 2, 256, 2}, slices: 512}},
-		{"a square", nestOf(F32, 1, 4096, 4096, 4096), 0, productPlan{template: inTiles, tile: tileShape{256, 128, 16, 16, 8}, slices: 1}},
-		{"few columns", nestOf(F16, 1, 4096, 16, 4096), 0, productPlan{template: inTiles, tile: tileShape{64, 16, 32, 4, 4}, slices: 8}},
-		{"as few, quantized", nestOf(Q4_0, 1, 4096, 16, 4096), 0, productPlan{team: teamShape{8, 8, 32, 1}, slices: 1}},
-		{"as few, to be rounded", nestOf(Q4_0, 1, 4096, 16, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 32, 128, 32, 32}, slices: 4}},
-		{"subgroup matrices", nestOf(F16, 1, 4096, 512, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 128, 64, 64, 64}, slices: 1}},
-	} {
-		on := roomyTarget()
-		on.subgroup = c.subgroup
-		if got := planProduct(&c.n, &on); got != c.want {
-			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
-		}
-	}
-}
-
-// Whatever the sizes, a plan stays within the limits, and its template has the variant.
-func TestProductPlansAreSound(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	size := func(bits int) int { return 1 + random.IntN(1<<random.IntN(bits)) }
-	for range 2000 {
-		on := either(random.IntN(2) == 0, roomyTarget(), target{Limits: jit.DefaultLimits()})
-		on.software, on.subgroup = random.IntN(3) == 0, 32*random.IntN(3)
-		typ := []Type{F32, F16, Q8_0, Q4_0}[random.IntN(4)]
-		n := nestOf(typ, size(6), size(13), size(13), size(12)*either(typ.quantized(), blockLength, 1))
-		plan := planProduct(&n, &on)
-		m, columns, k := n.sizes()
-		tile := plan.tile
-		switch length := plan.sliceLength(&n); {
-		case length*plan.slices < k || length*(plan.slices-1) >= k:
-			t.Errorf("%d slices of %d don't make %d", plan.slices, length, k)
-		case plan.slices > 1 && int64(F32.Bytes(plan.slices*n.results())) > on.StorageBindingSize:
-			t.Errorf("the sums of %d slices of %d×%d don't fit a binding", plan.slices, m, columns)
-		case plan.template == inTiles && (F32.Bytes((tile.m+tile.n)*tile.k) > on.WorkgroupMemory || tile.parts() > on.WorkgroupThreads):
-			t.Errorf("the tile %v is over the limits", tile)
-		}
-		template, v, err := plan.variant(&n)
-		if err == nil && random.IntN(10) == 0 {
-			_, err = template.Expand(v)
-		}
-		if err != nil {
-			t.Fatalf("%s %d×%d×%d: %v", typ, m, columns, k, err)
-		}
-	}
-}
-
-func TestABatchThatSharesWeightsBecomesColumns(t *testing.T) {
-	n := productNest(denseOf(F32, 32, 1, 100), denseOf(F16, 8, 100, 64), denseOf(F32, 32, 1, 64))
-	if _, columns, _ := n.sizes(); columns != 4 || n.batch() != 8 {
-		t.Errorf("got %d columns and a batch of %d, want 4 and 8", columns, n.batch())
-	}
-}
-
-func TestRoundedCopiesAreBounded(t *testing.T) {
-	on := roomyTarget()
-	if n := nestOf(Q4_0, 1, 1<<17, 64, 4096); n.overlongRounding(&on.Limits) != axisM {
-		t.Error("1 GiB of rounded weights was not cut by rows")
-	}
-	if n := nestOf(F16, 1, 1<<17, 64, 4096); n.overlongRounding(&on.Limits) != -1 {
-		t.Error("weights that need no copy were cut")
-	}
-}
 
 func TestMulMatOfAVector(t *testing.T) {
 	dev := openDevice(t)

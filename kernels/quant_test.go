@@ -8,6 +8,8 @@ import (
 	"testing"
 )
 
+const blockLength = 32
+
 func TestBlockLayouts(t *testing.T) {
 	values := make([]float32, blockLength)
 	values[0], values[1], values[2], values[16] = 127, 2.5, -2.5, -63.5
@@ -74,5 +76,27 @@ func TestQuantizedViewsAreWrittenAndRead(t *testing.T) {
 			expectFloats(t, view, decoded...)
 		}
 		expectMessage(t, whole.Strided(columns, []int{rows, columns}, []int{columns, 1}).Err(), "reaches element")
+	}
+}
+
+// The bytes are those of ggml's quantize_row_q8_0_ref and quantize_row_q4_0_ref. Dividing by the
+// scale, or fusing the product with the sum that rounds it, gives others.
+func TestQuantizeRoundsAsGGMLDoes(t *testing.T) {
+	negativeZero := float32(math.Copysign(0, -1))
+	for _, c := range []struct {
+		typ    Type
+		values []float32
+		want   []byte
+	}{
+		{Q8_0, []float32{18, -9}, []byte{0x89, 0x30, 0x7f, 0xc0}},
+		{Q4_0, []float32{112, 77}, []byte{0x00, 0xcb, 0x80, 0x82}},
+		{Q4_0, []float32{48, 27}, []byte{0x00, 0xc6, 0x80, 0x84}},
+		{Q4_0, []float32{negativeZero, 0}, []byte{0x00, 0x80, 0x88, 0x88}},
+		{Q4_0, []float32{1e-40, 0}, []byte{0x00, 0x80, 0x00, 0x00}},
+	} {
+		got, err := Quantize(c.typ, append(c.values, make([]float32, blockLength-len(c.values))...))
+		if err != nil || !bytes.HasPrefix(got, c.want) {
+			t.Errorf("%v as %s is % x (%v), want % x first", c.values, c.typ, got, err, c.want)
+		}
 	}
 }

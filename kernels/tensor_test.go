@@ -31,8 +31,11 @@ func openWithin(t testing.TB, limits jit.Limits) *jit.Device {
 // counting returns a tensor that holds 0, 1, 2 and so on.
 func counting(t testing.TB, dev *jit.Device, typ Type, shape ...int) Tensor {
 	t.Helper()
-	l, _ := denseLayout(typ, shape)
-	values := make([]float32, l.count())
+	count := 1
+	for _, size := range shape {
+		count *= size
+	}
+	values := make([]float32, count)
 	for i := range values {
 		values[i] = float32(i)
 	}

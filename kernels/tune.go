@@ -7,54 +7,14 @@ import (
 	"math/rand/v2"
 
 	"github.com/prewgsl/prewgsl/jit"
-	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/kernels/internal/matmul"
 )
-
-// trial stands in for the stored winner of one launch of a product: the first that it meets.
-type trial struct {
-	template *prewgsl.Template
-	planned  prewgsl.Variant
-	bucket   jit.Bucket
-
-	candidate prewgsl.Variant
-	kernel    *jit.Kernel
-}
-
-func (t *trial) claims(template *prewgsl.Template, planned prewgsl.Variant, bucket jit.Bucket) bool {
-	if t.template == nil {
-		*t = trial{template: template, planned: planned, bucket: bucket, candidate: planned}
-	}
-	return t.template == template && t.planned.Key() == planned.Key() && t.bucket == bucket
-}
 
 // TuneMulMat times other tile sizes for [MulMat] of these tensors, and stores the fastest.
 // Products of the same types and of similar sizes then use it, in later runs too.
 // The inputs should hold real data. No tensor changes. progress may be nil.
 func TuneMulMat(ctx context.Context, dst, weights, x Tensor, progress func(jit.Trial)) (*jit.Tuning, error) {
-	if err := dst.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", OpMulMat, err)
-	}
-	var t trial
-	record := func(b *jit.Batch) {
-		p := product{batch: b, rounding: roundIfLarge, trial: &t}
-		p.mulMat(dst, weights, x)
-	}
-	dev := dst.buffer.Device()
-	unsent := dev.Batch()
-	if record(unsent); unsent.Err() != nil {
-		return nil, unsent.Err()
-	}
-	if t.template == nil {
-		return nil, errors.New("an empty product has nothing to tune")
-	}
-	return dev.Tune(ctx, t.template, t.planned, jit.TuneJob{
-		Bucket:   t.bucket,
-		Progress: progress,
-		Launch: func(b *jit.Batch, k *jit.Kernel, v prewgsl.Variant) {
-			t.kernel, t.candidate = k, v
-			record(b)
-		},
-	})
+	return product(dst, weights, x, matmul.RoundIfLarge).Tune(ctx, progress)
 }
 
 // Tune runs [TuneMulMat] on the products of a typical language model: each type of weights,
@@ -95,3 +55,6 @@ func tuneSquare(ctx context.Context, dev *jit.Device, typ Type, values []float32
 	}
 	return TuneMulMat(ctx, dst, weights, x, nil)
 }
+
+// discard releases a temporary tensor. That fails only if the device closed, which freed it.
+func (t Tensor) discard() { _ = t.Release() }

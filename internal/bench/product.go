@@ -35,7 +35,7 @@ func (s *Session) naive(op kernels.Op, params *productParams, dst, a, b kernels.
 
 // anyTensor is tensor for quantized types too.
 func (s *Session) anyTensor(typ kernels.Type, shape ...int) kernels.Tensor {
-	if typ != q8 && typ != q4 {
+	if typ.BlockLength() == 1 {
 		return s.tensor(typ, shape...)
 	}
 	t, err := kernels.New(s.dev, typ, shape...)

@@ -22,7 +22,7 @@ const (
 	guardLength = 3 * blockLength
 )
 
-func quantized(typ kernels.Type) bool { return typ == q8 || typ == q4 }
+func quantized(typ kernels.Type) bool { return typ.BlockLength() > 1 }
 
 // stored is a tensor of any type with the host's copy of its buffer, in ggml's layout if quantized.
 type stored struct {
@@ -120,11 +120,13 @@ func encodeBlock(typ kernels.Type, block []byte, values []float64) {
 	}
 	clear(block)
 	encode(f16, block, float64(scale))
+	var reciprocal float32
+	if scale != 0 {
+		reciprocal = 1 / scale
+	}
 	for i, value := range values {
-		var steps float32
-		if scale != 0 {
-			steps = float32(value) / scale
-		}
+		// The outer conversion keeps the product from being fused with a sum.
+		steps := float32(float32(value) * reciprocal)
 		if typ == q8 {
 			block[2+i] = byte(int8(math.Round(float64(steps))))
 		} else {

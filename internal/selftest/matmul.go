@@ -9,7 +9,7 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-func init() { suites = append(suites, productCases, productFaults, randomProducts) }
+func init() { suites = append(suites, productCases, productPitfalls, randomProducts) }
 
 // The most normalised mean squared error, when the inputs are used as stored and when they are rounded to f16.
 const (
@@ -288,49 +288,49 @@ func summedProducts(r *rig) {
 	r.expect(total, want, within(exactError))
 }
 
-func productFaults() []Case {
-	fault := func(name string, strict func(*jit.Options), build func(r *rig)) Case {
-		return Case{Op: kernels.OpMulMat, Name: "fault=" + name, strict: strict, build: build}
+func productPitfalls() []Case {
+	pitfall := func(name string, strict func(*jit.Options), build func(r *rig)) Case {
+		return Case{Op: kernels.OpMulMat, Name: "pitfall=" + name, strict: strict, build: build}
 	}
 	longBatch := func(r *rig) { r.mulMat(r.anyInput(f32, dims(1, 1, 65537)), r.anyInput(f32, dims(1, 1, 65537))) }
 	constant := func(r *rig, typ kernels.Type, n ne, value float64) stored {
 		return r.plain(r.input(typ, n, value, value))
 	}
 	return []Case{
-		fault("surplus_workgroups", nil, longBatch),
-		fault("surplus_workgroups,folded", func(o *jit.Options) { o.Limits.WorkgroupsPerAxis = 30 }, func(r *rig) {
+		pitfall("surplus_workgroups", nil, longBatch),
+		pitfall("surplus_workgroups,folded", func(o *jit.Options) { o.Limits.WorkgroupsPerAxis = 30 }, func(r *rig) {
 			longBatch(r)
 			r.mulMat(r.anyInput(f16, dims(32, 64, 31)), r.anyInput(f32, dims(32, 64, 31)))
 		}),
-		fault("half_precision_sums", nil, func(r *rig) {
+		pitfall("half_precision_sums", nil, func(r *rig) {
 			dst := r.output(f32, dims(16, 16))
 			kernels.MulMat(r.batch, dst, constant(r, f16, dims(4, 16), 200).Tensor, constant(r, f32, dims(4, 16), 100).Tensor)
 			r.expect(dst, slices.Repeat([]float64{80000}, 256), nil)
 			r.mulMat(constant(r, f16, dims(256, 256), 200), constant(r, f32, dims(256, 256), 100))
 		}),
-		fault("beyond_f16", nil, func(r *rig) {
+		pitfall("beyond_f16", nil, func(r *rig) {
 			for _, size := range []float64{1e5, 1e30, 1e-30} {
 				r.mulMat(r.anyInput(f16, dims(256, 256)), r.plain(r.input(f32, dims(256, 256), -size, size)))
 				r.mulMat(r.plain(r.input(f32, dims(256, 256), -size, size)), r.anyInput(f32, dims(256, 256)))
 			}
 		}),
-		fault("spread_over_a_permuted_batch", nil, func(r *rig) {
+		pitfall("spread_over_a_permuted_batch", nil, func(r *rig) {
 			x := r.anyInput(f32, dims(1024, 4, 4))
 			r.mulMat(r.anyInput(q4, dims(1024, 4096)), x.viewed(permuted(x.Tensor, p0213)))
 		}),
-		fault("small_workgroups", func(o *jit.Options) { o.Limits.WorkgroupThreads = 64 }, func(r *rig) {
+		pitfall("small_workgroups", func(o *jit.Options) { o.Limits.WorkgroupThreads = 64 }, func(r *rig) {
 			r.mulMat(r.anyInput(q4, dims(192, 256)), r.anyInput(f32, dims(192, 12)))
 		}),
-		fault("empty_tensor", nil, func(r *rig) {
+		pitfall("empty_tensor", nil, func(r *rig) {
 			r.mulMat(r.anyInput(f32, dims(0, 5)), r.anyInput(f32, dims(0, 3)))
 			r.mulMat(r.anyInput(q4, dims(32, 0)), r.anyInput(f32, dims(32, 3)))
 			r.mulMat(r.anyInput(f16, dims(4, 2)), r.anyInput(f32, dims(4, 0)))
 		}),
-		fault("aliased_operands", nil, func(r *rig) {
+		pitfall("aliased_operands", nil, func(r *rig) {
 			x := r.anyInput(f32, dims(40, 40))
 			r.mulMatInto(kernels.MulMat, exactError, x.Tensor, x, x)
 		}),
-		fault("over_the_binding_limit", func(o *jit.Options) { o.Limits.StorageBindingSize = 1000 }, func(r *rig) {
+		pitfall("over_the_binding_limit", func(o *jit.Options) { o.Limits.StorageBindingSize = 1000 }, func(r *rig) {
 			r.mulMat(r.anyInput(f32, dims(700, 3)), r.anyInput(f32, dims(700, 2)))
 			r.mulMat(r.anyInput(q8, dims(2080, 3)), r.anyInput(f32, dims(2080, 1)))
 		}),

@@ -9,7 +9,7 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-func init() { suites = append(suites, getRowsCases, setRowsCases, blockCopyCases, rowFaults) }
+func init() { suites = append(suites, getRowsCases, setRowsCases, rowPitfalls) }
 
 const i64 = kernels.I64
 
@@ -190,7 +190,36 @@ func setRowsCases() []Case {
 			}
 		}
 	}
-	return append(cases, seeded(kernels.OpSetRows, 30, func(r *rig) { randomRows(r, true) })...)
+	return append(append(cases, repeatedIndexCases()...), seeded(kernels.OpSetRows, 30, func(r *rig) { randomRows(r, true) })...)
+}
+
+// repeatedIndexCases send many rows to a few places, where the last of them has to win.
+func repeatedIndexCases() []Case {
+	var cases []Case
+	for _, c := range []struct {
+		to, index               kernels.Type
+		length, tableRows, rows int
+		bindingSize             int64
+	}{
+		{f32, i32, 1, 3, 5000, 0},
+		{f16, i64, 33, 40, 300, 0},
+		{q8, i32, 96, 7, 200, 0},
+		{f16, i32, 1, 900, 700, 1000},
+	} {
+		cases = append(cases, Case{
+			Op:     kernels.OpSetRows,
+			Name:   fmt.Sprintf("repeated_indices,type_dst=%s,type_idx=%s,ne=%s,r=%d", c.to, c.index, dims(c.length, c.tableRows, 2), c.rows),
+			strict: func(o *jit.Options) { o.Limits.StorageBindingSize = c.bindingSize },
+			build: func(r *rig) {
+				// The second time, the kernel's scratch memory holds what the first left there.
+				for range 2 {
+					table, src := r.anyInput(c.to, dims(c.length, c.tableRows, 2)), r.anyInput(f32, dims(c.length, c.rows, 2))
+					r.setRows(table, src, r.indices(c.index, []int{2, c.rows}, c.tableRows, false))
+				}
+			},
+		})
+	}
+	return cases
 }
 
 func randomRows(r *rig, set bool) {
@@ -208,30 +237,12 @@ func randomRows(r *rig, set bool) {
 	home := r.anyInput(rowType, dims(arenaLength))
 	moved := home.viewed(r.randomView(home.Tensor, slices.Concat(batch, []int{rows, length})))
 	table := r.randomPlace(tableType, slices.Concat(tableBatch, []int{tableRows, length}), home)
-	indices := r.indices(pick(r.random, i32, i64), slices.Concat(indexBatch, []int{rows}), tableRows, set)
+	indices := r.indices(pick(r.random, i32, i64), slices.Concat(indexBatch, []int{rows}), tableRows, false)
 	if set {
 		r.setRows(table, moved, indices)
 	} else {
 		r.getRows(moved, table, indices)
 	}
-}
-
-func blockCopyCases() []Case {
-	var cases []Case
-	for _, typ := range []kernels.Type{q4, q8} {
-		for _, types := range [][2]kernels.Type{{f32, typ}, {typ, f32}, {typ, f16}, {typ, typ}} {
-			name := fmt.Sprintf("type_src=%s,type_dst=%s,ne=[96,2,3,4],permute_src=%s", types[0], types[1], p0213)
-			cases = append(cases, Case{Op: kernels.OpCopy, Name: name, build: func(r *rig) {
-				src, dst := r.anyInput(types[0], dims(96, 2, 3, 4)), r.anyInput(types[1], dims(96, 3, 2, 4))
-				src = src.viewed(permuted(src.Tensor, p0213))
-				if kernels.Copy(r.batch, dst.Tensor, src.Tensor); r.batch.Err() == nil {
-					mover := newRowMover(dst, src)
-					eachIndex(dst.Shape()[:3], func(index []int) { mover.move(index, index) })
-				}
-			}})
-		}
-	}
-	return cases
 }
 
 // expectBadIndex submits the batch, after which one wait has to report an index out of range.
@@ -246,13 +257,13 @@ func (r *rig) expectBadIndex() {
 	}
 }
 
-func rowFaults() []Case {
+func rowPitfalls() []Case {
 	var cases []Case
 	for _, bad := range []struct {
 		typ   kernels.Type
 		index float64
 	}{{i32, 5}, {i32, -1}, {i64, -1}, {i64, 1<<32 + 1}} {
-		name := fmt.Sprintf("fault=index_out_of_range,type_idx=%s,index=%.0f", bad.typ, bad.index)
+		name := fmt.Sprintf("pitfall=index_out_of_range,type_idx=%s,index=%.0f", bad.typ, bad.index)
 		cases = append(cases,
 			Case{Op: kernels.OpGetRows, Name: name, build: func(r *rig) {
 				r.getRows(r.plain(r.output(f32, dims(32, 3))), r.anyInput(q4, dims(32, 5)), r.literal(bad.typ, 4, bad.index, 0).Reshape(3))
@@ -264,24 +275,24 @@ func rowFaults() []Case {
 			}})
 	}
 	return append(cases,
-		Case{Op: kernels.OpGetRows, Name: "fault=empty_table", build: func(r *rig) {
+		Case{Op: kernels.OpGetRows, Name: "pitfall=empty_table", build: func(r *rig) {
 			r.getRows(r.plain(r.output(f32, dims(4, 1))), r.anyInput(f32, dims(4, 0)), r.literal(i32, 0).Reshape(1))
 			r.expectBadIndex()
 		}},
-		Case{Op: kernels.OpGetRows, Name: "fault=odd_stride", build: func(r *rig) {
+		Case{Op: kernels.OpGetRows, Name: "pitfall=odd_stride", build: func(r *rig) {
 			table, dst := r.literal(f32, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9).Strided(0, []int{2, 4}, []int{5, 1}), r.output(f32, dims(4))
 			kernels.GetRows(r.batch, dst, table, r.literal(i32, 1))
 			r.expect(dst, []float64{5, 6, 7, 8}, nil)
 		}},
-		Case{Op: kernels.OpGetRows, Name: "fault=aliased_operands", build: func(r *rig) {
+		Case{Op: kernels.OpGetRows, Name: "pitfall=aliased_operands", build: func(r *rig) {
 			all := r.plain(r.literal(i32, 2, 0, 3, 1).Reshape(4, 1))
 			r.getRows(all, all, all.Reshape(4))
 		}},
-		Case{Op: kernels.OpSetRows, Name: "fault=empty_tensor", build: func(r *rig) {
+		Case{Op: kernels.OpSetRows, Name: "pitfall=empty_tensor", build: func(r *rig) {
 			r.setRows(r.anyInput(f32, dims(4, 3)), r.anyInput(f32, dims(4, 0)), r.literal(i64).Reshape(0))
 		}},
 		Case{
-			Op: kernels.OpSetRows, Name: "fault=over_the_binding_limit",
+			Op: kernels.OpSetRows, Name: "pitfall=over_the_binding_limit",
 			strict: func(o *jit.Options) { o.Limits.StorageBindingSize = 1000 },
 			build: func(r *rig) {
 				r.setRows(r.anyInput(q4, dims(2080, 9)), r.anyInput(f32, dims(2080, 3)), r.indices(i64, []int{3}, 9, true))

@@ -1,5 +1,5 @@
 // Bindings of INPUTS inputs, and loads of four elements of a row. Rows run along axis 0.
-// The includer defines IN0_TYPE and IN1_TYPE, of which the first may be quantized, and:
+// The includer defines INK_TYPE for each input K, which may be quantized, and:
 //
 //   LOAD       VECTOR  rows are contiguous, aligned, and a whole number of quads long
 //              GATHER  any strides
@@ -9,8 +9,8 @@
 // A load has two steps, so that a kernel can work while memory answers: fetchK gets the bits, or
 // zeros from end on, and unpackK, given the same place, turns them into values.
 #pragma once
-#include "blocks.wgsl"
 #include "space.wgsl"
+#include "blocks.wgsl"
 #include "packing.wgsl"
 
 #ifndef SPACING
@@ -40,30 +40,12 @@ alias Values##K = vec4<f32>;
 
 #if IS_QUANTIZED(IN##K##_TYPE)
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec4<u32>>;
-#define IN_CHUNKS BLOCK_CHUNKS(IN0_TYPE)
-alias Bits##K = vec2<u32>;
-
-fn fetch_scale(block: u32) -> u32 {
-    return in0[params.lead.y + scale_chunk(block, IN_CHUNKS##u)][scale_word(block)];
-}
-
-fn first_chunk(block: u32) -> u32 { return params.lead.y + value_chunk(block, IN_CHUNKS##u); }
 
 fn fetch##K(row: u32, k: u32, end: u32) -> Bits##K {
     if (!BEFORE(k, end)) {
-        return vec2(0u);
+        return Bits##K();
     }
-    let block = row / 32u + k / 32u;
-    return vec2(in0[first_chunk(block) + k / 16u % IN_CHUNKS##u][k / 4u % 4u], fetch_scale(block));
-}
-
-fn unpack##K(bits: Bits##K, row: u32, k: u32) -> Values##K {
-    let scale = scale_in(bits.y, row / 32u + k / 32u);
-#if IN0_TYPE == Q8_0
-    return signed_bytes(bits.x) * scale;
-#else
-    return nibbles(bits.x >> (k / 16u % 2u * 4u), 0u) * scale;
-#endif
+    return fetch_quad##K(row, k);
 }
 #elif LOAD == VECTOR
 alias Bits##K = QUAD_OF(IN##K##_TYPE);

@@ -1,5 +1,6 @@
-// Where the elements of a product or of a move of rows lie. Each vector has the destination in x
-// and the two inputs in y and z. Addresses count elements from the start of a binding.
+// An iteration space with up to two inputs, as launch.Bind describes it. Each vector has the
+// destination in x and the inputs in y and z.
+// Addresses count elements from the start of a binding.
 #pragma once
 
 struct Params {

@@ -4,7 +4,7 @@
 //
 //#variant from F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={from}
 //#variant load VECTOR GATHER          -> LOAD={load}
-//#exclude load == GATHER && (from == Q8_0 || from == Q4_0)
+//#exclude load == GATHER && from != F32 && from != F16 && from != BF16
 #define INPUTS 1
 #define WG_SIZE 256u
 #include "prewgsl/grid.wgsl"
@@ -45,10 +45,10 @@ fn main(
     }
     workgroupBarrier();
 #if IS_QUANTIZED(IN0_TYPE)
-    // No value is over 2^7 times its block's scale.
+    const BLOCK = BLOCK_LENGTH(IN0_TYPE)##u;
     var seen = vec4(0u);
-    for (var block = place.y / 32u + thread; block < (place.y + length) / 32u; block += WG_SIZE) {
-        seen = max(seen, finite_exponents(vec4(scale_in(fetch_scale(block), block) * 128.0)));
+    for (var block = place.y / BLOCK + thread; block < (place.y + length) / BLOCK; block += WG_SIZE) {
+        seen = max(seen, finite_exponents(vec4(bound0(block))));
     }
 #else
     var seen = vec4(0u);

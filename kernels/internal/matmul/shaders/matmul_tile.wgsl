@@ -9,7 +9,7 @@
 //#variant load    VECTOR GATHER          -> LOAD={load}
 //#variant store   VECTOR SCATTER         -> STORE={store}
 //#variant steps   RAGGED WHOLE           -> STEPS={steps}
-//#exclude (load == GATHER || steps == RAGGED) && (weights == Q8_0 || weights == Q4_0)
+//#exclude (load == GATHER || steps == RAGGED) && weights != F32 && weights != F16 && weights != BF16
 //#param   TILE_M PLANNED_TILE_M tune 64 128 256
 //#param   TILE_N PLANNED_TILE_N tune 64 128 256
 //#param   TILE_K PLANNED_TILE_K tune 8 16 32

@@ -8,8 +8,8 @@
 //#variant x       F32 F16 BF16 NONE      -> IN1_TYPE={x}
 //#variant load    VECTOR GATHER ACROSS   -> LOAD={load}
 //#variant blocks  (ANYWHERE) IN_STEP     -> {blocks}
-//#exclude blocks == IN_STEP && weights != Q8_0 && weights != Q4_0
-//#exclude load != VECTOR && (weights == Q8_0 || weights == Q4_0)
+//#exclude blocks == IN_STEP && (weights == F32 || weights == F16 || weights == BF16)
+//#exclude load != VECTOR && weights != F32 && weights != F16 && weights != BF16
 //#exclude x == NONE && (weights != F32 || load != ACROSS)
 //#param   COLUMNS 1
 //#param   ROWS    PLANNED_ROWS   tune 2 4 8
@@ -18,7 +18,7 @@
 //#param   PLANNED_ROWS   4
 //#param   PLANNED_LANES  64
 //#param   PLANNED_UNROLL 1
-//#exclude UNROLL > 1 && (weights == Q8_0 || weights == Q4_0)
+//#exclude UNROLL > 1 && weights != F32 && weights != F16 && weights != BF16
 
 #if LANES > 128
 #define WG_SIZE LANES
@@ -40,9 +40,10 @@
 
 #define TEAMS (WG_SIZE##u / LANES##u)
 
-// A piece is the terms that a lane takes at once: a quad, or 16 bytes of a block.
+// A piece is the terms that a lane takes at once: a quad, or as much of a block as its format says.
 #if IS_QUANTIZED(IN0_TYPE)
-#define PIECE (32u / IN_CHUNKS##u)
+#define PIECE PIECE_LENGTH(IN0_TYPE)##u
+#define BLOCK BLOCK_LENGTH(IN0_TYPE)##u
 #else
 #define PIECE 4u
 #endif
@@ -52,29 +53,6 @@
 fn add_products(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
-
-#if IS_QUANTIZED(IN0_TYPE)
-// The pieces of x that neighbouring lanes read are 64 or 128 bytes apart, and so in the same banks
-// of the cache. So each lane takes its piece's quads in its own order: quad Q ^ order in turn Q.
-// With one column, the reordering of q4_0 costs as much as it saves.
-#if IN0_TYPE == Q8_0
-#define ORDERS 2u
-#elif COLUMNS > 1
-#define ORDERS 6u
-#else
-#define ORDERS 0u
-#endif
-
-fn in_order(piece: vec4<u32>, order: u32) -> vec4<u32> { return select(piece, piece.zwxy, (order & 2u) != 0u); }
-
-fn quad_of_piece(ordered: vec4<u32>, turn: u32, order: u32) -> vec4<f32> {
-#if IN0_TYPE == Q8_0
-    return signed_bytes(ordered[turn]);
-#else
-    return nibbles(ordered[turn % 4u], (turn ^ order) & 4u);
-#endif
-}
-#endif
 
 @compute @workgroup_size(WG_SIZE)
 fn main(
@@ -114,19 +92,20 @@ fn main(
     let start = part.start + lane;
 #endif
 #if IS_QUANTIZED(IN0_TYPE)
-    let order = (lane / IN_CHUNKS##u) & ORDERS;
+    // The pieces of x that neighbouring lanes read are a multiple of 64 bytes apart, and so in the same
+    // banks of the cache. So each lane takes its piece's quads in its own order: quad Q ^ order in turn Q.
+    let order = piece_order0(lane, COLUMNS##u);
     for (var k = start; k < part.end; k += LANES##u * PIECE) {
 #for R in 0..ROWS
 #ifdef IN_STEP
         // All rows start at the same block of a group, so they share most of the address.
-        let block##R = row0 / 32u % 8u + k / 32u;
-        let base##R = params.lead.y + scale_chunk(row##R / 32u, IN_CHUNKS##u);
+        let block##R = row0 / BLOCK % 8u + k / BLOCK;
+        let base##R = params.lead.y + scale_chunk(row##R / BLOCK, BLOCK_CHUNKS(IN0_TYPE)##u);
 #else
-        let block##R = row##R / 32u + k / 32u;
+        let block##R = row##R / BLOCK + k / BLOCK;
         let base##R = params.lead.y;
 #endif
-        let piece##R = in_order(in0[base##R + (value_chunk(block##R, IN_CHUNKS##u) + k / PIECE % IN_CHUNKS##u)], order);
-        let scale##R = in0[base##R + scale_chunk(block##R, IN_CHUNKS##u)][scale_word(block##R)];
+        let piece##R = fetch_piece0(base##R, block##R, k, order);
 #for C in 0..COLUMNS
         var unscaled##R##_##C = 0.0;
 #endfor
@@ -137,7 +116,7 @@ fn main(
             let x##C = DECODE(IN1_TYPE)(in1[column##C / 4u + k / 4u + (Q##u ^ order)]);
 #endfor
 #for R in 0..ROWS
-            let weights##R = quad_of_piece(piece##R, Q##u, order);
+            let weights##R = quad_of_piece0(piece##R, Q##u, order);
 #for C in 0..COLUMNS
             unscaled##R##_##C = add_products(unscaled##R##_##C, weights##R, x##C);
 #endfor
@@ -146,7 +125,7 @@ fn main(
 #endfor
 #for R in 0..ROWS
 #for C in 0..COLUMNS
-        sum##R##_##C += unscaled##R##_##C * scale_in(scale##R, block##R);
+        sum##R##_##C += unscaled##R##_##C * scale_of_piece0(piece##R);
 #endfor
 #endfor
     }

@@ -1,25 +1,29 @@
 // Moves rows from in0 to dst, converting them. With GET the indices choose rows of in0, and with
 // SET rows of dst. Axis 0 runs along a row, axis 1 down the table, and the rest over the indices.
 //
-// A thread moves a quad, or two if the destination is quantized.
+// A thread moves a quad, or a quarter of a block if the destination is quantized.
+// REPEATING indices may name a row twice. repeats.wgsl has then marked all but the last of them.
+// It has also reported any that is out of range, so that this kernel needs only four bindings.
 //
 //#variant mode  GET SET COPY                    -> MODE={mode}
 //#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
 //#variant to    F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> DST_TYPE={to}
 //#variant load  VECTOR GATHER                   -> LOAD={load}
 //#variant index (I32) I64                       -> INDEX_{index}
+//#variant indices (DISTINCT) REPEATING          -> INDICES={indices}
+//#exclude indices == REPEATING && mode != SET
 //#exclude mode == COPY && index == I64
 //#exclude from != to && (from == I32 || from == I16 || to == I32 || to == I16)
-//#exclude from != to && (from == Q8_0 || from == Q4_0) && (to == Q8_0 || to == Q4_0)
+//#exclude from != to && from != F32 && from != F16 && from != BF16 && to != F32 && to != F16 && to != BF16
 //#param   INDEX_ACCESS read
 #define WG_SIZE 256
 #define INPUTS 1
+#define QUANTIZING (IS_QUANTIZED(DST_TYPE) && !IS_QUANTIZED(IN0_TYPE))
 #include "prewgsl/grid.wgsl"
 #include "quads.wgsl"
 
 #if MODE != COPY
-@group(0) @binding(3) var<storage, INDEX_ACCESS> in1: array<u32>;
-@group(0) @binding(4) var<storage, read_write> fault: atomic<u32>;
+#include "include/indices.wgsl"
 #endif
 
 #if LOAD == VECTOR && !IS_QUANTIZED(DST_TYPE)
@@ -37,8 +41,8 @@ fn store_half(word: u32, half: u32, bits: u32) {
 #endif
 
 #if IS_QUANTIZED(DST_TYPE)
-#define PIECE 8u
-#include "include/quantize.wgsl"
+#define PIECE (BLOCK_LENGTH(DST_TYPE)##u / 4u)
+#include "include/store_blocks.wgsl"
 #else
 #define PIECE 4u
 
@@ -64,25 +68,36 @@ fn move_piece(place: vec3<u32>, k: u32, local: u32, wanted: bool) {
 }
 #endif
 
-// Moves a place to its row of the table, and says whether this launch has that row.
-fn follow_index(place: ptr<function, vec3<u32>>) -> bool {
+#if INDICES == REPEATING
+@group(0) @binding(5) var<storage, read> repeats: array<u32>;
+
+// Reports whether a later index equals this one, given its mark. Most marks are whatever the memory held.
+fn is_repeated(index: u32, at: u32, number: u32, mark: u32) -> bool {
+    return mark - 1u < INDEX_COUNT && number % INDEX_COUNT + mark < INDEX_COUNT && index_at(at + mark * INDEX_STRIDE) == index;
+}
+#endif
+
+// Moves a place to its row of the table, and says whether this launch is to move that row.
+// number counts the launch's indices.
+fn follow_index(place: ptr<function, vec3<u32>>, number: u32) -> bool {
 #if MODE == COPY
     return true;
 #else
-    // A negative index is a large one here.
-    let index = in1[(*place).z];
-#ifdef INDEX_I64
-    let high = in1[(*place).z + 1u];
+    let index = index_at((*place).z);
+#if INDICES == REPEATING
+    let repeated = is_repeated(index, (*place).z, number, repeats[number]);
 #else
-    let high = 0u;
+    let repeated = false;
 #endif
-    if (index >= params.table_rows || high != 0u) {
+    if (index >= params.table_rows) {
+#if INDICES == DISTINCT
         atomicStore(&fault, 1u);
+#endif
         return false;
     }
     let row = index - params.first_row;
     *place += row * STRIDES(1);
-    return row < AXIS_SIZE(1);
+    return row < AXIS_SIZE(1) && !repeated;
 #endif
 }
 
@@ -95,7 +110,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     // A thread with nothing to move stays for the barrier of quantizing.
     var wanted = thread < params.count;
     if (wanted) {
-        wanted = follow_index(&place);
+        wanted = follow_index(&place, rest);
     }
     move_piece(place, k, thread % WG_SIZE##u, wanted);
 }

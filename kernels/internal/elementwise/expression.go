@@ -1,0 +1,139 @@
+package elementwise
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/prewgsl/prewgsl/internal/expr"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
+	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+)
+
+var expressionKind = &operation.Kind{Name: "expression"}
+
+// Expression is dst = a graph of element-wise operations and row reductions.
+// Input i is the graph's operand Graph.Tensors[i].
+type Expression struct {
+	operation.Call
+	Graph *expr.Graph
+	// Names and Scalars have an entry for each operand of the graph. A tensor's Scalar is zero.
+	Names   []string
+	Scalars []Scalar
+}
+
+// NewExpression parses the text, and types it for these operands and this destination.
+func NewExpression(dst layout.Tensor, text string, operands map[string]any, tensorOf TensorOf) (*Expression, error) {
+	var e evaluation
+	t, err := e.bind(text, operands, tensorOf)
+	if err != nil {
+		return nil, err
+	}
+	g := t.as[computedKind(dst.Type)]
+	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, len(g.Tensors))...), g, e.names, make([]Scalar, len(e.names))}
+	for i, index := range g.Tensors {
+		op.Inputs[i] = e.operands[index].tensor
+	}
+	for i := range e.operands {
+		op.Scalars[i] = e.operands[i].Scalar
+	}
+	return op, nil
+}
+
+// Infer returns the type and the shape that the result of an expression has by itself.
+func Infer(text string, operands map[string]any, tensorOf TensorOf) (formats.Type, []int, error) {
+	var e evaluation
+	t, err := e.bind(text, operands, tensorOf)
+	if err != nil {
+		return 0, nil, err
+	}
+	shape, err := e.shapeOf(t.natural)
+	return storedType(t.natural.Kind()), shape.Shape(), err
+}
+
+// Check reports inputs that don't broadcast, and a destination that can't take the result.
+func (op *Expression) Check() error {
+	shape, err := op.shape()
+	if err = errors.Join(err, checkExpressionType(op.Dst.Type)); err != nil {
+		return err
+	}
+	return checkFit(&shape, &op.Dst.Layout, op.Graph.Varies())
+}
+
+func (op *Expression) shape() (layout.Layout, error) {
+	return broadcast(op.Graph, op.Names, func(input int) *layout.Layout { return &op.Inputs[input].Layout })
+}
+
+// Record adds the launches to the batch.
+func (op *Expression) Record(b *jit.Batch) { op.record(b, nil) }
+
+// RecordSources is Record, and also returns the WGSL of each kernel.
+func (op *Expression) RecordSources(b *jit.Batch) (sources []string) {
+	op.record(b, &sources)
+	return sources
+}
+
+func (op *Expression) record(b *jit.Batch, sources *[]string) {
+	if op.Dst.Count() == 0 {
+		return
+	}
+	shape, _ := op.shape() // Check has seen that the inputs broadcast
+	e := evaluation{batch: b, operands: make([]operand, len(op.Scalars)), names: op.Names, length: shape.SizeFromEnd(0), sources: sources}
+	for i, scalar := range op.Scalars {
+		e.operands[i].Scalar = scalar
+	}
+	for i, index := range op.Graph.Tensors {
+		e.operands[index].tensor = op.Inputs[i]
+	}
+	e.record(op.Graph, &op.Dst)
+}
+
+// shapeOf returns the shape that the tensors of g broadcast to.
+func (e *evaluation) shapeOf(g *expr.Graph) (layout.Layout, error) {
+	return broadcast(g, e.names, func(input int) *layout.Layout { return &e.operands[g.Tensors[input]].tensor.Layout })
+}
+
+// broadcast returns the shape that the inputs of g broadcast to.
+func broadcast(g *expr.Graph, names []string, input func(int) *layout.Layout) (layout.Layout, error) {
+	var shape layout.Layout
+	for i := range g.Tensors {
+		shape.Rank = max(shape.Rank, input(i).Rank)
+	}
+	for back := range shape.Rank {
+		size, from := 1, 0
+		for i := range g.Tensors {
+			switch own := input(i).SizeFromEnd(back); {
+			case own == 1 || own == size:
+			case size == 1:
+				size, from = own, i
+			default:
+				return shape, fmt.Errorf("the shapes of %s, %v, and %s, %v, don't broadcast: counted from the last axis, sizes must be equal or 1",
+					names[g.Tensors[from]], input(from).Shape(), names[g.Tensors[i]], input(i).Shape())
+			}
+		}
+		shape.Sizes[shape.Rank-1-back] = size
+	}
+	return shape, nil
+}
+
+// checkFit reports why dst can't take a result, which may vary along its rows.
+func checkFit(result, dst *layout.Layout, varies bool) error {
+	length := result.SizeFromEnd(0)
+	for back := range max(result.Rank, dst.Rank) {
+		size := result.SizeFromEnd(back)
+		room := dst.SizeFromEnd(back)
+		if oneARow := back == 0 && room == 1 && !varies; size == room || size == 1 || oneARow {
+			continue
+		}
+		hint := ""
+		if length != 1 && !varies {
+			hint = fmt.Sprintf(": one value a row has the shape %v", append(result.Shape()[:result.Rank-1], 1))
+		}
+		return fmt.Errorf("expression: a result of shape %v doesn't fit the destination, %s%s", result.Shape(), *dst, hint)
+	}
+	if length == 0 && dst.Count() > 0 {
+		return fmt.Errorf("expression: the rows of the shape %v have no elements to reduce", result.Shape())
+	}
+	return nil
+}

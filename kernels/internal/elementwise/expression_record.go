@@ -1,0 +1,232 @@
+package elementwise
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/internal/expr"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/calc"
+	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
+)
+
+// This file cuts an expression into kernels, and launches them.
+
+// evaluation records the launches of one expression.
+type evaluation struct {
+	batch *jit.Batch
+	// operands are the caller's, which have names, and then the results of earlier launches.
+	operands []operand
+	names    []string
+	length   int       // of a row
+	sources  *[]string // if set, it gets the WGSL of each kernel
+}
+
+type expressionClass struct {
+	macros string
+	types  [layout.MaxOperands]formats.Type
+	layoutClass
+}
+
+var expressionFamily = launch.NewFamily(shaders, "expression.wgsl", func(c expressionClass) (string, []string) {
+	defines := append(strings.Split(c.macros, "\n"), "DST_TYPE="+c.types[0].Macro())
+	inputs := 0
+	for ; inputs < layout.MaxInputs && c.types[1+inputs] != 0; inputs++ {
+		defines = append(defines, fmt.Sprintf("IN%d_TYPE=%s", inputs, c.types[1+inputs].Macro()))
+	}
+	return "walk=" + c.walk.String(), append(defines, c.defines(inputs)...)
+}, jit.Evictable())
+
+// These bound the code and the registers of one kernel, since drivers' compilers take more than
+// linear time. A kernel that reduces repeats its code for each of a thread's quads.
+const (
+	maxFusedReductions = 8
+	maxFusedWork       = 2048
+	maxReducingWork    = 512
+)
+
+// cut is a way to take a part out of a graph, whose result becomes an operand of the rest.
+// It has a limit on inputs or on work, or else takes the first reduction.
+type cut struct {
+	graph                 *expr.Graph
+	operand, inputs, work int
+}
+
+// pieces are the outcome of a cut. again is set if part is a reduction.
+type pieces struct{ part, again, rest *expr.Graph }
+
+var rememberedCuts = cache.Memo[cut, pieces]{Limit: 256}
+
+func (c cut) pieces() pieces {
+	p, _ := launch.Remembered(&rememberedCuts, c, func(c cut) (p pieces, _ error) {
+		switch {
+		case c.inputs > 0:
+			p.part, p.rest = c.graph.SplitInputs(c.inputs, c.operand)
+		case c.work > 0:
+			p.part, p.rest = c.graph.SplitWork(c.work, c.operand)
+		default:
+			p.part, p.again, p.rest = c.graph.SplitReduction(c.operand)
+		}
+		return p, nil
+	})
+	return p
+}
+
+// record takes parts out of g, into scratch tensors, until one kernel can compute the rest.
+func (e *evaluation) record(g *expr.Graph, dst *layout.Tensor) {
+	b := e.batch
+	limits := b.Device().Limits()
+	bindable := min(layout.MaxInputs, limits.StorageBuffers-1)
+	const mostArguments = 3
+	_, dstStride := dst.FromEnd(0)
+	rowFits := e.length <= longestRow(&limits) && dst.Type.Bytes(e.length*dstStride) <= bindableBytes(&limits)
+
+	var held []int // the operands whose scratch memory g still reads
+	recycleUnread := func(read []int) {
+		held = slices.DeleteFunc(held, func(index int) bool {
+			done := !slices.Contains(read, index)
+			if done {
+				b.Recycle(e.operands[index].tensor.Buffer)
+			}
+			return done
+		})
+	}
+	defer recycleUnread(nil)
+	for b.Err() == nil {
+		c := cut{graph: g, operand: len(e.operands)}
+		switch {
+		case len(g.Tensors) > bindable && bindable < mostArguments:
+			b.Fail(fmt.Errorf("expression: the device can bind %d storage buffers, and this needs %d",
+				limits.StorageBuffers, 1+min(len(g.Tensors), mostArguments)))
+			return
+		case len(g.Tensors) > bindable:
+			c.inputs = bindable
+		case g.Reductions > 0 && g.Work > maxReducingWork:
+			c.work = maxReducingWork
+		case g.Work > maxFusedWork:
+			c.work = maxFusedWork
+		case g.Reductions <= maxFusedReductions && (g.Reductions == 0 || rowFits):
+			e.launch(g, dst, e.length)
+			return
+		}
+		p := c.pieces()
+		result := e.scratchFor(p.part, 1)
+		held, e.operands = append(held, len(e.operands)), append(e.operands, operand{tensor: result})
+		if p.again == nil {
+			e.record(p.part, &result)
+		} else {
+			e.reduceInSegments(p.part, p.again, &result, longestRow(&limits))
+		}
+		g = p.rest
+		recycleUnread(g.Tensors)
+	}
+}
+
+// scratchFor returns a tensor for the result of g, with perRow elements a row unless it varies.
+func (e *evaluation) scratchFor(g *expr.Graph, perRow int) layout.Tensor {
+	whole, _ := e.shapeOf(g) // a part broadcasts if the whole does
+	shape := whole.Shape()
+	if len(shape) == 0 {
+		shape = []int{1}
+	}
+	if !g.Varies() {
+		shape[len(shape)-1] = perRow
+	}
+	return launch.Scratch(e.batch, storedType(g.Kind()), shape)
+}
+
+// usualSegment is a length at which a workgroup of ordinary size is fully used.
+const usualSegment = 4096
+
+// reduceInSegments computes one reduction of long rows: first over segments, all in parallel,
+// and then again over their results.
+func (e *evaluation) reduceInSegments(g, again *expr.Graph, dst *layout.Tensor, longest int) {
+	for segment := min(longest, usualSegment); e.length > longest; g = again {
+		count := calc.DivideUp(e.length, segment)
+		partials := e.scratchFor(g, count)
+		defer e.batch.Recycle(partials.Buffer)
+		e.launch(g, &partials, segment)
+		e = &evaluation{batch: e.batch, operands: []operand{{tensor: partials}}, length: count, sources: e.sources}
+	}
+	e.launch(g, dst, e.length)
+}
+
+// launch records g as one kernel. segment is as for reduceRows.
+func (e *evaluation) launch(g *expr.Graph, dst *layout.Tensor, segment int) {
+	b := e.batch
+	if b.Err() != nil {
+		return
+	}
+	class := expressionClass{macros: g.Macros}
+	class.types[0] = dst.Type
+	inputs := make([]layout.Tensor, len(g.Tensors))
+	for i, index := range g.Tensors {
+		inputs[i] = e.operands[index].tensor
+		class.types[1+i] = inputs[i].Type
+	}
+	more := extras{floats: quadsOf(g.Floats, e.float), ints: quadsOf(g.Ints, e.whole)}
+	kernelFor := func(c layoutClass) *jit.Kernel {
+		class.layoutClass = c
+		if e.sources != nil {
+			b.Fail(e.keepSource(class))
+		}
+		return expressionFamily.Kernel(b, class)
+	}
+	if g.Reductions > 0 {
+		reduceRows(b, dst, inputs, e.length, segment, more, kernelFor)
+	} else {
+		mapElements(b, dst, inputs, more, kernelFor)
+	}
+}
+
+// quadsOf packs scalars in fours, and fills the last four with repeats.
+func quadsOf[V any](scalars []expr.Scalar, value func(expr.Scalar) V) [][4]V {
+	quads := make([][4]V, calc.DivideUp(len(scalars), 4))
+	for i := range 4 * len(quads) {
+		if i < len(scalars) {
+			quads[i/4][i%4] = value(scalars[i])
+		} else {
+			quads[i/4][i%4] = quads[0][0]
+		}
+	}
+	return quads
+}
+
+func (e *evaluation) float(s expr.Scalar) *jit.Var[float32] {
+	scale := math.Ldexp(1, -bits.Len(uint(e.length-1)))
+	switch s.Operand {
+	case expr.Literal:
+		return jit.NewVar(float32(s.Value))
+	case expr.RowScale:
+		return jit.NewVar(float32(scale))
+	case expr.ScaledRowLength:
+		return jit.NewVar(float32(scale * float64(e.length)))
+	}
+	return e.operands[s.Operand].Float
+}
+
+func (e *evaluation) whole(s expr.Scalar) *jit.Var[int32] {
+	if s.Operand == expr.Literal {
+		return jit.NewVar(int32(int64(s.Value))) // a u32 keeps its bits
+	}
+	return e.operands[s.Operand].Int
+}
+
+func (e *evaluation) keepSource(class expressionClass) error {
+	t, v, err := expressionFamily.Variant(class)
+	if err != nil {
+		return err
+	}
+	src, err := e.batch.Device().Expand(context.Background(), t, v)
+	if err == nil && !slices.Contains(*e.sources, src.Text) {
+		*e.sources = append(*e.sources, src.Text)
+	}
+	return err
+}
