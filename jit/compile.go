@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // Kernel is a compiled variant. It is safe for concurrent use, and needs no release.
@@ -21,6 +21,7 @@ type Kernel struct {
 	device   *Device
 	pipeline *pipeline
 	label    string
+	source   *prewgsl.Source // kept only if the pipeline can report an error at a line
 }
 
 // String returns the names of the template and the variant.
@@ -28,6 +29,19 @@ func (k *Kernel) String() string { return k.label }
 
 // WorkgroupSize returns the kernel's @workgroup_size.
 func (k *Kernel) WorkgroupSize() [3]int { return k.pipeline.entry.WorkgroupSize }
+
+// Bindings describes what a launch must bind: the resources that the entry point uses, by group and
+// binding. The caller must not change the result.
+func (k *Kernel) Bindings() []*reflection.Binding { return k.pipeline.used }
+
+// Declares reports whether the shader has a binding of this name, even if the entry point doesn't use it.
+func (k *Kernel) Declares(name string) bool {
+	return slices.ContainsFunc(k.pipeline.declared, func(b *reflection.Binding) bool { return b.Name == name })
+}
+
+// Code returns the WGSL that runs, exactly as the driver got it: expanded with the device's macros,
+// with the overrides set, and lowered for the device.
+func (k *Kernel) Code() string { return k.pipeline.desc.Source }
 
 // Option changes what Compile builds.
 type Option struct {
@@ -44,8 +58,8 @@ func Entry(name string) Option { return Option{entry: name} }
 func Override(name string, value float64) Option { return Option{override: name, value: value} }
 
 // Evictable is for generated kernels, of which there may be no end. The device keeps only the
-// 512 in most recent use, and frees the pipeline of any other once its Kernel is unreachable.
-// Other kernels live until Close.
+// 512 in most recent use, and frees the pipeline of any other as soon as no Program holds it.
+// Its Kernel still works, and builds the pipeline again when it is launched. Other kernels live until Close.
 func Evictable() Option { return Option{evictable: true} }
 
 const (
@@ -95,7 +109,6 @@ type compiler struct {
 	evictable cache.Memo[callKey, *Kernel]
 	kernels   cache.Memo[variantKey, *Kernel]
 	pipelines cache.Memo[codeKey, *pipeline]
-	features  features
 
 	hits, misses, built, buildTime atomic.Int64
 }
@@ -152,7 +165,7 @@ func (d *Device) Stats() Stats {
 
 // Compile returns the kernel for a variant of t, or for its defaults if v is the zero Variant.
 // Each variant is compiled once, and a later call is a lookup that allocates nothing.
-// A fault in the shader is a [*prewgsl.Diagnostic] that points into the template.
+// An error in the shader is a [*prewgsl.Diagnostic] that points into the template.
 func (d *Device) Compile(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, opts ...Option) (*Kernel, error) {
 	switch {
 	case d == nil || d.driver == nil:
@@ -239,20 +252,21 @@ func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 		return p, err
 	}
 	if s.evictable {
-		if k.pipeline, err = build(); err == nil {
-			runtime.AddCleanup(k.pipeline, d.collect, d.releaser(k.pipeline))
-		}
+		k.pipeline, err = build()
 	} else {
 		k.pipeline, err = d.compiler.pipelines.Do(ctx, codeKey{xxh3.HashString128(src.Text), s.digest()}, build)
 	}
 	if err != nil {
 		return nil, diagnose(src, err)
 	}
+	if k.pipeline.hasReports {
+		k.source = src
+	}
 	return k, nil
 }
 
-// Expand returns the code that Compile would build: the variant, with the device's features
-// and limits as macros. Macros that the variant sets itself win.
+// Expand returns the code that Compile starts from: the variant, with the device's features and
+// limits as macros. Macros that the variant sets itself win. [Kernel.Code] is the code that runs.
 func (d *Device) Expand(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant) (src *prewgsl.Source, err error) {
 	if v == (prewgsl.Variant{}) {
 		v, err = t.Variant("")

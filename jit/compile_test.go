@@ -3,6 +3,7 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -97,18 +98,71 @@ func TestCompileErrorsNameTheTemplateLine(t *testing.T) {
 	}
 }
 
-func TestEvictedKernelsKeepWorkingWhileHeld(t *testing.T) {
-	f := newFixture(t, Options{})
+func TestEvictedPipelinesAreReleasedAndKeepWorking(t *testing.T) {
+	f := newFixture(t, Options{ParamSlots: 2})
 	f.compiler.evictable.Limit = 2
-	template := f.parse("//#param VALUE 0u\n" + storeBody)
-	first := f.compile(template, "VALUE=9u", Evictable())
-	for value := range 6 {
-		f.compile(template, fmt.Sprintf("VALUE=%du", value), Evictable())
+	f.residents.Resize(2)
+	template := f.parse("//#param VALUE 0u\n" + strings.Replace(storeBody, "= VALUE", "+= VALUE", 1))
+	data, b := f.buffer(4), f.Batch()
+	var kernels []*Kernel
+	expectLive := func(want int) {
+		t.Helper()
+		live := slices.DeleteFunc(slices.Clone(kernels), func(k *Kernel) bool { return k.pipeline.handle == 0 })
+		if len(live) != want {
+			t.Errorf("%d pipelines are live, want %d", len(live), want)
+		}
+	}
+	addAll := func() {
+		for _, k := range kernels {
+			b.Dispatch(k, Groups(1), Args{"data": data})
+		}
+	}
+	for bit := range 5 {
+		kernels = append(kernels, f.compile(template, fmt.Sprintf("VALUE=%du", 1<<bit), Evictable()))
 	}
 	if kept := f.compiler.evictable.Len() + f.compiler.pipelines.Len(); kept != 2 {
 		t.Errorf("%d kernels are kept, want 2", kept)
 	}
-	f.expectStores(first, 9)
+	expectLive(2)
+
+	addAll()
+	f.check(b.Submit())
+	expectLive(2)
+
+	addAll()
+	program, err := b.Record()
+	f.check(err)
+	expectLive(5)
+	f.check(program.Run())
+	f.check(program.Release())
+	expectLive(2)
+	f.expectWord(data, 2*31)
+}
+
+func TestKernelDescribesItself(t *testing.T) {
+	f := newFixture(t, Options{})
+	template := f.parse(`override step = 1u;
+@group(0) @binding(3) var<storage, read> unused: u32;
+@group(1) @binding(0) var<uniform> turns: u32;
+@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+@compute @workgroup_size(1) fn other() { _ = unused; }
+@compute @workgroup_size(1) fn main() { for (var i = 0u; i < turns; i++) { o[0] += step + DEVICE_STORAGE_BUFFERS; } }`)
+	k := f.compile(template, "", Entry("main"), Override("step", 4321))
+	var got []string
+	for _, b := range k.Bindings() {
+		got = append(got, fmt.Sprintf("%d %d %s %s %s", b.Group, b.Binding, b.Name, b.Access, b.Type))
+	}
+	if want := []string{"0 0 o read_write array<u32>", "1 0 turns read u32"}; !slices.Equal(got, want) {
+		t.Errorf("the bindings are %q, want %q", got, want)
+	}
+	if !k.Declares("unused") || k.Declares("step") {
+		t.Error("the shader declares the binding unused, and no binding step")
+	}
+	code := k.Code()
+	if !strings.Contains(code, "43") || strings.Contains(code, "override") || strings.Contains(code, "fn other") {
+		t.Errorf("the code isn't specialized:\n%s", code)
+	}
+	f.check(f.driver.Validate(t.Context(), code))
 }
 
 func warmLookup(f fixture) func() {

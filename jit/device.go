@@ -11,6 +11,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/timing"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/probe"
 	"github.com/prewgsl/prewgsl/jit/internal/warm"
 )
 
@@ -66,18 +67,19 @@ type Device struct {
 	lastID atomic.Uint64
 
 	compiler compiler
-	probed   probeResults
+	probes   *probe.Results
 	store    cache.Store
 	tunings  tunings
 	warm     warm.Recorder
 	clock    timing.Clock
 
 	// mu orders submits, and guards what follows and the state of every buffer.
-	mu      sync.Mutex
-	queue   queue
-	faults  faults
-	groups  *groupCache
-	scratch []*Buffer
+	mu        sync.Mutex
+	queue     queue
+	faults    faults
+	groups    *groupCache
+	residents *residents
+	scratch   []*Buffer
 }
 
 // Open opens a device. Close it when done.
@@ -90,7 +92,7 @@ func Open(opts Options) (*Device, error) {
 }
 
 func newDevice(drv driver.Device, opts Options) (*Device, error) {
-	d := &Device{driver: drv, info: drv.Info()}
+	d := &Device{driver: drv, info: drv.Info(), probes: probe.New(drv)}
 	own := Limits(d.info.Limits)
 	own.BindGroups = min(own.BindGroups, driver.MaxGroups)
 	limits, err := own.within(opts.Limits)
@@ -101,7 +103,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.limits = limits
 	d.faults.log.Stride = limits.StorageAlignment
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
-	d.groups = newGroupCache(drv, d.queue.slots)
+	d.groups, d.residents = newGroupCache(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
 	d.tunings.store.Disk = d.store

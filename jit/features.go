@@ -2,12 +2,11 @@ package jit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
@@ -22,51 +21,40 @@ type Features struct {
 	SubgroupMatrix bool
 }
 
-type features struct {
-	mu    sync.Mutex
-	known bool
-	Features
-}
-
 // Features tries each feature that the runtime claims, since the built-in one claims too much.
 func (d *Device) Features(ctx context.Context) (Features, error) {
 	if err := d.enter(); err != nil {
 		return Features{}, err
 	}
 	defer d.leave()
-	f := &d.compiler.features
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.known {
-		return f.Features, nil
+	lacks, err := d.probes.Lacking(ctx, wgsl.Float16|wgsl.Subgroups)
+	if err != nil {
+		return Features{}, err
 	}
-
-	var failure error
-	compiles := func(claim, source string) bool {
-		if !slices.Contains(d.info.Features, claim) {
-			return false
-		}
-		err := d.driver.Validate(ctx, source)
-		if _, rejected := errors.AsType[*driver.CompileError](err); !rejected {
-			failure = errors.Join(failure, err)
-		}
-		return err == nil
-	}
-	const useSubgroups = "@compute @workgroup_size(1) fn main() { let sum = subgroupAdd(1u); }"
-	f.F16 = compiles("shader-f16", "enable f16; var<private> half: f16;")
-	f.Subgroups = compiles("subgroups", "enable subgroups;"+useSubgroups) || compiles("subgroups", useSubgroups)
+	f := Features{F16: lacks&wgsl.Float16 == 0, Subgroups: lacks&wgsl.Subgroups == 0}
 	if f.Subgroups {
 		f.MinSubgroupSize, f.MaxSubgroupSize = d.info.MinSubgroupSize, d.info.MaxSubgroupSize
 	}
 	f.SubgroupMatrix = f.F16 && f.Subgroups &&
 		slices.Contains(d.info.SubgroupMatrices, driver.MatrixConfig{Component: "f16", Result: "f32", M: 16, N: 16, K: 16})
-	f.known = failure == nil
-	return f.Features, failure
+	return f, nil
+}
+
+func (d *Device) packsNearest(ctx context.Context) (bool, error) {
+	if err := d.enter(); err != nil {
+		return false, err
+	}
+	defer d.leave()
+	return d.probes.PacksNearest(ctx)
 }
 
 // macros describes the device to templates.
 func (d *Device) macros(ctx context.Context) ([]string, error) {
 	f, err := d.Features(ctx)
+	if err != nil {
+		return nil, err
+	}
+	packsNearest, err := d.packsNearest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +68,7 @@ func (d *Device) macros(ctx context.Context) ([]string, error) {
 	if d.info.Software {
 		define("SOFTWARE", 1)
 	}
-	// WGSL lets pack2x16float round either way, and only a run can tell. selftest checks this claim.
-	if d.info.Backend == "vulkan" && strings.HasPrefix(d.info.Adapter, "NVIDIA") {
+	if packsNearest {
 		define("PACKS_NEAREST", 1)
 	}
 	if f.F16 {

@@ -27,11 +27,13 @@ faceForward(vec2(F(1)), vec2(F(1)), vec2(F(1))).x; determinant(mat2x2(F(1), F(2)
 (mat2x3(F(1), 2, 3, 4, 5, 6) * vec2(F(1), F(10))).z; (vec3(F(1), 10, 100) * mat2x3(F(1), 2, 3, 4, 5, 6)).y; (mat2x2(F(1), 2, 3, 4) - mat2x2(F(4), 3, 2, 0) * F(2))[1].x
 select(vec2(I(1)), vec2(I(2)), I(1) > I(0)).x; all(vec2(I(1), I(2)) > vec2(I(1))); any(I(1) > I(0)); (I(1) > I(0)) & (I(1) < I(0)); (I(1) > I(0)) != (I(1) < I(0))
 pack4x8snorm(vec4(F(-2), F(1), F(0.25), F(0))); pack4x8unorm(vec4(F(0.2))); pack2x16unorm(vec2(F(1), F(0.25))); pack2x16float(vec2(F(1), F(-2)))
+unpack4x8snorm(U(0x7f400000)).z; unpack4x8unorm(U(0x33660000)).w; unpack2x16unorm(U(0x40000000)).y; unpack2x16float(U(0xc0003c00)).x; pack2x16snorm(vec2(F(-1), F(0.25)))
 unpack4x8snorm(U(0x80)).x; unpack2x16snorm(U(0x40000000)).y; unpack2x16float(U(0xc0003c00)).y; pack4xI8(vec4(I(-1), 2, 300, 4)); pack4xU8Clamp(vec4(U(300)))
 H(0.1) * H(3); H(1) / H(3); f16(U(2051)); i32(H(-2.5)); bool(H(0.5)); f16(I(1) > I(0)); saturate(H(3)); frexp(H(12)).exp; bitcast<u32>(vec2(H(1), H(-2)))
 dot(vec2(H(1), H(2)), vec2(H(3))); (mat2x2(H(1), 2, 3, 4) * vec2(H(1), H(10))).y; mat2x2h(mat2x2(F(0.1), 2, 3, 4))[0].x; sqrt(H(2))`
 
-// Each side checks the other: a runtime's built-in functions, and our evaluation of constants.
+// Three evaluators check each other: a runtime's built-in functions, its compiler's folding of
+// variables whose values it knows, and our evaluation of constants.
 func TestRunTimeMatchesConstantEvaluation(t *testing.T) {
 	f := newFixture(t, Options{})
 	expressions := strings.FieldsFunc(builtinExpressions, func(r rune) bool { return r == ';' || r == '\n' })
@@ -49,14 +51,18 @@ func TestRunTimeMatchesConstantEvaluation(t *testing.T) {
 @group(0) @binding(0) var<storage, read_write> o: array<vec2f>;
 @compute @workgroup_size(1) fn main() {
 let zero = o[0].x;
+var known = 0f;
 %[2]s}`, zero, &body)
 		return runOn(f, f.kernel(source), Groups(1), make([]float32, 2*len(expressions)))
 	}
-	got, want := results("zero"), results("0")
-	for i := range want {
-		tolerance := 1e-3 * math.Abs(float64(want[i])) * float64(1-i%2)
-		if !(math.Abs(float64(got[i]-want[i])) <= tolerance) {
-			t.Errorf("%s is %v at run time, and %v as a constant", expressions[i/2], got[i&^1:][:2], want[i&^1:][:2])
+	want := results("0")
+	for _, zero := range []string{"zero", "known"} {
+		got := results(zero)
+		for i := range want {
+			tolerance := 1e-3 * math.Abs(float64(want[i])) * float64(1-i%2)
+			if !(math.Abs(float64(got[i]-want[i])) <= tolerance) {
+				t.Errorf("%s is %v with %s added, and %v as a constant", expressions[i/2], got[i&^1:][:2], zero, want[i&^1:][:2])
+			}
 		}
 	}
 }

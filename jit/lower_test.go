@@ -114,6 +114,16 @@ var meaningCases = []struct {
 		"o[0] = 1u << (zero + 33); o[1] = extractBits(0xf0000000u, zero + 28, zero + 9); o[2] = insertBits(1u, 0xffu, zero + 28, zero + 8);" +
 			"o[3] = insertBits(1u, 0xffu, zero + 33, 2) + extractBits(0xffu, zero + 33, 2);",
 		[]uint32{2, 15, 0xf0000001, 1}},
+	{"a float saturates after f16 is widened", "", "o[0] = u32(-f16(zero + 3)); o[1] = vec2u(vec2h(-1, f16(zero + 2))).x + 1;", []uint32{0, 1}},
+	{"halves unpacked from a known word", "fn upper(word: u32) -> f32 { return unpack2x16float(word).y; }",
+		"var word = 0x40003c00u; o[0] = u32(unpack2x16float(word).y); o[1] = u32(upper(0x42000000)); o[2] = u32(bitcast<vec2h>(word).y);" +
+			"o[3] = u32(bitcast<vec4h>(vec2(0, word)).w);",
+		[]uint32{2, 3, 2, 2}},
+	{"results of frexp and modf that are kept", "const C = frexp(6.0); const T = array(modf(1.5), modf(7.5)); var<private> a = C; var<private> b = modf(vec2(2.5h));",
+		"o[0] = u32(a.exp); a = frexp(f32(zero + 12)); var list = array(a, C); list[zero].exp += 1; let p = &list[0]; o[1] = u32(p.exp + list[1].exp * C.exp);" +
+			"o[2] = u32(b.whole.y); b = modf(vec2(f16(zero) + 4.5)); o[3] = u32(b.whole.x) + u32(T[zero + 1].whole);",
+		[]uint32{3, 14, 2, 11}},
+	{"a texture barrier", "", "o[0] = 1; textureBarrier(); o[1] = o[0];", []uint32{1, 1}},
 	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
 	{"f16 rounds", "",
 		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +
@@ -294,22 +304,6 @@ func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), part) {
 				t.Errorf("the error lacks %q: %v", part, err)
 			}
-		}
-	}
-}
-
-// A probe that is invalid, or that lacks its feature, would turn a pass on or off everywhere.
-func TestEachProbeHasItsFeature(t *testing.T) {
-	f := newFixture(t, Options{})
-	for feature := wgsl.Features(1); feature <= wgsl.SubgroupMatrices; feature <<= 1 {
-		_, err := f.probe(t.Context(), feature)
-		f.check(err)
-		source, err := probes.ReadFile("probes/" + feature.String() + ".wgsl")
-		if err != nil || feature == wgsl.Subgroups {
-			continue
-		}
-		if module, err := wgsl.Parse(string(source)); err != nil || module.Features()&feature == 0 {
-			t.Errorf("the probe for %s doesn't have it: %v", feature, err)
 		}
 	}
 }

@@ -4,20 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // pipeline is compiled code with the layout that reflection found in it.
 type pipeline struct {
-	id         uint64
-	handle     driver.Handle
 	entry      entryPoint
 	slots      []slot // by group, then index
 	groupCount int
-	tables     tables
+	// used describes the bindings of the entry point, and declared those of the whole shader.
+	used, declared []*reflection.Binding
+	hasReports     bool // lowering gave it a flag
+
+	// The driver's objects are made from desc and tableData.
+	objects
+	desc      driver.PipelineDesc
+	tableData []byte
+
+	isEvictable bool
+	holders     int // the device's residents, and programs; guarded by Device.mu
 }
 
 // entryPoint is what launches need of a wgsl.EntryPoint, which would keep the syntax tree alive.
@@ -26,7 +37,7 @@ type entryPoint struct {
 	SeesGrid      bool
 }
 
-// newPipeline reports faults in the shader as wgsl.Errors, since several variants, each with
+// newPipeline reports errors in the shader as wgsl.Errors, since several variants, each with
 // its own source map, may be waiting for this code.
 func (d *Device) newPipeline(ctx context.Context, code, label string, s settings) (*pipeline, error) {
 	module, err := wgsl.Parse(code)
@@ -43,7 +54,11 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 	if err := d.limits.checkWorkgroup(entry); err != nil {
 		return nil, err
 	}
-	p := &pipeline{id: d.lastID.Add(1), entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}}
+	described := inspect.Reflect(module)
+	p := &pipeline{
+		entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}, isEvictable: s.evictable,
+		used: described.EntryPoints[slices.Index(module.EntryPoints, entry)].Bindings, declared: described.Bindings,
+	}
 	if err := p.layOut(entry.Bindings, &d.limits); err != nil {
 		return nil, err
 	}
@@ -56,13 +71,19 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 	if err != nil {
 		return nil, err
 	}
-	err = d.create(ctx, p, label, lowered)
+	p.setCode(label, lowered)
+	err = d.create(ctx, p)
 	if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
 		offset := entry.Offset
 		if rejected.Offset >= 0 {
 			offset = lowered.Origin(rejected.Offset)
 		}
-		return nil, faultAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
+		return nil, errorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
+	}
+	if err == nil && p.isEvictable {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		err = d.makeResident(p)
 	}
 	if err != nil {
 		return nil, err
@@ -70,23 +91,23 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 	return p, nil
 }
 
-func faultAt(offset int, format string, args ...any) error {
+func errorAt(offset int, format string, args ...any) error {
 	return wgsl.Errors{{Offset: offset, Message: fmt.Sprintf(format, args...)}}
 }
 
 func overLimitAt(offset int, format string, args ...any) error {
-	return errors.Join(faultAt(offset, format, args...), ErrOverLimit)
+	return errors.Join(errorAt(offset, format, args...), ErrOverLimit)
 }
 
-// diagnose points the faults of a shader at the template that it came from.
+// diagnose points the errors of a shader at the template that it came from.
 func diagnose(src *prewgsl.Source, err error) error {
-	faults, ok := errors.AsType[wgsl.Errors](err)
+	errs, ok := errors.AsType[wgsl.Errors](err)
 	if !ok {
 		return err
 	}
-	diagnostics := make([]error, len(faults))
-	for i, fault := range faults {
-		diagnostic := src.Diagnose(fault.Offset, fault.Message)
+	diagnostics := make([]error, len(errs))
+	for i, e := range errs {
+		diagnostic := src.Diagnose(e.Offset, e.Message)
 		if errors.Is(err, ErrOverLimit) {
 			diagnostic.Cause = ErrOverLimit
 		}
@@ -109,11 +130,11 @@ func chooseEntry(module *wgsl.Module, name string) (*wgsl.EntryPoint, error) {
 	}
 	switch {
 	case len(names) == 0:
-		return nil, faultAt(-1, "the shader has no @compute entry point")
+		return nil, errorAt(-1, "the shader has no @compute entry point")
 	case chosen == nil:
-		return nil, faultAt(-1, "the shader has no compute entry point %q, only %q", name, names)
+		return nil, errorAt(-1, "the shader has no compute entry point %q, only %q", name, names)
 	case name == "" && len(names) > 1:
-		return nil, faultAt(chosen.Offset, "the shader has the entry points %q: choose one", names)
+		return nil, errorAt(chosen.Offset, "the shader has the entry points %q: choose one", names)
 	}
 	return chosen, nil
 }
@@ -122,7 +143,7 @@ func (l *Limits) checkWorkgroup(entry *wgsl.EntryPoint) error {
 	threads := 1
 	for axis, size := range entry.WorkgroupSize {
 		if size < 1 {
-			return faultAt(entry.Offset, "the workgroup size depends on an override that has no value")
+			return errorAt(entry.Offset, "the workgroup size depends on an override that has no value")
 		}
 		if size > l.WorkgroupSize[axis] {
 			return overLimitAt(entry.Offset, "a workgroup size of %v is over the device's limit of %v", entry.WorkgroupSize, l.WorkgroupSize)
@@ -144,7 +165,7 @@ func (p *pipeline) layOut(bindings []*wgsl.Binding, limits *Limits) error {
 	for _, binding := range bindings {
 		s, err := newSlot(binding)
 		if err != nil {
-			return faultAt(binding.Offset, "%s: %v", binding.Name, err)
+			return errorAt(binding.Offset, "%s: %v", binding.Name, err)
 		}
 		if s.uniform {
 			uniforms++

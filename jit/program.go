@@ -23,11 +23,12 @@ type Program struct {
 
 // programHolds is what a Program must give back. It is guarded by Device.mu.
 type programHolds struct {
-	params   *memory
-	flags    *memory
-	memories []*memory
-	groups   map[groupKey]driver.Handle
-	released bool
+	params    *memory
+	flags     *memory
+	memories  []*memory
+	pipelines []*pipeline
+	groups    map[groupKey]driver.Handle
+	released  bool
 }
 
 // Record turns the batch into a Program without running it, or returns the first error recorded.
@@ -90,6 +91,10 @@ func (p *Program) prepare() (err error) {
 		if p.commands[i], err = d.encode(&p.recording, &p.launches[i], held.params, 0, p.ownGroup); err != nil {
 			return err
 		}
+		if k := p.launches[i].kernel; k != nil && k.pipeline.isEvictable {
+			k.pipeline.holders++
+			held.pipelines = append(held.pipelines, k.pipeline)
+		}
 	}
 	return nil
 }
@@ -113,6 +118,9 @@ func (h *programHolds) release(d *Device) {
 	}
 	for _, m := range h.memories {
 		d.drop(m)
+	}
+	for _, p := range h.pipelines {
+		d.dropPipeline(p)
 	}
 	*h = programHolds{released: true}
 }

@@ -96,6 +96,9 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 	}
 
 	p, q := l.kernel.pipeline, &d.queue
+	if err := d.makeResident(p); err != nil {
+		return driver.Command{}, err
+	}
 	command := driver.Command{Pipeline: p.handle, Grid: l.grid, DynamicGroup: -1}
 	next := 0
 	for group := range p.groupCount {

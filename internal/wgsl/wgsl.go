@@ -84,6 +84,8 @@ const (
 	CompoundOrder      = lower.CompoundOrder
 	UniformLayout      = lower.UniformLayout
 	NestedAlignment    = lower.NestedAlignment
+	SplitResults       = lower.SplitResults
+	TextureBarrier     = lower.TextureBarrier
 	Float16            = lower.Float16
 	ZeroedMemory       = lower.ZeroedMemory
 	LoopVariables      = lower.LoopVariables
@@ -92,10 +94,12 @@ const (
 	WideShifts         = lower.WideShifts
 	WideBitFields      = lower.WideBitFields
 	Saturation         = lower.Saturation
+	FoldedPacking      = lower.FoldedPacking
 	LargeTables        = lower.LargeTables
+	LongLoops          = lower.LongLoops
+	IdleLanes          = lower.IdleLanes
 	SubgroupsDirective = lower.SubgroupsDirective
 	Subgroups          = lower.Subgroups
 	SubgroupMatrices   = lower.SubgroupMatrices
 	Lowerable          = lower.Lowerable
-	Introduced         = lower.Introduced
 )

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"strings"
+
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 )
@@ -59,7 +61,7 @@ func (o *outliner) outline(n *syntax.Node) {
 	o.print(name, "(", n.First, arguments, ")")
 	o.later(func() {
 		o.isInside = true
-		o.print("fn ", name, "(", left, ": bool", parameters, ") -> bool {\n",
+		o.print(o.filtersAround(n), "fn ", name, "(", left, ": bool", parameters, ") -> bool {\n",
 			"    if ", test, left, " { return ", decided, "; }\n",
 			"    return ", n.Second(), ";\n}\n")
 	})
@@ -90,4 +92,32 @@ func (o *outliner) captures(expression *syntax.Node) (parameters, arguments []an
 		return false
 	})
 	return parameters, arguments
+}
+
+// filtersAround lists the @diagnostic attributes that apply to a node, for a new function that takes
+// over its code. A function can have only one for each rule, so the innermost wins.
+func (w *writer) filtersAround(n *syntax.Node) []any {
+	if w.has&Diagnostics == 0 {
+		return nil
+	}
+	var filters []any
+	places := map[string]int{}
+	w.Root.Walk(func(outer *syntax.Node) bool {
+		if outer.Start > n.Start || outer.End < n.End {
+			return false
+		}
+		for a := range outer.First.Onwards() {
+			if a.Kind != syntax.Attribute || a.Name.Text != "diagnostic" {
+				continue
+			}
+			_, rule, _ := strings.Cut(w.Text(a), ",")
+			rule = strings.Trim(rule, " \t\r\n,)")
+			if _, isSeen := places[rule]; !isSeen {
+				places[rule], filters = len(filters), append(filters, nil)
+			}
+			filters[places[rule]] = []any{a, " "}
+		}
+		return true
+	})
+	return filters
 }

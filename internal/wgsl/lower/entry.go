@@ -6,20 +6,27 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
-// wrapEntryPoints makes each compute entry point a plain function, and calls it from a new one that
-// first zeroes workgroup memory, or works out built-in values from others.
+// wrapEntryPoints makes each compute entry point a plain function, and calls it from a new one. That
+// zeroes workgroup memory, works out built-in values from others, or checks that no loop was cut.
 func wrapEntryPoints(w *writer, target Target) rule {
+	guard := newLoopGuard(w, target)
 	return func(n *syntax.Node) bool {
 		if n.Kind == syntax.Attribute {
 			_, feature := w.extensionUse(n)
 			return feature&target.Lacks&LinearIndexing != 0
 		}
-		if n.Kind != syntax.FunctionDecl || w.SymbolOf(n).Entry == nil || w.SymbolOf(n).Entry.Stage != "compute" {
-			return false
+		f := w.SymbolOf(n)
+		if n.Kind != syntax.FunctionDecl || f.Entry == nil || f.Entry.Stage != "compute" {
+			return guard != nil && guard.markLoop(n)
 		}
-		e := entryWrapper{writer: w, entry: w.SymbolOf(n).Entry, lacks: target.Lacks, inputs: map[string]string{}, counter: w.local("i")}
-		e.isOneRow = w.hasIn[w.SymbolOf(n).Index]&target.Lacks&SubgroupsIn2D != 0
-		e.wrap(w.SymbolOf(n))
+		e := entryWrapper{writer: w, entry: f.Entry, inputs: map[string]string{}, counter: w.local("i")}
+		lacking := w.hasIn[f.Index] & target.Lacks
+		e.isOneRow = lacking&(SubgroupsIn2D|IdleLanes) != 0
+		e.masksIdleLanes = lacking&IdleLanes != 0 && e.threads()%widestVector != 0
+		if lacking&LongLoops != 0 {
+			e.guard = guard
+		}
+		e.wrap(f)
 		return true
 	}
 }
@@ -27,11 +34,12 @@ func wrapEntryPoints(w *writer, target Target) rule {
 type entryWrapper struct {
 	*writer
 	entry      *check.EntryPoint
-	lacks      Features
 	inputs     map[string]string // the parameter for each built-in value
 	parameters []any
-	isOneRow   bool // the new entry point has all the invocations along x
 	counter    string
+	guard      *loopGuard // nil if the entry point needs none
+	// isOneRow says that the new entry point has all the invocations along x.
+	isOneRow, masksIdleLanes bool
 }
 
 func (e *entryWrapper) wrap(f *check.Symbol) {
@@ -49,16 +57,21 @@ func (e *entryWrapper) wrap(f *check.Symbol) {
 		zeroing = append(zeroing, "    workgroupBarrier();\n")
 	}
 	body := e.fresh(f.Name.Text + "_body")
+	call := []any{body, "(", separated(arguments), ");"}
+	if e.masksIdleLanes {
+		// This is true of every invocation, and false in the lanes that only fill up the last vector.
+		call = []any{"if ", e.input("local_invocation_index"), " < ", e.threads(), " { ", call, " }"}
+	}
+	if e.guard != nil {
+		call = append(call, "\n    ", e.guard.finalCheck())
+	}
 	if e.isOneRow {
 		e.print("@compute @workgroup_size(", e.threads(), ")")
 	} else {
 		e.attributes(f.Decl)
 	}
-	e.print("\nfn ", e.name(f), "(", separated(e.parameters), ") {\n", zeroing, "    ", body, "(", separated(arguments), ");\n}\n\n")
-	if a := f.Decl.Attribute("diagnostic"); a != nil {
-		e.print(a, " ")
-	}
-	e.print("fn ", body, "(", separated(declared), ") ", f.Decl.Child(syntax.Block))
+	e.print("\nfn ", e.name(f), "(", separated(e.parameters), ") {\n", zeroing, "    ", call, "\n}\n\n")
+	e.print(e.filtersAround(f.Decl), "fn ", body, "(", separated(declared), ") ", f.Decl.Child(syntax.Block))
 }
 
 func (e *entryWrapper) threads() int {

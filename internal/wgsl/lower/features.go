@@ -51,6 +51,9 @@ const (
 	UniformLayout
 	// NestedAlignment is a member whose type owes its alignment to an @align inside it.
 	NestedAlignment
+	// SplitResults is a result of frexp or modf in an array or a private variable.
+	SplitResults
+	TextureBarrier
 	Float16
 	// ZeroedMemory is workgroup variables, which must start as zeros.
 	ZeroedMemory
@@ -64,10 +67,18 @@ const (
 	WideShifts
 	// WideBitFields is extractBits or insertBits of a field that isn't constant, and so may pass bit 32.
 	WideBitFields
-	// Saturation is conversion from f32 to an integer, which must saturate.
+	// Saturation is conversion from a float to an integer, which must saturate.
 	Saturation
+	// FoldedPacking is unpack2x16float and pack4x8snorm, whose arguments a runtime's compiler may work out.
+	FoldedPacking
 	// LargeTables is a run-time index into a large constant.
 	LargeTables
+	// LongLoops is an entry point whose loops aren't known to be short. A runtime lacks it if it cuts
+	// loops short. Lower can't prevent that, but it makes the shader report it.
+	LongLoops
+	// IdleLanes is such an entry point whose rows of invocations may not fill a processor's vectors.
+	// A runtime lacks it if the spare lanes run loops, and so use up the turns that it allows.
+	IdleLanes
 	// SubgroupsDirective is the line "enable subgroups;", which wgpu rejects though it has subgroups.
 	SubgroupsDirective
 	Subgroups
@@ -79,17 +90,18 @@ const (
 	// hugeType is a type that is too large for an invocation's own memory.
 	hugeType
 
-	// Lowerable is every construct that Lower can remove from any shader.
-	Lowerable = ZeroedMemory - 1
+	// Lowerable is every construct that a shader can lose and stay valid for every runtime. It leaves
+	// out Diagnostics, since a shader may be valid only because of its filters.
+	Lowerable = (ZeroedMemory - 1) &^ Diagnostics
 )
 
 var featureNames = []string{
 	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
 	"f16-overloads", "subgroup-overloads", "subgroups-in-2d", "linear-indexing", "short-circuit", "compound-order",
-	"uniform-layout", "nested-alignment", "f16", "zeroed-memory", "loop-variables", "division-by-zero",
-	"signed-remainder", "wide-shifts",
-	"wide-bit-fields", "saturation", "large-tables", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"uniform-layout", "nested-alignment", "split-results", "texture-barrier", "f16", "zeroed-memory", "loop-variables",
+	"division-by-zero", "signed-remainder", "wide-shifts", "wide-bit-fields", "saturation", "folded-packing",
+	"large-tables", "long-loops", "idle-lanes", "subgroups-directive", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

@@ -10,7 +10,7 @@ import (
 func (m *Module) integerEdge(n *syntax.Node) Features {
 	if n.Kind == syntax.CallExpr {
 		if arg := n.Second(); m.Of(n.First).IsType && m.ValueOf(n) == nil && arg != nil && types.IsConversion(m.TypeOf(arg), m.TypeOf(n)) &&
-			m.TypeOf(arg).Scalar == types.F32Type && m.TypeOf(n).Scalar.IsInteger() {
+			m.TypeOf(arg).Scalar.IsFloat() && m.TypeOf(n).Scalar.IsInteger() {
 			return Saturation
 		}
 		if m.hasVariableBitField(n) {
@@ -64,7 +64,11 @@ func guardIntegers(w *writer, target Target) rule {
 		case w.BuiltinOf(n) != nil:
 			w.print(w.clampedBitField(w.BuiltinOf(n).Name, w.TypeOf(n)), "(", listOf(y), ")")
 		case n.Kind == syntax.CallExpr:
-			w.print(w.polyfill("saturate_to_"+w.TypeOf(n).Scalar.Name, w.TypeOf(n).Width()), "(", y, ")")
+			var value any = y
+			if from := w.TypeOf(y); from.Has(types.HoldsF16) {
+				value = []any{types.WithScalar(from, types.F32Type), "(", y, ")"}
+			}
+			w.print(w.polyfill("saturate_to_"+w.TypeOf(n).Scalar.Name, w.TypeOf(n).Width()), "(", value, ")")
 		case n.Op.Precedence() == syntax.Shift:
 			w.replaceRight(n, "((", y, ") & ", w.TypeOf(y), "(31u))")
 		case w.TypeOf(y).Scalar == types.U32Type:

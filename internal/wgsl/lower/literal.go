@@ -19,7 +19,7 @@ func appendLiteral(out []byte, v *constant.Value, typeName func(*types.Type) str
 		return appendScalar(out, v, typeName(t))
 	case t.Size() > maxOutput || len(out) > maxOutput:
 		panic(syntax.Errorf(syntax.Span{}, "a constant %s is too large to write out", t))
-	case t.IsBuiltinStruct():
+	case t.IsBuiltinStruct() && typeName(t) == t.Name:
 		return appendSplit(out, v, typeName)
 	case t.Has(types.HoldsAbstract):
 		constructor, _, _ := strings.Cut(t.String(), "<")

@@ -12,17 +12,19 @@ import (
 type Target struct {
 	// Entry is the entry point to keep. If it is empty, all are kept.
 	Entry string
-	// Lacks are the features to remove. If it has any of the module's, it should also have those
-	// of Introduced that the driver lacks.
+	// Lacks are features to remove.
 	Lacks Features
+	// Ask, unless it is nil, returns those of some features that must be removed as well. It hears of a
+	// feature when the shader is first seen to have it. That can be after a pass, since removing one
+	// feature may bring in another.
+	Ask func(Features) Features
 	// WorkgroupMemory is the device's limit in bytes. Zero stands for WebGPU's default.
 	WorkgroupMemory int
 	// TableGroup is a bind group that the shader leaves free, and TableBytes the most that it can hold.
 	TableGroup, TableBytes int
+	// HasNoRoomForFlag says that the device can't bind one more storage buffer.
+	HasNoRoomForFlag bool
 }
-
-// Introduced are the features that lowering may add to a shader while it removes others.
-const Introduced = Constants | PointerParameters | DeadCode
 
 // Lowered is text that was made from a module.
 type Lowered struct {
@@ -31,6 +33,10 @@ type Lowered struct {
 	Entry string
 	// Tables, unless it is nil, must be bound as read-only storage at index 0 of the target's TableGroup.
 	Tables []byte
+	// Flag, unless it is nil, is a binding that Text has and the source doesn't. It must start as zero.
+	// If a launch leaves i+1 in it, that launch failed with Reports[i].
+	Flag    *check.Binding
+	Reports []*syntax.Error
 
 	maps []sourceMap // one for each rewrite, in order
 }
@@ -43,6 +49,21 @@ func (l *Lowered) Origin(offset int) int {
 	return offset
 }
 
+// add takes the output of one more rewrite.
+func (l *Lowered) add(w *writer) {
+	for _, report := range w.reports {
+		report.Offset = l.Origin(report.Offset)
+		report.End = report.Offset
+	}
+	if w.flagBinding != nil {
+		l.Flag, l.Reports = w.flagBinding, w.reports
+	}
+	l.Text, l.Tables, l.maps = string(w.out), w.tables, append(l.maps, w.marks)
+}
+
+// needNoTypes are the features that can be dealt with in a shader whose types aren't all known.
+const needNoTypes = Overrides | LoopVariables | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
+
 // A pass removes features. It is made afresh for each writer.
 type pass struct {
 	removes Features
@@ -52,8 +73,9 @@ type pass struct {
 // The passes of a round share one writer. Each round's text is parsed for the next.
 var rounds = [][]pass{
 	{{Overrides, inlineOverrides}},
+	{{SplitResults, declareResults}},
 	{
-		{LinearIndexing | SubgroupsIn2D | ZeroedMemory, wrapEntryPoints},
+		{LinearIndexing | SubgroupsIn2D | ZeroedMemory | LongLoops | IdleLanes, wrapEntryPoints},
 		{SwizzleAssignment, assignWholeVectors},
 		{CompoundOrder, expandCompounds},
 	},
@@ -71,7 +93,7 @@ var rounds = [][]pass{
 		{NestedAlignment, repeatAlignment},
 		{LoopVariables, zeroLoopVariables},
 		{RareSyntax, simplifySyntax},
-		{PackedIntegers | QuantizeToF16, callPolyfills},
+		{PackedIntegers | QuantizeToF16 | FoldedPacking | TextureBarrier, callPolyfills},
 	},
 }
 
@@ -83,9 +105,6 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 	m.findFeatures()
 	if m.IsSpecialized() {
 		target.Lacks |= Overrides
-	}
-	if m.has&unmodelledUse != 0 {
-		target.Lacks &= Overrides | LoopVariables | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
 	}
 	defer func() {
 		if stop := recover(); stop != nil {
@@ -99,24 +118,39 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 		}
 	}()
 	kept := m.ReachedFrom(target.Entry)
+	var asked Features
+	learn := func() {
+		if unknown := m.Features() &^ asked; unknown != 0 && target.Ask != nil {
+			target.Lacks |= target.Ask(unknown)
+			asked |= unknown
+		}
+		if m.has&unmodelledUse != 0 {
+			target.Lacks &= needNoTypes
+		}
+	}
+	if m.has&unmodelledUse != 0 && target.Ask != nil {
+		m.refuseUnguarded(kept, target.Ask)
+	}
+	learn()
 	m.refuse(kept, target.Lacks&(Subgroups|SubgroupMatrices))
 	m.refuseHugeValues(kept)
 	if m.has&target.Lacks == 0 {
 		return result, nil
 	}
-	// The passes need the size of every array.
-	target.Lacks |= Overrides
+	// The passes need the size of every array, and a name for the type of its elements.
+	target.Lacks |= Overrides | SplitResults
 	for i, round := range rounds {
 		isLast := i == len(rounds)-1
 		if w := m.startRound(round, kept, target, isLast); w != nil {
 			w.module()
-			result.Text, result.Tables, result.maps = string(w.out), w.tables, append(result.maps, w.marks)
+			result.add(w)
 			if result.Entry != "" {
 				result.Entry = w.name(m.Global(result.Entry))
 			}
 			if !isLast {
 				m = reparse(result.Text)
 				kept = m.ReachedFrom(result.Entry)
+				learn()
 			}
 		}
 	}
@@ -141,7 +175,7 @@ func (m *Module) startRound(round []pass, kept []*check.Symbol, target Target, i
 		return nil
 	}
 	w := newWriter(m, kept)
-	w.renames = map[*check.Symbol]string{}
+	w.renames, w.lacks = map[*check.Symbol]string{}, target.Lacks
 	for _, p := range round {
 		if isNeeded(p) {
 			w.rules = append(w.rules, p.start(w, target))
@@ -162,6 +196,16 @@ func (m *Module) refuse(kept []*check.Symbol, lacks Features) {
 			}
 			return true
 		})
+	}
+}
+
+// refuseUnguarded stops a shader that can't be rewritten, if the runtime would take it and get it wrong.
+func (m *Module) refuseUnguarded(kept []*check.Symbol, ask func(Features) Features) {
+	const silentlyWrong = ShortCircuit | CompoundOrder | ZeroedMemory | FoldedPacking | LongLoops
+	for _, s := range kept {
+		if lacks := ask(m.hasIn[s.Index] & silentlyWrong); lacks != 0 {
+			panic(syntax.Errorf(s.Span, "this driver needs a rewrite here (%s), which an extension that the shader uses rules out", lacks))
+		}
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 const everything = SubgroupsDirective - 1
 
 // permanent are the features whose constructs stay, guarded, and those that polyfills bring back.
-const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation | DeadCode | NestedAlignment
+const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation | DeadCode |
+	NestedAlignment | FoldedPacking | LongLoops | IdleLanes
 
 func parse(source string) (*Module, error) {
 	checked, err := check.Parse(source, check.Options{})
@@ -38,7 +39,7 @@ func mustLower(t testing.TB, m *Module, target Target) *Lowered {
 
 func TestEachPassRemovesItsFeature(t *testing.T) {
 	m := mustParse(t, wgsltest.Read(t, "compute.wgsl"))
-	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D {
+	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D|IdleLanes {
 		t.Fatalf("the sample lacks %s", missing)
 	}
 	for feature := Features(1); feature <= everything; feature <<= 1 {
@@ -49,6 +50,79 @@ func TestEachPassRemovesItsFeature(t *testing.T) {
 				t.Errorf("lacking %s leaves %s in\n%s", lacks, left, lowered.Text)
 			}
 		}
+	}
+}
+
+// One pass may write what another must remove, as when f16 becomes an f32 that has to saturate.
+func TestPassesWorkInPairs(t *testing.T) {
+	for _, source := range []string{
+		wgsltest.Read(t, "compute.wgsl"),
+		"enable f16; @group(0) @binding(0) var<storage, read_write> o: array<f16>; {{ o[u32(-o[0])] = 1; }}",
+		"@group(0) @binding(0) var<storage, read_write> o: f32; var<private> kept = frexp(1f); {{ while o > 1 { kept = frexp(o); o = kept.fract; } }}",
+	} {
+		m := mustParse(t, source)
+		for first := Features(1); first <= everything; first <<= 1 {
+			for second := first << 1; second <= everything; second <<= 1 {
+				pair := first | second
+				if m.Features()&pair == 0 {
+					continue
+				}
+				target := Target{Entry: "main", Lacks: pair, TableGroup: 1, TableBytes: 1024}
+				told := mustLower(t, m, target).Text
+				if left := mustParse(t, told).Features() & pair &^ permanent; left != 0 {
+					t.Errorf("lacking %s leaves %s in\n%s", pair, left, told)
+				}
+				target.Lacks, target.Ask = 0, func(features Features) Features { return features & pair }
+				if asked := mustLower(t, m, target).Text; asked != told {
+					t.Errorf("lacking %s, asking gives\n%s\nwant\n%s", pair, asked, told)
+				}
+			}
+		}
+	}
+}
+
+func TestDiagnosticFiltersFollowTheirCode(t *testing.T) {
+	got := mustLower(t, mustParse(t, `diagnostic(info, subgroup_uniformity);
+@diagnostic(warning, derivative_uniformity) @diagnostic(off, a.b) @fragment fn main(@location(0) x: f32) {
+	@diagnostic(off, derivative_uniformity,) if x > 0 && dpdx(x) > 0 {}
+}`), Target{Lacks: Lowerable}).Text
+	for _, want := range []string{"diagnostic(info, subgroup_uniformity);", "@diagnostic(off, derivative_uniformity) @diagnostic(off, a.b) fn and_then"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got\n%s\nwant it to hold %s", got, want)
+		}
+	}
+}
+
+func TestOnlyLoopsThatMayBeLongAreGuarded(t *testing.T) {
+	for body, isLong := range map[string]bool{
+		"for (var i = 0; i < 30000; i++) {}":                                       false,
+		"for (var i = 4u; (i <= 1000000); i += 64) { o = i; if o > 9 { break; } }": false,
+		"for (var i = 0; i < 100; i++) { hundred(); }":                             false,
+		"for (var i = 0; i < 1000; i++) { hundred(); }":                            true,
+		"for (var i = 0; i < 30000; i++) {} for (var i = 0; i < 30000; i++) {}":    true,
+		"for (var i = 0u; i < o; i++) {}":                                          true,
+		"for (var i = o; i < 4; i++) {}":                                           true,
+		"for (var i = 0; i < 4; i--) {}":                                           true,
+		"for (var i = 0; i < 4; i += 0) {}":                                        true,
+		"for (var i = 0; i < 4; i++) { i -= 1; }":                                  true,
+		"for (var i = 0; i < 4; i++) { let p = &i; }":                              true,
+		"for (var i = 2147483640; i <= 2147483647; i++) {}":                        true,
+		"for (var i = 0; ; i++) { break; }":                                        true,
+		"while o > 0 { o--; }":                                                     true,
+	} {
+		m := mustParse(t, "@group(0) @binding(0) var<storage, read_write> o: u32; fn hundred() { for (var i = 0; i < 100; i++) {} } {{ o = 1; "+body+" }}")
+		if got := mustLower(t, m, Target{Lacks: LongLoops}).Flag != nil; got != isLong {
+			t.Errorf("%s has a guard: %v", body, got)
+		}
+	}
+}
+
+func TestWhatCannotBeGuardedIsRefused(t *testing.T) {
+	m := mustParse(t, "enable wgpu_novelty; var<workgroup> w: u32; {{ w = novel(); }}")
+	lacking := func(lacks Features) Target { return Target{Ask: func(f Features) Features { return f & lacks }} }
+	mustLower(t, m, lacking(Saturation))
+	if _, err := m.Lower(lacking(ZeroedMemory)); err == nil || !strings.Contains(err.Error(), "zeroed-memory") {
+		t.Errorf("got %v", err)
 	}
 }
 

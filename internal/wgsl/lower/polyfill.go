@@ -2,10 +2,12 @@ package lower
 
 import (
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -24,6 +26,9 @@ var polyfills = sync.OnceValue(func() map[string]string {
 	}
 	return functions
 })
+
+// safePacking has the polyfill for each function of FoldedPacking.
+var safePacking = map[string]string{"unpack2x16float": "unpack_each_half", "pack4x8snorm": "pack_signed_bytes"}
 
 var placeholders = map[string]*types.Type{"FLOAT": types.F32Type, "BITS": types.U32Type, "INT": types.I32Type}
 
@@ -47,7 +52,11 @@ func (w *writer) polyfill(function string, width int) string {
 		// Each call of another polyfill brings that in, under its own new name.
 		for piece := range strings.SplitAfterSeq(text, "(") {
 			start := strings.LastIndexAny(strings.TrimSuffix(piece, "("), " ,") + 1
-			if callee := strings.TrimSuffix(piece[start:], "("); polyfills()[callee] != "" {
+			callee := strings.TrimSuffix(piece[start:], "(")
+			if safe := safePacking[callee]; safe != "" && safe != function && w.lacks&FoldedPacking != 0 {
+				callee = safe
+			}
+			if polyfills()[callee] != "" {
 				piece = piece[:start] + w.polyfill(callee, 1) + "("
 			}
 			w.write(piece)
@@ -62,8 +71,13 @@ func callPolyfills(w *writer, target Target) rule {
 			return false
 		}
 		function, width := w.BuiltinOf(n).Name, 1
-		if functionFeature(w.BuiltinOf(n)) == QuantizeToF16 {
+		switch functionFeature(w.BuiltinOf(n)) {
+		case QuantizeToF16:
 			function, width = "round_to_f16", max(w.TypeOf(n).Width(), 1)
+		case FoldedPacking:
+			function = safePacking[function]
+		case TextureBarrier:
+			return w.replaceTextureBarrier()
 		}
 		if w.IsConstant(n) {
 			w.write(w.literal(w.ValueOf(n)))
@@ -72,4 +86,16 @@ func callPolyfills(w *writer, target Target) rule {
 		}
 		return true
 	}
+}
+
+// replaceTextureBarrier writes another barrier, unless there is a texture whose stores it must order.
+func (w *writer) replaceTextureBarrier() bool {
+	isOrdered := func(s *check.Symbol) bool {
+		return s.Binding != nil && s.Type.Kind == types.Texture && s.Type.Access == types.ReadWrite
+	}
+	if slices.ContainsFunc(w.kept, isOrdered) {
+		return false
+	}
+	w.write("workgroupBarrier()")
+	return true
 }

@@ -130,3 +130,21 @@ fn dot4I8Packed(a: u32, b: u32) -> i32 {
     let products = unpack4xI8(a) * unpack4xI8(b);
     return products.x + products.y + products.z + products.w;
 }
+
+// Mesa 22 gets the upper half wrong whenever it can work out the argument while it compiles.
+fn unpack_each_half(word: u32) -> vec2<f32> {
+    return vec2<f32>(unpack2x16float(word).x, unpack2x16float(word >> 16u).x);
+}
+
+// In the same case, it lets the sign of one byte spill into the bytes above.
+fn pack_signed_bytes(x: vec4<f32>) -> u32 {
+    return pack4xI8(vec4<i32>(floor(clamp(x, vec4<f32>(-1f), vec4<f32>(1f)) * 127f + 0.5f)));
+}
+
+// Says whether the runtime still lets a loop go round. There are two counters, since a compiler knows
+// the value that the loop's own condition tests.
+fn has_turns_left(zero: u32) -> bool {
+    var turns = 0u;
+    for (var left = zero + 3u; left != 0u; left -= 1u) { turns += 1u; }
+    return turns == 3u;
+}

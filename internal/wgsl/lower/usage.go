@@ -20,6 +20,8 @@ type usage struct {
 	loopVariables map[*check.Symbol]bool
 	// strayIndices holds the lets whose constant value is out of bounds where it is an index.
 	strayIndices map[*check.Symbol]bool
+	// turns holds the answers of turnsOfCall. It is complete for what entry points with bindings call.
+	turns map[*check.Symbol]int64
 }
 
 // Features are those that the shader has anywhere, so only those need to be asked of a driver.
@@ -33,7 +35,7 @@ func (m *Module) findFeatures() {
 	m.found.Do(func() {
 		m.usage = usage{
 			hasIn: make([]Features, len(m.Globals)), shadowing: map[*check.Symbol]bool{},
-			loopVariables: map[*check.Symbol]bool{}, strayIndices: map[*check.Symbol]bool{},
+			loopVariables: map[*check.Symbol]bool{}, strayIndices: map[*check.Symbol]bool{}, turns: map[*check.Symbol]int64{},
 		}
 		f := featureFinder{Module: m, partialPointers: map[*check.Symbol]bool{}}
 		for n := range m.Root.First.Onwards() {
@@ -75,8 +77,7 @@ func (f *featureFinder) directive(n *syntax.Node) {
 
 // visit notes the features of a node and of all that is in it.
 func (f *featureFinder) visit(n *syntax.Node) {
-	isLoop := n.Kind == syntax.LoopStmt || n.Kind == syntax.ForStmt || n.Kind == syntax.WhileStmt
-	if isLoop {
+	if isLoop(n) {
 		f.loops++
 	}
 	var last *syntax.Node
@@ -85,7 +86,7 @@ func (f *featureFinder) visit(n *syntax.Node) {
 		last, effects = child, f.effects
 		f.visit(child)
 	}
-	if isLoop {
+	if isLoop(n) {
 		f.loops--
 	}
 	switch lastHasEffect := f.effects > effects; {
@@ -118,7 +119,10 @@ func (f *featureFinder) declaration(n *syntax.Node) {
 		f.noteIf(f.TypeOf(n.Child(syntax.DeclaredName).First).Has(types.Overaligned) && n.Attribute("align") == nil, NestedAlignment)
 	case syntax.FunctionDecl:
 		f.noteIf(s.Type != nil && !f.endsInReturn(n.Child(syntax.Block)), DeadCode)
-		f.noteIf(s.Entry != nil && hasSubgroupsIn2D(s.Entry), SubgroupsIn2D)
+		if s.Entry != nil {
+			f.noteIf(hasSubgroupsIn2D(s.Entry), SubgroupsIn2D)
+			f.features |= f.loopFeatures(s)
+		}
 	case syntax.Parameter:
 		f.noteIf(isShared(s.Type), PointerParameters)
 	case syntax.Assertion:
@@ -164,6 +168,7 @@ func (f *featureFinder) valueDeclaration(s *check.Symbol) {
 			f.noteIf(s.Global == nil || endsInComma(strings.TrimSpace(f.Source[space.Start:name.Start])), RareSyntax)
 		}
 		f.noteIf(s.Space == types.PrivateSpace && initializer != nil, Constants)
+		f.noteIf(s.Space == types.PrivateSpace && isSplitResult(s.Type), SplitResults)
 		f.noteIf(s.Space == types.WorkgroupSpace, ZeroedMemory)
 		f.noteIf(s.Space == types.UniformSpace && s.Type.Has(types.Unpadded), UniformLayout)
 		if f.loops > 0 && initializer == nil {
@@ -200,6 +205,7 @@ func (f *featureFinder) expression(n, lastChild *syntax.Node, lastHasEffect bool
 	if t != nil {
 		f.noteIf(t == types.UnknownType, unmodelledUse)
 		f.noteIf(t.Size() > maxOwnBytes, hugeType)
+		f.noteIf(t.Kind == types.Array && isSplitResult(t), SplitResults)
 	}
 	switch n.Kind {
 	case syntax.IdentExpr:
@@ -251,6 +257,8 @@ func (f *featureFinder) call(n *syntax.Node) {
 	}
 	if f.TypeOf(n) != nil {
 		f.features |= f.rareOverload(n) | f.integerEdge(n)
+		// What replaces a bitcast to f16 calls unpack2x16float.
+		f.noteIf(n.First.Name.Text == "bitcast" && f.TypeOf(n).Has(types.HoldsF16), FoldedPacking)
 	}
 }
 
@@ -304,6 +312,10 @@ func functionFeature(b *check.Builtin) Features {
 	switch b.Name {
 	case "quantizeToF16":
 		return QuantizeToF16
+	case "unpack2x16float", "pack4x8snorm":
+		return FoldedPacking
+	case "textureBarrier":
+		return TextureBarrier
 	case "pack4xI8", "pack4xI8Clamp", "pack4xU8", "pack4xU8Clamp", "unpack4xI8", "unpack4xU8", "dot4I8Packed", "dot4U8Packed":
 		return PackedIntegers
 	}

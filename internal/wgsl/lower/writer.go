@@ -30,7 +30,12 @@ type writer struct {
 	helpers  map[string]string
 	deferred []func()
 	replaced map[*syntax.Node]string
+	lacks    Features
 	tables   []byte // the contents of the buffer that the output reads constants from
+
+	// The output raises one of reports by storing its place, from 1, in flagBinding.
+	reports     []*syntax.Error
+	flagBinding *check.Binding
 }
 
 // A mark says that the output from one offset on came from the source, for length bytes verbatim.

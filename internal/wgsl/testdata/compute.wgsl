@@ -37,6 +37,9 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
     }
     block.scale = f16(quantizeToF16(frexp(total.sum.z).fract)) / f16(SQUARES[i32(total.sum.x)].x + 1);
     _ = &params;
+    let parts = array(modf(unpack2x16float(thread)), modf(vec2f(0.5)));
+    calls += i32(parts[i % 2].whole.y);
+    textureBarrier();
 }
 
 struct Inputs {
