@@ -25,22 +25,35 @@ func Parse(src string) (*Module, error) {
 // Lacking is the feature that an error is about, if the target lacks it and Lower can't remove it.
 func Lacking(err *Error) Features { return lower.Lacking(err) }
 
-// Each of these types is documented in the package that declares it.
 type (
-	Error       = syntax.Error
-	Errors      = syntax.Errors
-	Type        = types.Type
-	Kind        = types.Kind
-	Field       = types.Field
+	// Error is one mistake in a shader.
+	Error = syntax.Error
+	// Errors are the mistakes in one shader, in the order of the source.
+	Errors = syntax.Errors
+	// Type is a WGSL type, with its layout in memory.
+	Type = types.Type
+	// Kind is the sort of a type.
+	Kind = types.Kind
+	// Field is a member of a struct.
+	Field = types.Field
+	// TextureInfo describes a texture type in WebGPU's words.
 	TextureInfo = types.TextureInfo
-	EntryPoint  = check.EntryPoint
-	Port        = check.Port
-	Binding     = check.Binding
-	Override    = check.Override
-	Module      = lower.Module
-	Features    = lower.Features
-	Target      = lower.Target
-	Lowered     = lower.Lowered
+	// EntryPoint is a function that a pipeline can start from.
+	EntryPoint = check.EntryPoint
+	// Port is an input or output of an entry point.
+	Port = check.Port
+	// Binding is a resource variable.
+	Binding = check.Binding
+	// Override is a constant that the maker of a pipeline can set.
+	Override = check.Override
+	// Module is a valid shader, which is safe for concurrent use.
+	Module = lower.Module
+	// Features is a set of constructs that some runtimes lack or get wrong.
+	Features = lower.Features
+	// Target says what a driver needs of a shader.
+	Target = lower.Target
+	// Lowered is text that was made from a module.
+	Lowered = lower.Lowered
 )
 
 // These are the kinds of type.

@@ -113,8 +113,8 @@ func checkWhole(file *syntax.File, options Options) (*Module, error) {
 func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 	m := &Module{File: file, options: options, facts: make([]Facts, file.NodeCount), meanings: make([]meaning, len(file.Names))}
 	all := PredeclaredNames()
-	for text, n := range file.Names {
-		m.meanings[n.ID].predeclared = all[text]
+	for id, n := range file.NamesByID {
+		m.meanings[id].predeclared = all[n.Text]
 	}
 	c := &checker{Module: m}
 	func() {

@@ -87,8 +87,22 @@ func (f *Folder) Zero(t *types.Type) *Value {
 	return v
 }
 
+// smallIntegers holds, by kind, the numbers that make up most of a shader's constants. Values never
+// change, so all shaders can share these.
+var smallIntegers = func() (table [types.U32 + 1][65]Value) {
+	for kind := types.AbstractInt; kind <= types.U32; kind++ {
+		for i := range table[kind] {
+			table[kind][i] = Value{Type: types.ScalarTypes[kind], Int: int64(i)}
+		}
+	}
+	return table
+}()
+
 // integer makes an integer, which wraps around if it doesn't fit the type.
 func (f *Folder) integer(t *types.Type, i int64) *Value {
+	if t.IsInteger() && i >= 0 && i < int64(len(smallIntegers[t.Kind])) {
+		return &smallIntegers[t.Kind][i]
+	}
 	v := f.Zero(t)
 	switch t.Kind {
 	case types.I32:
@@ -207,15 +221,18 @@ func (f *Folder) convertParts(v *Value, to *types.Type) *Value {
 // Literal reads the text of a Number token.
 func (f *Folder) Literal(text string) *Value {
 	isHex := len(text) > 2 && text[1]|0x20 == 'x'
-	hasExponent := isHex && strings.ContainsAny(text, "pP")
+	hasExponent := isHex && (strings.Contains(text, "p") || strings.Contains(text, "P"))
 	t, digits := types.AbstractIntType, text
 	if last := text[len(text)-1]; last != 'f' || !isHex || hasExponent {
 		if i := strings.IndexByte("iufh", last); i >= 0 {
 			t, digits = [...]*types.Type{types.I32Type, types.U32Type, types.F32Type, types.F16Type}[i], text[:len(text)-1]
 		}
 	}
-	if len(digits) == 1 && t.IsInteger() {
-		return f.integer(t, int64(digits[0]-'0'))
+	// Most literals are short decimal integers, which fit every integer type.
+	if len(digits) < 10 && !isHex && t.IsInteger() && (digits[0] != '0' || len(digits) == 1) {
+		if i, err := strconv.Atoi(digits); err == nil {
+			return f.integer(t, int64(i))
+		}
 	}
 	isFraction := hasExponent || strings.Contains(digits, ".") || !isHex && strings.ContainsAny(digits, "eE")
 	if len(digits) > 1 && digits[0] == '0' && !isHex && !isFraction {

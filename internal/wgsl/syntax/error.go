@@ -38,7 +38,7 @@ func (list Errors) Error() string {
 	return strings.Join(messages, "\n")
 }
 
-// Catch, when deferred, ends a panic with an *Error and adds that error to the list. Each stage
+// Catch must be deferred. It ends a panic with an *Error, and adds that error to the list. Each stage
 // unwinds in this way from an error that it can't carry on after. Other panics go on.
 func (list *Errors) Catch() {
 	switch stop := recover().(type) {

@@ -39,6 +39,8 @@ type File struct {
 	Comments []Span
 	// Names holds every identifier and keyword that the source has.
 	Names map[string]*Name
+	// NamesByID holds the same names, in the order in which they first appear.
+	NamesByID []*Name
 	// NodeCount is greater than the ID of every node.
 	NodeCount int
 }
@@ -66,9 +68,9 @@ func parse(src string) (file *File, errs Errors) {
 	}
 	p := parser{src: src, tokens: l.tokens, tok: &l.tokens[0], names: l.byID}
 	// Real shaders have about two nodes for every three tokens.
-	p.nodes.Reserve(len(l.tokens) * 5 / 8)
+	p.nodes.Reserve(len(l.tokens) * 21 / 32)
 	root := p.module()
-	return &File{Source: src, Root: root, Comments: l.comments, Names: l.names, NodeCount: int(p.count)}, nil
+	return &File{Source: src, Root: root, Comments: l.comments, Names: l.names, NamesByID: l.byID, NodeCount: int(p.count)}, nil
 }
 
 // Excerpt is the start of a node's text, for a message.

@@ -18,8 +18,8 @@ type lexer struct {
 	slab     slab.Slab[Name]
 	comments []Span
 	byID     []*Name
-	// recent holds names by a cheap hash. Most words repeat one just seen, and so skip the map.
-	recent [256]*Name
+	// recent holds the IDs of names by a cheap hash. Most words repeat one just seen, and so skip the map.
+	recent [256]int32
 	// err is the first error that scanning could carry on after.
 	err *Error
 
@@ -49,15 +49,30 @@ func checkEncoding(src string) {
 	}
 }
 
-var isWordByte = func() (is [256]bool) {
-	for _, b := range []byte("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") {
-		is[b] = true
-	}
-	return is
-}()
+// A byteSet says which bytes belong to it.
+type byteSet [256]bool
 
-func isDigit(b byte) bool    { return b-'0' < 10 }
-func isHexDigit(b byte) bool { return isDigit(b) || (b|0x20)-'a' < 6 }
+func setOf(members string) (set byteSet) {
+	for _, b := range []byte(members) {
+		set[b] = true
+	}
+	return set
+}
+
+var (
+	isBlank    = setOf(" \t\n\v\f\r")
+	isDigit    = setOf("0123456789")
+	isHexDigit = setOf("0123456789abcdefABCDEF")
+	isWordByte = setOf("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+)
+
+// skip is the offset of the first byte from i on that is not in the set.
+func (set *byteSet) skip(src string, i int) int {
+	for uint(i) < uint(len(src)) && set[src[i]] {
+		i++
+	}
+	return i
+}
 
 // at is the byte at an offset, or 0 past the end of the source.
 func (l *lexer) at(i int) byte {
@@ -67,31 +82,27 @@ func (l *lexer) at(i int) byte {
 	return 0
 }
 
-func (l *lexer) emit(kind TokenKind, start, end int) int {
-	if len(l.tokens) > MaxTokens {
-		panic(Errorf(spanOf(start, end), "the shader has more than %d tokens", MaxTokens))
-	}
-	l.tokens = append(l.tokens, Token{Kind: kind, Span: spanOf(start, end)})
-	return end
-}
-
 func (l *lexer) comment(start, end int) int {
 	l.comments = append(l.comments, spanOf(start, end))
 	return end
 }
 
+func (l *lexer) emit(kind TokenKind, start, end int) int {
+	l.tokens = append(l.tokens, Token{Kind: kind, Span: spanOf(start, end)})
+	return end
+}
+
 func (l *lexer) run() {
-	checkEncoding(l.src)
-	expected := min(len(l.src)/40, 1024)
-	l.names, l.byID = make(map[string]*Name, expected), make([]*Name, 0, expected)
 	src := l.src
-	for i := 0; i < len(src); {
+	checkEncoding(src)
+	expected := min(len(src)/40, 200)
+	l.names, l.byID = make(map[string]*Name, expected), make([]*Name, 0, expected)
+	for i := isBlank.skip(src, 0); i < len(src); i = isBlank.skip(src, i) {
+		if len(l.tokens) >= MaxTokens {
+			panic(Errorf(Point(int32(i)), "the shader has more than %d tokens", MaxTokens))
+		}
 		switch b := src[i]; {
-		case b == ' ' || b-'\t' <= '\r'-'\t':
-			for i++; i < len(src) && src[i] == ' '; {
-				i++
-			}
-		case isDigit(b) || b == '.' && isDigit(l.at(i+1)):
+		case isDigit[b] || b == '.' && isDigit[l.at(i+1)]:
 			i = l.emit(Number, i, l.numberEnd(i))
 		case isWordByte[b]:
 			i = l.word(i)
@@ -160,62 +171,54 @@ var wordRunes = []*unicode.RangeTable{
 }
 
 func (l *lexer) word(start int) int {
-	src, end := l.src, start
-	for end < len(src) && isWordByte[src[end]] {
-		end++
-	}
-	for l.at(end) >= utf8.RuneSelf || isWordByte[l.at(end)] {
-		r, size := utf8.DecodeRuneInString(src[end:])
-		if !unicode.In(r, wordRunes...) {
-			break
-		}
-		end += size
+	src := l.src
+	end := isWordByte.skip(src, start)
+	if l.at(end) >= utf8.RuneSelf {
+		end = len(src) - len(strings.TrimLeftFunc(src[end:], func(r rune) bool { return unicode.In(r, wordRunes...) }))
 	}
 	text := src[start:end]
-	recent := &l.recent[byte(len(text))*31+text[0]*7+text[len(text)-1]]
-	n := *recent
-	if n == nil || n.Text != text {
-		n = l.names[text]
+	hash := byte(len(text))*31 + text[0]*7 + text[len(text)-1]
+	id := l.recent[hash]
+	if int(id) >= len(l.byID) || l.byID[id].Text != text {
+		id = l.name(text).ID
+		l.recent[hash] = id
 	}
+	l.tokens = append(l.tokens, Token{Kind: l.byID[id].token, Span: spanOf(start, end), name: id})
+	return end
+}
+
+// name finds or makes the one Name of a spelling.
+func (l *lexer) name(text string) *Name {
+	n := l.names[text]
 	if n == nil {
 		n = l.slab.New()
-		n.Text, n.ID, n.token = text, int32(len(l.names)), Ident
+		n.Text, n.ID, n.token = text, int32(len(l.byID)), Ident
 		if kind := keywords()[text]; kind != EOF {
 			n.token, n.isReserved = kind, kind == Ident
 		}
 		l.names[text], l.byID = n, append(l.byID, n)
 	}
-	*recent = n
-	l.emit(n.token, start, end)
-	l.tokens[len(l.tokens)-1].name = n.ID
-	return end
+	return n
 }
 
 func (l *lexer) numberEnd(i int) int {
-	inMantissa, exponentMark := isDigit, byte('e')
-	isHex := l.at(i) == '0' && l.at(i+1)|0x20 == 'x' && (isHexDigit(l.at(i+2)) || l.at(i+2) == '.' && isHexDigit(l.at(i+3)))
+	inMantissa, exponentMark := &isDigit, byte('e')
+	isHex := l.at(i) == '0' && l.at(i+1)|0x20 == 'x' && (isHexDigit[l.at(i+2)] || l.at(i+2) == '.' && isHexDigit[l.at(i+3)])
 	if isHex {
-		inMantissa, exponentMark, i = isHexDigit, 'p', i+2
+		inMantissa, exponentMark, i = &isHexDigit, 'p', i+2
 	}
-	skip := func(accept func(byte) bool) {
-		for accept(l.at(i)) {
-			i++
-		}
-	}
-	skip(inMantissa)
+	i = inMantissa.skip(l.src, i)
 	isFloat, hasExponent := l.at(i) == '.', false
 	if isFloat {
-		i++
-		skip(inMantissa)
+		i = inMantissa.skip(l.src, i+1)
 	}
 	if l.at(i)|0x20 == exponentMark {
 		digits := i + 1
 		if l.at(digits) == '+' || l.at(digits) == '-' {
 			digits++
 		}
-		if isDigit(l.at(digits)) {
-			i, isFloat, hasExponent = digits, true, true
-			skip(isDigit)
+		if isDigit[l.at(digits)] {
+			i, isFloat, hasExponent = isDigit.skip(l.src, digits), true, true
 		}
 	}
 	suffix := l.at(i)
