@@ -6,6 +6,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/outfile"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 func init() { commands = append(commands, newExpandCommand) }
@@ -37,14 +38,20 @@ func (f *expandFlags) register(cmd *cobra.Command) {
 }
 
 func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
-	v, err := f.pick(args[0])
+	t, v, err := f.load(args[0])
 	if err != nil {
 		return err
 	}
-	code, warnings, err := inspect.Code(v, f.form)
-	if printDiagnostics(cmd.ErrOrStderr(), warnings); err != nil {
+	source, err := t.Rewrite(v, prewgsl.Form(f.form))
+	if err != nil {
 		return err
 	}
-	_, _, _ = v.Template().Inline() // This opens the includes of every branch.
-	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(code), Kind: gen.ExpansionKind(f.output, code)}, v.Template().Paths())
+	printDiagnostics(cmd.ErrOrStderr(), source.Warnings)
+	var inputs []string
+	if f.output != "" {
+		if inputs, err = t.Files(); err != nil {
+			return err
+		}
+	}
+	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(source.Text), Kind: gen.ExpansionKind(f.output, source.Text)}, inputs)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // MSVC refuses a string literal of over 16,380 bytes, and adjacent ones that come to over 65,535.
@@ -39,7 +40,7 @@ func emitCpp(shaders []*shader, o Options) ([]byte, error) {
 	}
 	if o.Package != "" {
 		for part := range strings.SplitSeq(o.Package, "::") {
-			if !template.IsIdentifier(part) || isCppKeyword(part) {
+			if !syntax.IsIdentifier(part) || isCppKeyword(part) {
 				return nil, fmt.Errorf("%q cannot name a C++ namespace", o.Package)
 			}
 		}

@@ -108,9 +108,11 @@ func (p *Plan) load(o Options) ([]*shader, error) {
 			return nil, err
 		}
 		s := &shader{file: names[i], template: t, space: inspect.NewSpace(t)}
-		err = p.fill(s, o)
-		_, _, _ = t.Inline() // This opens the includes of every branch.
-		if p.Inputs = append(p.Inputs, t.Paths()...); err != nil {
+		files, err := t.Files()
+		if p.Inputs = append(p.Inputs, files...); err == nil {
+			err = p.fill(s, o)
+		}
+		if err != nil {
 			return nil, err
 		}
 		shaders = append(shaders, s)

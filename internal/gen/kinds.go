@@ -10,6 +10,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
 // sourceKind allows for lines above the banner, such as a licence that another tool has added.
@@ -43,7 +44,7 @@ func ExpansionKind(path, code string) outfile.Kind {
 			return false
 		}
 		for d := range t.Root().Directives() {
-			if d.Kind() != template.Text {
+			if d.Kind() != syntax.Text {
 				return false
 			}
 		}
@@ -53,7 +54,7 @@ func ExpansionKind(path, code string) outfile.Kind {
 }
 
 func firstWord(text string) string {
-	for word := range template.Identifiers(text) {
+	for word := range syntax.Identifiers(text) {
 		return word
 	}
 	return ""
