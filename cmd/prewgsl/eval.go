@@ -29,7 +29,8 @@ func newEvalCommand() *cobra.Command {
 		Use:   "eval EXPRESSION",
 		Short: "Compile an expression on tensors to one kernel, and print its result",
 		Long: `eval has WGSL's operators, select, math functions and casts, and sigmoid, silu, gelu and relu.
-row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back.
+row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back. Name a part
+with let, as in "let e = exp(x); e / row_sum(e)".
 
 A buffer is x=f32:1,2,3 or x=f32[2,3]:1,2,3,4,5,6 or x=f16[1024] (zeros) or x=@in.npy. Its type is
 f32, f16, bf16, i32, i16 or u32, and buffers broadcast as in NumPy. A parameter is a float, unless it

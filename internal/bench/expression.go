@@ -7,7 +7,7 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-func init() { suites = append(suites, fusedCases, layerCases) }
+func init() { suites = append(suites, fusedCases, functionCases, layerCases) }
 
 // The baseline of a fused kernel is the same work as one kernel for each operation.
 
@@ -43,6 +43,26 @@ func fusedCases(s *Session) []Case {
 		}
 	}
 	return append(cases, chainCase(s.elements/4))
+}
+
+// functionCases have one function each. Their baseline only copies, so it shows what the arithmetic costs.
+func functionCases(s *Session) []Case {
+	var cases []Case
+	rows, columns := s.matrix()
+	for _, typ := range []kernels.Type{f32, f16} {
+		for _, text := range []string{"relu(x)", "exp(x)", "log(x)", "sqrt(x)", "pow(abs(x), 1.7)", "sin(x)", "sin(x * 1e6)", "gelu(x)", "gelu_erf(x)", "x / row_sum(x)"} {
+			shape := []int{rows * 4 / typ.Bytes(1), columns}
+			name := fmt.Sprintf("type=%s,shape=%s,function=%s", typ, shapeName(shape), text)
+			cases = append(cases, Case{Op: opExpression, Name: name, setUp: func(s *Session) work {
+				dst, x := s.tensor(typ, shape...), s.tensor(typ, shape...)
+				eval := func(text string) func(*jit.Batch) {
+					return func(b *jit.Batch) { kernels.Eval(b, dst, text, kernels.Operands{"x": x}) }
+				}
+				return work{record: eval(text), baseline: eval("x"), bytes: bytesOf(dst, x)}
+			}})
+		}
+	}
+	return cases
 }
 
 // chainCase adds 16 tensors to a first.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 )
@@ -33,8 +32,11 @@ const maxScalars = 1024
 // Build types the expression, given an Operand for each of its Names.
 // given holds the names that the caller has, for a hint when one is missing.
 func (e *Expr) Build(operands []Operand, given []string) (*Graph, error) {
-	t := typer{Expr: e, operands: operands, given: given}
-	root := t.chain(e.root)
+	t := typer{Expr: e, operands: operands, given: given, bound: map[string]int{}}
+	for _, b := range e.root.Bindings {
+		t.bound[b.name()] = t.chain(b.Value)
+	}
+	root := t.chain(e.root.Result)
 	t.checkLiteral(root, 0)
 	if t.err != nil {
 		return nil, t.err
@@ -52,6 +54,7 @@ type typer struct {
 	builder
 	operands []Operand
 	given    []string
+	bound    map[string]int // the node of each let so far
 	err      error
 }
 
@@ -125,10 +128,17 @@ func (t *typer) atom(a *atom) int {
 	case a.Name == "false":
 		return t.literal(Bool, 0)
 	}
+	if id, ok := t.bound[a.Name]; ok {
+		return id
+	}
 	index := slices.Index(t.Names, a.Name)
 	operand := t.operands[index]
-	if operand == Missing {
-		return t.fail(at, "no operand is named %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, t.given))
+	switch {
+	case operand == Missing && a.Name == "inf":
+		return t.literal(Float, math.Inf(1))
+	case operand == Missing:
+		known := slices.Concat(t.given, slices.Sorted(maps.Keys(t.bound)))
+		return t.fail(at, "no operand is named %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, known))
 	}
 	n := node{op: scalarLeaf, kind: Kind(operand % present), leaf: Scalar{Operand: index}, wide: operand&Wide != 0, varies: operand&Wide != 0}
 	if operand&Tensor != 0 {
@@ -160,7 +170,7 @@ func (t *typer) call(a *atom) int {
 	op, isOperation := operations()[a.Name]
 	kind, isCast := casts[a.Name]
 	switch {
-	case isOperation && op.signature != conversion:
+	case isOperation:
 		want = op.arguments
 	case !isCast && reductions[a.Name] == "":
 		return t.fail(at, "there is no function %s%s", diag.Clip(a.Name), suggestFunction(a.Name))
@@ -185,11 +195,7 @@ func suggestFunction(name string) string {
 	if known, ok := otherNames[name]; ok {
 		return ": use " + known
 	}
-	known := slices.Concat(slices.Sorted(maps.Keys(operations())), slices.Sorted(maps.Keys(reductions)))
-	known = slices.DeleteFunc(known, func(name string) bool {
-		return name == "cast" || !unicode.IsLetter(rune(name[0])) || strings.Contains(name, " ")
-	})
-	return diag.Suggest(name, known)
+	return diag.Suggest(name, Functions())
 }
 
 func (t *typer) reduce(name string, at, id int) int {
@@ -200,12 +206,17 @@ func (t *typer) reduce(name string, at, id int) int {
 	if id = t.convert(id, kind, at); !t.nodes[id].wide {
 		return id // a row of one
 	}
-	if name != "row_mean" {
+	switch {
+	case name == "row_max" && kind == Float:
+		return t.largest(id)
+	case name == "row_min" && kind == Float:
+		return t.apply("prefix -", Float, t.largest(t.apply("prefix -", Float, id)))
+	case name != "row_mean":
 		return t.apply(name, kind, id)
 	}
 	scale := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: RowScale}})
 	length := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: ScaledRowLength}})
-	return t.apply("/", Float, t.apply("row_sum", Float, t.apply("*", Float, id, scale)), length)
+	return t.apply("mean from", Float, t.apply("row_sum", Float, t.apply("*", Float, id, scale)), length)
 }
 
 // convert turns a literal straight into the kind, as WGSL does with an abstract number.
@@ -223,7 +234,8 @@ func (t *typer) checkLiteral(id, at int) {
 		Float: {-0x1.fffffefp127, 0x1.fffffefp127},
 	}
 	kind := t.nodes[id].kind
-	if value, isLiteral := t.valueOf(id); isLiteral && !(value >= bounds[kind][0] && value <= bounds[kind][1]) {
+	value, isLiteral := t.valueOf(id)
+	if isLiteral && !math.IsInf(value, 0) && (value < bounds[kind][0] || value > bounds[kind][1]) {
 		t.fail(at, "%v is outside the range of %s", value, kind)
 	}
 }
@@ -265,42 +277,35 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 	if op.signature == comparison {
 		return t.compare(name, arguments[0], arguments[1])
 	}
-	if name == "/" && kind == Float && t.nodes[arguments[0]].varies && t.ofWholeRow(arguments[1]) {
-		// One division a row, not one an element.
-		name, arguments[1] = "*", t.apply("reciprocal of", Float, arguments[1])
-	}
-	if name == "+" || name == "*" {
+	switch name {
+	case "/":
+		if id, ok := t.softMax(arguments[0], arguments[1]); ok {
+			return id
+		}
+	case "select":
+		arguments[2] = t.choosing(arguments[0], arguments[1], arguments[2])
+	case "+", "*":
 		slices.Sort(arguments) // so that a*b and b*a are one node
 	}
 	return t.apply(name, kind, arguments...)
 }
 
-// compare keeps a NaN unequal to everything. Runtimes give != an ordered comparison, and take
-// x == x for true.
-func (t *typer) compare(name string, x, y int) int {
-	switch {
-	case name == "!=":
-		return t.apply("prefix !", Bool, t.compare("==", x, y))
-	case name == "==" && x == y && t.nodes[x].kind == Float:
-		return t.apply("equals itself", Bool, x)
-	}
-	return t.apply(name, Bool, x, y)
-}
-
-func (t *typer) ofWholeRow(id int) bool { return t.nodes[id].wide && !t.nodes[id].varies }
-
-// fold does arithmetic on two literals in double precision, and squares without a pow.
+// fold does arithmetic on two literals in double precision, and multiplies out the smallest powers.
 func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 	if len(arguments) != 2 {
 		return 0, false
 	}
 	x, leftIsLiteral := t.valueOf(arguments[0])
 	y, rightIsLiteral := t.valueOf(arguments[1])
-	if name == "pow" && rightIsLiteral && y == 2 {
+	if name == "pow" && rightIsLiteral && (y == 2 || y == 3) {
 		base := t.convert(arguments[0], Float, at)
-		return t.apply("*", Float, base, base), true
+		power := t.apply("*", Float, base, base)
+		if y == 3 {
+			power = t.apply("*", Float, base, power)
+		}
+		return power, true
 	}
-	if !leftIsLiteral || !rightIsLiteral {
+	if !leftIsLiteral || !rightIsLiteral || math.IsInf(x, 0) || math.IsInf(y, 0) {
 		return 0, false
 	}
 	result, foldable := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y, "<<": x * math.Exp2(y)}[name]
@@ -315,6 +320,8 @@ func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 		kind = max(t.nodes[arguments[0]].kind, Int)
 	case name == "/" && y == 0:
 		return t.fail(at, "this divides by zero"), true
+	case math.IsInf(result, 0) || math.IsNaN(result):
+		return t.fail(at, "this is outside the range of %s", kind), true
 	case kind != Float && result != math.Trunc(result):
 		return t.fail(at, "%.0f / %.0f divides integers, which drops the fraction: write %.1[1]f / %.0[2]f", x, y), true
 	}

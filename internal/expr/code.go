@@ -2,10 +2,11 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// Code is a graph as kernels/shaders/expression.wgsl takes it.
+// Code is a graph as the kernels' expression.wgsl takes it.
 type Code struct {
 	// Macros has a NAME=VALUE on each line. Graphs that differ only in their names and numbers
 	// have the same macros.
@@ -20,14 +21,18 @@ type Code struct {
 // first phase that needs it, so that it holds no register before then.
 type speller struct {
 	Code
-	nodes      []node
-	written    []bool
-	macros     strings.Builder
-	statements strings.Builder
+	nodes              []node
+	written, sensitive []bool
+	// shared marks the nodes that come from scalars and reductions alone. A thread computes those once.
+	shared                             []bool
+	macros, statements, onceStatements strings.Builder
 }
 
 func spell(nodes []node) Code {
-	s := speller{nodes: nodes, written: make([]bool, len(nodes))}
+	s := speller{nodes: nodes, written: make([]bool, len(nodes)), sensitive: sensitive(nodes), shared: make([]bool, len(nodes))}
+	for id, n := range nodes {
+		s.shared[id] = n.reduces() || n.op != tensorLeaf && !slices.ContainsFunc(n.inputs(), func(input int) bool { return !s.shared[input] })
+	}
 	for id, n := range nodes {
 		if n.reduces() {
 			phase := s.Reductions
@@ -38,31 +43,60 @@ func spell(nodes []node) Code {
 		}
 	}
 	s.writePhase(len(nodes) - 1)
+	for _, l := range libraries {
+		if slices.ContainsFunc(nodes, func(n node) bool { return slices.Contains(l.functions, n.op) }) {
+			fmt.Fprintf(&s.macros, "%s=1\n", l.macro)
+		}
+	}
 	quads := (max(len(s.Floats), len(s.Ints), 1) + 3) / 4
 	fmt.Fprintf(&s.macros, "REDUCTIONS=%d\nINPUTS=%d\nSCALAR_QUADS=%d", s.Reductions, len(s.Tensors), quads)
 	s.Macros = s.macros.String()
 	return s.Code
 }
 
+// sensitive marks the nodes in which a small error could make a large one in the result, as in
+// ceil(a / b). The others reach the result only through products and quotients.
+func sensitive(nodes []node) []bool {
+	marked := make([]bool, len(nodes))
+	for id, n := range slices.Backward(nodes) {
+		for _, argument := range n.inputs() {
+			marked[argument] = marked[argument] || marked[id] || n.op != "*" && n.op != "/" && n.op != "prefix -"
+		}
+	}
+	return marked
+}
+
 // name is a node's variable for quad Q of step S.
-func name(id int) string { return fmt.Sprintf("v%d_##S##_##Q", id) }
+func (s *speller) name(id int) string {
+	if s.shared[id] {
+		return fmt.Sprintf("v%d", id)
+	}
+	return fmt.Sprintf("v%d_##S##_##Q", id)
+}
 
 func (s *speller) writePhase(result int) {
 	for id, needed := range reachable(s.nodes, result, nil) {
 		if needed && !s.written[id] {
-			s.assign(id, s.value(&s.nodes[id]))
+			s.assign(id, s.value(id))
 		}
 	}
-	fmt.Fprintf(&s.macros, "PHASE%d(S, Q)=%s\nRESULT%d(S, Q)=%s\n", s.Reductions, &s.statements, s.Reductions, name(result))
+	fmt.Fprintf(&s.macros, "ONCE%d=%s\n", s.Reductions, &s.onceStatements)
+	s.onceStatements.Reset()
+	fmt.Fprintf(&s.macros, "PHASE%d(S, Q)=%s\nRESULT%d(S, Q)=%s\n", s.Reductions, &s.statements, s.Reductions, s.name(result))
 	s.statements.Reset()
 }
 
 func (s *speller) assign(id int, value string) {
-	fmt.Fprintf(&s.statements, "let %s = %s; ", name(id), value)
+	statements := &s.statements
+	if s.shared[id] {
+		statements = &s.onceStatements
+	}
+	fmt.Fprintf(statements, "let %s = %s; ", s.name(id), value)
 	s.written[id] = true
 }
 
-func (s *speller) value(n *node) string {
+func (s *speller) value(id int) string {
+	n := &s.nodes[id]
 	parameter := func(list *[]Scalar, field string) string {
 		i := len(*list)
 		*list = append(*list, n.leaf)
@@ -77,7 +111,11 @@ func (s *speller) value(n *node) string {
 	case n.op == scalarLeaf:
 		return parameter(&s.Ints, "ints")
 	}
+	code := operations()[n.op].code
+	if rough, ok := roughForms[n.op]; ok && n.kind == Float && !s.sensitive[id] {
+		code = rough
+	}
 	return strings.NewReplacer(
-		"$0", name(n.arguments[0]), "$1", name(n.arguments[1]), "$2", name(n.arguments[2]), "$T", n.kind.String(),
-	).Replace(operations()[n.op].code)
+		"$0", s.name(n.arguments[0]), "$1", s.name(n.arguments[1]), "$2", s.name(n.arguments[2]), "$T", n.kind.String(),
+	).Replace(code)
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func mustBuild(t *testing.T, text string) *Graph {
 	return g
 }
 
-var faults = []struct {
+var mistakes = []struct {
 	text    string
 	column  int
 	message string
@@ -60,12 +61,20 @@ var faults = []struct {
 	{"x * 1e39", 3, "outside the range of f32"},
 	{"i + 3000000000", 3, "outside the range of i32"},
 	{"i + u32(i)", 3, "cast one"},
+	{"let y = x * 2", 14, "ends in a let"},
+	{"let y = x;", 11, "ends where a value should follow"},
+	{"let y = x y", 11, "let name = value;"},
+	{"let y = y + 1; y", 9, "no operand is named y"},
+	{"let total = x; totl", 16, "did you mean total?"},
+	{"let true = x; x", 1, "is a literal"},
+	{"x + 1e300 * 1e300", 11, "outside the range of f32"},
+	{"let + 1", 1, "no operand is named let"},
 	{strings.Repeat("(", 300), 257, "limit of 256"},
 	{strings.Repeat("x+", 1<<13) + "x", 1, "limit of 16384 bytes"},
 }
 
 func TestErrorsPointAtTheColumn(t *testing.T) {
-	for _, c := range faults {
+	for _, c := range mistakes {
 		_, err := build(c.text)
 		if d, ok := errors.AsType[*diag.Diagnostic](err); !ok || d.Column != c.column || !strings.Contains(d.Message, c.message) {
 			t.Errorf("%.40q: got %.200v, want %q at column %d", c.text, err, c.message, c.column)
@@ -83,6 +92,8 @@ func TestSpellingsOfOneGraph(t *testing.T) {
 		{"xa * 2 + sa", "xb * .5e1 + sb"},
 		{"x > 0 & x < 1 | i > 0", "((x > 0) & (x < 1)) | (i > 0)"},
 		{"pow(x, 2)", "x * x"},
+		{"let e = exp(x - row_max(x));\ne / row_sum(e)", "exp(x - row_max(x)) / row_sum(exp(x - row_max(x)))"},
+		{"let x = x + 1; let x = x * x; let unused = x2; x", "(x + 1) * (x + 1)"},
 	} {
 		if a, b := mustBuild(t, pair[0]), mustBuild(t, pair[1]); a.Macros != b.Macros {
 			t.Errorf("%q:\n%s\n%q:\n%s", pair[0], a.Macros, pair[1], b.Macros)
@@ -97,6 +108,41 @@ func TestCommonSubexpressionsAreComputedOnce(t *testing.T) {
 	}
 }
 
+func TestInfIsInfinityUnlessAnOperandHasTheName(t *testing.T) {
+	e, err := Parse("-inf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for operand, want := range map[Operand]Scalar{Missing: {Literal, math.Inf(-1)}, OperandOf(Float): {Operand: 0}} {
+		if g, err := e.Build([]Operand{operand}, nil); err != nil || !slices.Equal(g.Floats, []Scalar{want}) {
+			t.Errorf("got %+v (%v), want the one scalar %v", g, err, want)
+		}
+	}
+}
+
+// Written out without let, this expression would have 2^200 terms.
+func TestSplittingAChainOfLetsEnds(t *testing.T) {
+	const limit = 512
+	g := mustBuild(t, strings.Repeat("let x = tanh(x) + x; ", 200)+"x")
+	for operand := 1; g.Work > limit; operand++ {
+		part, rest := g.SplitWork(limit, operand)
+		if part.Work > limit || rest.Work >= g.Work {
+			t.Fatalf("work of %d became %d and %d", g.Work, part.Work, rest.Work)
+		}
+		g = rest
+	}
+}
+
+func TestOnlyWhatScalesTheResultMayBeRough(t *testing.T) {
+	for text, want := range map[string]int{
+		"x1 / x2": 1, "-sqrt(x1) * log(x2) / s": 3, "ceil(x1 / x2)": 0, "x1 / x2 - 1": 0, "let q = x1 / x2; q * floor(q)": 0, "i1 / i2": 0,
+	} {
+		if g := mustBuild(t, text); strings.Count(g.Macros, "ROUGH_OR") != want {
+			t.Errorf("%s should have %d rough forms:\n%s", text, want, g.Macros)
+		}
+	}
+}
+
 func TestNoUserTextReachesTheShader(t *testing.T) {
 	if g := mustBuild(t, "xyzzy * 31337 + swordfish"); strings.Contains(g.Macros, "xyzzy") ||
 		strings.Contains(g.Macros, "31337") || strings.Contains(g.Macros, "swordfish") {
@@ -105,7 +151,7 @@ func TestNoUserTextReachesTheShader(t *testing.T) {
 }
 
 func FuzzExpression(f *testing.F) {
-	for _, c := range faults {
+	for _, c := range mistakes {
 		f.Add(c.text)
 	}
 	f.Add("select(x1, x2 % 0x1fu, i > row_sum(x3 + x4 * row_mean(x1)) && true) - ~i")

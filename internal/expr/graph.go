@@ -1,6 +1,9 @@
 package expr
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Leaves of a graph. Every other node is named by its operation or reduction.
 const (
@@ -38,19 +41,24 @@ func (n *node) inputs() []int { return n.arguments[:n.count] }
 
 func (n *node) reduces() bool { return reductions[n.op] != "" }
 
-// libraryWork is about the length of a function of math.wgsl.
-const libraryWork = 16
-
 // work counts no cast, so that storing a part of a graph adds none to it.
 func (n *node) work() int {
+	for _, l := range libraries {
+		if slices.Contains(l.functions, n.op) {
+			return l.work
+		}
+	}
 	switch {
-	case n.count == 0 || n.op == "cast":
+	case n.count == 0 || operations()[n.op].signature == conversion || n.op == "is nonzero":
 		return 0
-	case strings.HasPrefix(operations()[n.op].code, "math_") || n.op == "%" && n.kind == Float:
-		return libraryWork
+	case strings.HasPrefix(operations()[n.op].code, "math_") || n.kind == Float && (n.op == "%" || n.op == "/"):
+		return longOperationWork
 	}
 	return 1
 }
+
+// longOperationWork is about the length of a float division, and of the like.
+const longOperationWork = 16
 
 // Graph is a typed expression. Each node follows its arguments, the result is last, and no two
 // are equal. It is immutable.
@@ -101,10 +109,15 @@ func (b *builder) apply(op string, kind Kind, arguments ...int) int {
 }
 
 func (b *builder) cast(id int, kind Kind) int {
-	if b.nodes[id].kind == kind {
+	switch from := b.nodes[id].kind; {
+	case from == kind:
 		return id
+	case from == Float && kind == Bool:
+		return b.apply("is nonzero", kind, id)
+	case from == Float:
+		return b.apply("truncate to", kind, id)
 	}
-	return b.apply("cast", kind, id)
+	return b.apply("cast to", kind, id)
 }
 
 // graph keeps what root needs.

@@ -1,6 +1,12 @@
 package expr
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
 
 // Kind is the type that a value is computed in. Where kinds meet, the later one wins.
 type Kind uint8
@@ -30,11 +36,35 @@ const (
 )
 
 // operation is an operator or function. In its code, $0, $1 and $2 are the arguments, and $T is
-// the kind of the result. What isn't WGSL's own is in kernels/shaders/include/math.wgsl.
+// the kind of the result. What isn't WGSL's own is in the kernels' include/math folder.
 type operation struct {
 	arguments int
 	signature signature
 	code      string
+}
+
+// library is a file of that folder, which a kernel includes only if it calls one of the functions.
+type library struct {
+	macro string
+	// work is about the length of each function, in instructions that the compiler must handle.
+	work      int
+	functions []string
+}
+
+var libraries = []library{
+	{"USES_EXPONENTIAL", 16, []string{"exp", "log", "log2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"}},
+	{"USES_POWER", 64, []string{"pow"}},
+	{"USES_TRIGONOMETRY", 64, []string{"sin", "cos", "tan", "asin", "acos", "atan", "atan2"}},
+	{"USES_ACTIVATIONS", 16, []string{"erf", "sigmoid", "silu", "gelu", "gelu_erf"}},
+}
+
+// roughForms are shorter code for floats that only scale the result. A kernel that stores 16-bit
+// floats uses it, since the store rounds the difference away.
+var roughForms = map[string]string{
+	"/":    "ROUGH_OR(rough_divide, divide_f32)($0, $1)",
+	"sqrt": "ROUGH_OR(sqrt, math_sqrt)($0)",
+	"log":  "ROUGH_OR(rough_log, math_log)($0)",
+	"pow":  "ROUGH_OR(rough_pow, math_pow)($0, $1)",
 }
 
 var precedence = map[string]int{
@@ -44,7 +74,7 @@ var precedence = map[string]int{
 
 var operations = sync.OnceValue(func() map[string]operation {
 	ops := map[string]operation{
-		"/":  {2, arithmetic, "$0 / $1"},
+		"/":  {2, arithmetic, "divide_$T($0, $1)"},
 		"%":  {2, arithmetic, "remainder_$T($0, $1)"},
 		"<<": {2, onIntegers, "$0 << vec4<u32>($1)"},
 		">>": {2, onIntegers, "$0 >> vec4<u32>($1)"},
@@ -54,30 +84,39 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"&&": {2, logic, "$0 & $1"},
 		"||": {2, logic, "$0 | $1"},
 
+		// No user can write a name with a blank.
 		"prefix -":      {1, arithmetic, "negate_$T($0)"},
 		"prefix !":      {1, logic, "!$0"},
 		"prefix ~":      {1, onIntegers, "~$0"},
-		"reciprocal of": {1, onFloats, "1.0 / $0"},
 		"equals itself": {1, onFloats, "!is_nan($0)"},
-		"cast":          {1, conversion, "vec4<$T>($0)"},
+		"reciprocal of": {1, onFloats, "1.0 / $0"},
+		"device exp":    {1, onFloats, "exp($0)"},
+		"mean from":     {2, onFloats, "mean_from($0, $1)"},
+		"is nonzero":    {1, onFloats, "!is_zero($0)"},
+		"rank of":       {1, onFloats, "rank_of($0)"},
+		"float of rank": {1, onIntegers, "float_of_rank($0)"},
+		"cast to":       {1, conversion, "vec4<$T>($0)"},
+		"truncate to":   {1, conversion, "truncate_to_$T($0)"},
 
 		"abs":    {1, arithmetic, "abs($0)"},
-		"sign":   {1, arithmetic, "SIGN($T, $0)"},
-		"relu":   {1, arithmetic, "RELU($T, $0)"},
-		"min":    {2, arithmetic, "min($0, $1)"},
-		"max":    {2, arithmetic, "max($0, $1)"},
-		"clamp":  {3, arithmetic, "min(max($0, $1), $2)"},
+		"sign":   {1, arithmetic, "sign_$T($0)"},
+		"relu":   {1, arithmetic, "max_$T($0, vec4<$T>())"},
+		"min":    {2, arithmetic, "min_$T($0, $1)"},
+		"max":    {2, arithmetic, "max_$T($0, $1)"},
+		"clamp":  {3, arithmetic, "min_$T(max_$T($0, $1), $2)"},
 		"select": {3, choice, "select($0, $1, $2)"},
 
 		"f16":           {1, onFloats, "round_to_f16($0)"},
 		"quantizeToF16": {1, onFloats, "round_to_f16($0)"},
 		"bf16":          {1, onFloats, "decode_BF16(encode_BF16($0))"},
-		"step":          {2, onFloats, "step($0, $1)"},
+		"sqrt":          {1, onFloats, "math_sqrt($0)"},
+		"saturate":      {1, onFloats, "saturate_f32($0)"},
+		"step":          {2, onFloats, "step_f32($0, $1)"},
 		"pow":           {2, onFloats, "math_pow($0, $1)"},
 		"atan2":         {2, onFloats, "math_atan2($0, $1)"},
 		"ldexp":         {2, onFloats, "math_ldexp($0, $1)"},
 		"fma":           {3, onFloats, "fma($0, $1, $2)"},
-		"mix":           {3, onFloats, "mix($0, $1, $2)"},
+		"mix":           {3, onFloats, "mix_f32($0, $1, $2)"},
 		"smoothstep":    {3, onFloats, "math_smoothstep($0, $1, $2)"},
 	}
 	for _, operator := range []string{"+", "-", "*"} {
@@ -91,19 +130,25 @@ var operations = sync.OnceValue(func() map[string]operation {
 	} {
 		ops[name] = operation{1, onIntegers, name + "($0)"}
 	}
-	for _, name := range []string{
-		"ceil", "cos", "degrees", "exp", "exp2", "floor", "fract", "inverseSqrt", "log", "log2",
-		"radians", "round", "saturate", "sin", "sqrt", "tan", "trunc",
-	} {
+	for _, name := range []string{"ceil", "degrees", "exp2", "floor", "fract", "inverseSqrt", "radians", "round", "trunc"} {
 		ops[name] = operation{1, onFloats, name + "($0)"}
 	}
-	for _, name := range []string{
-		"acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "erf", "gelu", "gelu_erf", "sigmoid", "silu", "sinh", "tanh",
-	} {
-		ops[name] = operation{1, onFloats, "math_" + name + "($0)"}
+	for _, l := range libraries {
+		for _, name := range l.functions {
+			if _, listed := ops[name]; !listed {
+				ops[name] = operation{1, onFloats, "math_" + name + "($0)"}
+			}
+		}
 	}
 	return ops
 })
+
+// Functions returns the name of every function that an expression can call, in order.
+func Functions() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(operations())), slices.Collect(maps.Keys(reductions)), slices.Collect(maps.Keys(casts)))
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return !unicode.IsLetter(rune(name[0])) || strings.Contains(name, " ") })
+}
 
 // otherNames says what to write for the functions of NumPy and PyTorch.
 var otherNames = map[string]string{
@@ -113,5 +158,5 @@ var otherNames = map[string]string{
 
 var casts = map[string]Kind{"bool": Bool, "i32": Int, "u32": Uint, "f32": Float}
 
-// reductions gives the name that kernels/shaders/include/reduce.wgsl knows each by.
+// reductions gives the name that the kernels' reduce.wgsl knows each by.
 var reductions = map[string]string{"row_sum": "SUM", "row_max": "MAX", "row_min": "MIN", "row_mean": "SUM"}

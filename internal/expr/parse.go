@@ -27,6 +27,15 @@ const (
 
 // The grammar keeps operators in a flat list, and Build applies their precedence.
 type (
+	program struct {
+		Bindings []*binding `parser:"@@*"`
+		Result   *chain     `parser:"@@"`
+	}
+	binding struct {
+		Pos   lexer.Position
+		Let   string `parser:"@Let '='"`
+		Value *chain `parser:"@@ ';'"`
+	}
 	chain struct {
 		First *term   `parser:"@@"`
 		Links []*link `parser:"@@*"`
@@ -51,14 +60,18 @@ type (
 	}
 )
 
-var grammar = sync.OnceValue(func() *participle.Parser[chain] {
-	return participle.MustBuild[chain](participle.UseLookahead(0), participle.Lexer(lexer.MustSimple([]lexer.SimpleRule{
+func (b *binding) name() string { return strings.Fields(b.Let)[1] }
+
+var grammar = sync.OnceValue(func() *participle.Parser[program] {
+	return participle.MustBuild[program](participle.UseLookahead(0), participle.Lexer(lexer.MustSimple([]lexer.SimpleRule{
 		{Name: "space", Pattern: `\s+`},
 		{Name: "Number", Pattern: `0[xX][0-9a-fA-F]+[iu]?|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?[iufh]?`},
+		// The word and the name are one token, so that an operand can still be called let.
+		{Name: "Let", Pattern: `let\s+[\pL_][\pL\pN_]*`},
 		{Name: "Name", Pattern: `[\pL_][\pL\pN_]*`},
 		{Name: "Operator", Pattern: `\|\||&&|[=!<>]=|<<|>>|[+*/%<>&|^]`},
 		{Name: "Prefix", Pattern: `[!~]`},
-		{Name: "Punctuation", Pattern: `[-(),]`},
+		{Name: "Punctuation", Pattern: `[-(),=;]`},
 	})))
 })
 
@@ -68,7 +81,7 @@ type Expr struct {
 	Names []string
 
 	text string
-	root *chain
+	root *program
 }
 
 // Parse parses text. Its error is a *diag.Diagnostic that points at the column.
@@ -87,7 +100,15 @@ func Parse(text string) (*Expr, error) {
 	if e.root, err = grammar().ParseString("", text); err != nil {
 		return nil, e.syntaxError(err)
 	}
-	e.collectNames(e.root)
+	bound := map[string]bool{}
+	for _, b := range e.root.Bindings {
+		if b.name() == "true" || b.name() == "false" {
+			return nil, e.errorAt(b.Pos.Offset, "%s is a literal, and can't be given a value", b.name())
+		}
+		e.collectNames(b.Value, bound)
+		bound[b.name()] = true
+	}
+	e.collectNames(e.root.Result, bound)
 	return e, nil
 }
 
@@ -99,20 +120,27 @@ func (e *Expr) syntaxError(err error) error {
 	at := min(located.Position().Offset, len(e.text))
 	rest := strings.TrimSpace(e.text[at:])
 	r, _ := utf8.DecodeRuneInString(rest)
+	statement := strings.Fields(e.text[strings.LastIndexByte(e.text[:at], ';')+1 : at])
+	inLet := len(statement) > 1 && statement[0] == "let"
 	switch {
 	case rest == "" && strings.Count(e.text, "(") > strings.Count(e.text, ")"):
 		return e.errorAt(at, "the expression ends before its closing )")
+	case rest == "" && inLet:
+		return e.errorAt(at, "the expression ends in a let: a ; and the result should follow")
 	case rest == "":
 		return e.errorAt(at, "the expression ends where a value should follow")
 	case r == '*' && strings.HasSuffix(e.text[:at], "*"):
 		return e.errorAt(at-1, "there is no ** operator: use pow(x, y)")
 	case r == '?':
 		return e.errorAt(at, "there is no ?: operator: use select(if_false, if_true, condition)")
+	case inLet:
+		return e.errorAt(at, "unexpected %q in a let, which has the form let name = value;", r)
 	}
 	return e.errorAt(at, "unexpected %q in the expression", r)
 }
 
-func (e *Expr) collectNames(c *chain) {
+// collectNames lists the names in c that no let has bound.
+func (e *Expr) collectNames(c *chain, bound map[string]bool) {
 	terms := []*term{c.First}
 	for _, l := range c.Links {
 		terms = append(terms, l.Term)
@@ -120,12 +148,12 @@ func (e *Expr) collectNames(c *chain) {
 	for _, t := range terms {
 		switch a := t.Atom; {
 		case a.Group != nil:
-			e.collectNames(a.Group)
+			e.collectNames(a.Group, bound)
 		case a.Call:
 			for _, argument := range a.Arguments {
-				e.collectNames(argument)
+				e.collectNames(argument, bound)
 			}
-		case a.Name != "" && a.Name != "true" && a.Name != "false" && !slices.Contains(e.Names, a.Name):
+		case a.Name != "" && a.Name != "true" && a.Name != "false" && !bound[a.Name] && !slices.Contains(e.Names, a.Name):
 			e.Names = append(e.Names, a.Name)
 		}
 	}

@@ -43,7 +43,8 @@ func (g *Graph) SplitWork(limit, operand int) (part, rest *Graph) {
 		work[id] = n.work()
 		for i, argument := range n.inputs() {
 			if !slices.Contains(n.inputs()[:i], argument) {
-				work[id] += work[argument]
+				// A value that is used twice counts twice, so the sum is capped before it can overflow.
+				work[id] = min(work[id]+work[argument], limit+1)
 			}
 		}
 		if work[id] <= limit && work[id] >= work[best] {

@@ -30,11 +30,12 @@ func (op binaryOp) input(r *rig, typ kernels.Type, n ne) kernels.Tensor {
 	return r.input(typ, n, op.low, op.high)
 }
 
-// apply records the operation and its reference. Only division may miss the nearest value.
+// apply records the operation and its reference. Only division may miss the nearest value, where
+// the quotient is all but halfway between two.
 func (op binaryOp) apply(r *rig, dst, x, y kernels.Tensor) {
 	var j judge
-	if op.name == kernels.OpDiv {
-		j = near(dst.Type(), max(lastPlace[dst.Type()], 64*lastPlace[kernels.F32]), 0)
+	if op.name == kernels.OpDiv && dst.Type() == f32 {
+		j = near(f32, lastPlace[f32], 0)
 	}
 	op.applyJudged(r, dst, x, y, j)
 }
@@ -89,7 +90,7 @@ func binaryCases() []Case {
 			cases = append(cases, op.aliasCases(typ)...)
 			cases = append(cases, op.specialValuesCase(typ))
 		}
-		cases = append(cases, op.chainCase(repeated{dims(16, 5, 4, 3), dims()}, 16, true))
+		cases = append(cases, op.anyHalvesCase(), op.chainCase(repeated{dims(16, 5, 4, 3), dims()}, 16, true))
 	}
 	for _, chain := range []struct {
 		first int
@@ -177,6 +178,14 @@ func (op binaryOp) aliasCases(typ kernels.Type) []Case {
 	return cases
 }
 
+// anyHalvesCase draws f16 operands of every size, whose results must be the nearest.
+func (op binaryOp) anyHalvesCase() Case {
+	return Case{Op: op.name, Name: "type=f16,values=any", build: func(r *rig) {
+		n := dims(1 << 16)
+		op.applyJudged(r, r.output(f16, n), r.noise(f16, n), r.noise(f16, n), near(f16, 0, 0))
+	}}
+}
+
 // specialValuesCase pairs every value with every other: zeros, overflow of f16, infinities and NaN.
 func (op binaryOp) specialValuesCase(typ kernels.Type) Case {
 	return Case{Op: op.name, Name: fmt.Sprintf("type=%s,values=special", typ), build: func(r *rig) {
@@ -184,6 +193,6 @@ func (op binaryOp) specialValuesCase(typ kernels.Type) Case {
 		n := len(special)
 		x := r.literal(typ, special...).Strided(0, []int{n, n}, []int{1, 0})
 		dst := r.output(typ, dims(n, n)).Reshape(n, n)
-		op.applyJudged(r, dst, x, r.literal(typ, special...), near(typ, 4*lastPlace[typ], 0))
+		op.applyJudged(r, dst, x, r.literal(typ, special...), near(typ, 0, 0))
 	}}
 }

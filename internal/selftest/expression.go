@@ -8,79 +8,15 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-func init() { suites = append(suites, functionCases, rowCases, expressionCases) }
+func init() { suites = append(suites, integerCases, rowCases, expressionCases) }
 
 const opExpression kernels.Op = "EXPR"
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-func gelu(x float64) float64 { return x * sigmoid(2*math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x)) }
+func geluGate(x float64) float64 { return sigmoid(2 * math.Sqrt(2/math.Pi) * (x + 0.044715*x*x*x)) }
 
-// functionCases try each function from near zero to the end of f32's range, wherever its true
-// value is finite.
-func functionCases() []Case {
-	var cases []Case
-	for _, f := range []struct {
-		expression string
-		reference  func(x float64) float64
-		// Outside this size, or beyond this distance, devices promise nothing.
-		largest, absolute float64
-	}{
-		{expression: "tanh(x)", reference: math.Tanh},
-		{expression: "sinh(x)", reference: math.Sinh},
-		{expression: "cosh(x)", reference: math.Cosh},
-		{expression: "asinh(x)", reference: math.Asinh},
-		{expression: "acosh(x)", reference: math.Acosh},
-		{expression: "atanh(x)", reference: math.Atanh},
-		{expression: "asin(x)", reference: math.Asin},
-		{expression: "acos(x)", reference: math.Acos},
-		{expression: "atan(x)", reference: math.Atan},
-		{expression: "atan2(x, -2)", reference: func(x float64) float64 { return math.Atan2(x, -2) }},
-		{expression: "erf(x)", reference: math.Erf},
-		{expression: "sigmoid(x)", reference: sigmoid},
-		{expression: "silu(x)", reference: func(x float64) float64 { return x * sigmoid(x) }},
-		{expression: "gelu(x)", reference: gelu},
-		{expression: "gelu_erf(x)", reference: func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }},
-		{expression: "relu(x) + sign(x)", reference: func(x float64) float64 { return max(x, 0) + truth(x > 0) - truth(x < 0) }},
-		{expression: "exp(x)", reference: math.Exp},
-		{expression: "exp2(x)", reference: math.Exp2},
-		{expression: "log(x)", reference: math.Log, absolute: 1e-6},
-		{expression: "log2(x)", reference: math.Log2, absolute: 1e-6},
-		{expression: "sqrt(x)", reference: math.Sqrt},
-		{expression: "inverseSqrt(x)", reference: func(x float64) float64 { return 1 / math.Sqrt(x) }},
-		{expression: "pow(x, 3)", reference: func(x float64) float64 { return x * x * x }},
-		{expression: "pow(x, 0) + pow(x, 2)", reference: func(x float64) float64 { return 1 + x*x }},
-		{expression: "pow(2.5, x)", reference: func(x float64) float64 { return math.Pow(2.5, x) }},
-		{expression: "sin(x)", reference: math.Sin, largest: 3, absolute: 0x1p-11},
-		{expression: "cos(x)", reference: math.Cos, largest: 3, absolute: 0x1p-11},
-		{expression: "tan(x)", reference: math.Tan, largest: 1, absolute: 0x1p-9},
-		{expression: "x % 0.25", reference: func(x float64) float64 { return math.Mod(x, 0.25) }},
-		{expression: "x % -0.7", reference: func(x float64) float64 { return math.Mod(x, rounded(f32, 0.7)) }},
-		{expression: "round(x)", reference: math.RoundToEven},
-		{expression: "floor(x) / 4 + ceil(x) / 2", reference: func(x float64) float64 { return math.Floor(x)/4 + math.Ceil(x)/2 }},
-		{expression: "trunc(x) + fract(abs(x))", reference: func(x float64) float64 { return math.Trunc(x) + math.Mod(math.Abs(x), 1) }},
-		{expression: "smoothstep(0, 2, x)", reference: func(x float64) float64 { t := min(max(x/2, 0), 1); return t * t * (3 - 2*t) }},
-		{expression: "step(1, x) + saturate(x)", reference: func(x float64) float64 { return truth(x >= 1) + min(max(x, 0), 1) }},
-		{expression: "degrees(radians(ldexp(x, -1)))", reference: func(x float64) float64 { return x / 2 }},
-		{expression: "f16(x)", reference: func(x float64) float64 { return rounded(f16, x) }},
-		{expression: "bf16(x)", reference: func(x float64) float64 { return rounded(bf16, x) }},
-	} {
-		cases = append(cases, Case{Op: opExpression, Name: f.expression, build: func(r *rig) {
-			var inputs, want []float64
-			for _, size := range []float64{0, 1e-20, 1e-4, 0.01, 0.19, 0.21, 0.5, 0.75, 1, 1.001, 1.5, 2.5, 3, 6, 20, 89, 100, 1e4, 1e12, 1e20, 1e37} {
-				for _, x := range []float64{rounded(f32, size), 0 - rounded(f32, size)} {
-					if y := f.reference(x); math.Abs(y) < math.MaxFloat32 && (f.largest == 0 || size <= f.largest) {
-						inputs, want = append(inputs, x), append(want, y)
-					}
-				}
-			}
-			dst := r.output(f32, dims(len(inputs)))
-			kernels.Eval(r.batch, dst, f.expression, kernels.Operands{"x": r.literal(f32, inputs...)})
-			r.expect(dst, want, near(f32, 2e-5, max(f.absolute, 1e-35)))
-		}})
-	}
-	return append(cases, integerCases()...)
-}
+func gelu(x float64) float64 { return x * geluGate(x) }
 
 func truth(b bool) float64 {
 	if b {
@@ -209,6 +145,17 @@ func expressionCases() []Case {
 			dst := r.output(f32, dims(1))
 			kernels.Eval(r.batch, dst, "row_mean(x)", kernels.Operands{"x": r.literal(f32, 3e38, 3e38, 3e38)})
 			r.expect(dst, []float64{3e38}, near(f32, 1e-6, 0))
+		}},
+		{Op: opExpression, Name: "soft_max_of_special_values", build: func(r *rig) {
+			nan, inf, dst := math.NaN(), math.Inf(1), r.output(f32, dims(3, 5)).Reshape(5, 3)
+			x := r.literal(f32, 1, nan, 2, -inf, 7, 7, -inf, -inf, -inf, 0, inf, 1, -math.MaxFloat32, -math.MaxFloat32, -inf)
+			kernels.SoftMax(r.batch, dst, x.Reshape(5, 3))
+			r.expect(dst, []float64{nan, nan, nan, 0, 0.5, 0.5, nan, nan, nan, nan, nan, nan, 0.5, 0.5, 0}, near(f32, 0, 0))
+		}},
+		{Op: opExpression, Name: "quotient_rounded_up_in_f16", build: func(r *rig) {
+			dst := r.output(f16, dims(3))
+			kernels.Eval(r.batch, dst, "ceil(a / b)", kernels.Operands{"a": r.literal(f16, 165, 21, 49), "b": r.literal(f16, 15, 7, 7)})
+			r.expect(dst, []float64{11, 3, 7}, nil)
 		}},
 		{Op: opExpression, Name: "operands=40", build: func(r *rig) {
 			dst, operands, text := r.output(f32, dims(9, 4)), kernels.Operands{}, "0"

@@ -18,6 +18,9 @@
 #endif
 
 #include "include/elementwise.wgsl"
+#ifdef OP_DIV
+#include "include/math/quotient.wgsl"
+#endif
 
 fn apply(left: QUAD_OF(TYPE), right: QUAD_OF(TYPE)) -> QUAD_OF(TYPE) {
     let a = DECODE(TYPE)(left);
@@ -28,7 +31,9 @@ fn apply(left: QUAD_OF(TYPE), right: QUAD_OF(TYPE)) -> QUAD_OF(TYPE) {
     return ENCODE(TYPE)(a - b);
 #elif defined(OP_MUL)
     return ENCODE(TYPE)(a * b);
+#elif defined(OP_DIV) && TYPE == F16
+    return ENCODE(TYPE)(divide_halves(a, b));
 #elif defined(OP_DIV)
-    return ENCODE(TYPE)(a / b);
+    return ENCODE(TYPE)(divide_f32(a, b));
 #endif
 }

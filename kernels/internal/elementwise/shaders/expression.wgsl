@@ -1,9 +1,11 @@
 // A fused expression. The host sets the operands (see include/operands.wgsl) and spells the
 // expression as macros, with a phase P for each of its REDUCTIONS and a last one for the result:
 //
+//   ONCEP              statements that are the same for all of a thread's quads
 //   PHASEP(S, Q)       statements that compute on quad Q of a thread's step S
 //   RESULTP(S, Q)      the value that they arrive at
 //   REDUCTIONP, KINDP  SUM, MAX or MIN, and its type. Later phases find the outcome in reducedP.
+//   USES_X             the expression calls a function of include/math/x.wgsl
 //
 // Without those macros it is an example, so that the template can be checked by itself.
 //
@@ -12,15 +14,25 @@
 //#variant ends    (ANY) WHOLE_CHUNKS -> {ends}
 //#param   WG_SIZE 256
 #ifndef REDUCTIONS
+#define USES_EXPONENTIAL
+#define USES_POWER
+#define USES_TRIGONOMETRY
+#define USES_ACTIVATIONS
 #define INPUTS 1
 #define IN0_TYPE F32
+#ifdef NORMALIZE
+#define DST_TYPE F32
+#else
 #define DST_TYPE F16
+#endif
+#define ONCE0
 #define PHASE0(S, Q) let x##S##Q = INPUT(0, S, Q) * params.floats[0][0];
 #define RESULT0(S, Q) x##S##Q
 #if WALK == COLUMN || (defined(NORMALIZE) && (WALK == LINES || WALK == SINGLE))
 #define REDUCTIONS 1
 #define REDUCTION0 SUM
 #define KIND0 f32
+#define ONCE1
 #define PHASE1(S, Q)
 #define RESULT1(S, Q) x##S##Q / reduced0
 #else
@@ -28,7 +40,27 @@
 #endif
 #endif
 
-#include "include/math.wgsl"
+// A 16-bit float keeps 11 bits at most, so functions may leave out the work for the last few of 24.
+#if DST_TYPE == F16 || DST_TYPE == BF16
+#define ROUGH
+#define ROUGH_OR(SHORTER, FULL) SHORTER
+#else
+#define ROUGH_OR(SHORTER, FULL) FULL
+#endif
+
+#include "include/math/arithmetic.wgsl"
+#ifdef USES_EXPONENTIAL
+#include "include/math/exponential.wgsl"
+#endif
+#ifdef USES_POWER
+#include "include/math/power.wgsl"
+#endif
+#ifdef USES_TRIGONOMETRY
+#include "include/math/trigonometry.wgsl"
+#endif
+#ifdef USES_ACTIVATIONS
+#include "include/math/activations.wgsl"
+#endif
 
 #if REDUCTIONS > 0
 #include "include/reduce.wgsl"
@@ -42,6 +74,7 @@ fn apply(
     quad##K: QUAD_OF(IN_TYPE(K)),
 #endfor
 ) -> QUAD_OF(DST_TYPE) {
+    ONCE0
     PHASE0(0, 0)
     return ENCODE(DST_TYPE)(RESULT0(0, 0));
 }

@@ -12,14 +12,14 @@
 #define EDGES (!WHOLE_CHUNKS && LANES > 1)
 #define INPUT(K, S, Q) DECODE(IN_TYPE(K))(load##K(chunk##S)[Q])
 
-// The bits of a value that changes nothing.
+// The bits of a value that changes nothing. Only a soft max takes the MAX of floats, and it can start
+// from the lowest finite one. Other floats are compared by their ranks: see math/arithmetic.wgsl.
 #define NEUTRAL_SUM_f32 0u
 #define NEUTRAL_SUM_i32 0u
 #define NEUTRAL_SUM_u32 0u
-#define NEUTRAL_MAX_f32 0xff800000u
+#define NEUTRAL_MAX_f32 0xff7fffffu
 #define NEUTRAL_MAX_i32 0x80000000u
 #define NEUTRAL_MAX_u32 0u
-#define NEUTRAL_MIN_f32 0x7f800000u
 #define NEUTRAL_MIN_i32 0x7fffffffu
 #define NEUTRAL_MIN_u32 0xffffffffu
 #define COMBINE_SUM(A, B) A + B
@@ -37,7 +37,6 @@ var<workgroup> exchange: array<u32, EXCHANGE_LENGTH>;
 #define HOW REDUCTION##P
 #define NUMBER KIND##P
 
-// WGSL has no constant for infinity.
 fn from_bits##P(bits: u32) -> NUMBER { return bitcast<NUMBER>(bits); }
 fn neutral##P() -> NUMBER { return from_bits##P(NEUTRAL_##HOW##_##NUMBER); }
 fn combine##P(a: NUMBER, b: NUMBER) -> NUMBER { return COMBINE_##HOW(a, b); }
@@ -134,6 +133,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #endif
 
 #for P in 0..REDUCTIONS
+    ONCE##P
     var own##P = neutral##P();
 #for S in 0..STEPS
 #for Q in 0..QUADS
@@ -148,6 +148,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let reduced##P = across_team##P(own##P, local);
 #endfor
 
+    ONCE##REDUCTIONS
 #if WALK == COLUMN
     PHASE##REDUCTIONS(0, 0)
     if (member == 0u && length > 0u) {
