@@ -15,7 +15,7 @@ type Memo[K comparable, V any] struct {
 	// Limit is the most values kept, or zero for no limit. Set it before the first use.
 	Limit int
 
-	mu      sync.RWMutex // never held while a value is computed
+	mu      sync.RWMutex // It is never held while a value is computed.
 	values  map[K]*kept[V]
 	flights map[K]*flight[V]
 }

@@ -16,7 +16,7 @@ type Batch struct {
 	device *Device
 	err    error
 	recording
-	borrowed []*Buffer // the scratch buffers in use, by slot
+	borrowed []*Buffer // These are the scratch buffers in use, by slot.
 }
 
 // recording holds resolved launches in flat lists, which a batch reuses.

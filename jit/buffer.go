@@ -24,11 +24,11 @@ type Buffer struct {
 
 // memory is the part of a Buffer that caches may point to without keeping it reachable.
 type memory struct {
-	id     uint64 // never reused, unlike a handle
+	id     uint64 // An id is never reused, unlike a handle.
 	handle driver.Handle
 
 	// Guarded by Device.mu.
-	holders  int // the owner, programs, and reads in progress
+	holders  int // This counts the owner, programs, and reads in progress.
 	released bool
 	groups   map[groupKey]struct{}
 	marks    fault.Marks

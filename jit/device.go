@@ -212,7 +212,7 @@ func (d *Device) lockUnless(ctx context.Context) error {
 // cleanups share a goroutine and mu may be held for as long as the GPU is behind.
 func (d *Device) collect(free func()) {
 	go func() {
-		_ = d.locked(func() error { // a closed device has freed everything
+		_ = d.locked(func() error { // A closed device has freed everything already.
 			free()
 			return nil
 		})

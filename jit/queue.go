@@ -161,7 +161,7 @@ const minCachedGroups = 8192
 func newGroupCache(drv driver.Device, slots int) *groupCache {
 	// With room for a whole submit, no group is evicted between its lookup and its use.
 	size := max(minCachedGroups, slots*driver.MaxGroups)
-	recent, _ := simplelru.NewLRU(size, func(key groupKey, group cachedGroup) { // fails only for size < 1
+	recent, _ := simplelru.NewLRU(size, func(key groupKey, group cachedGroup) { // It fails only for a size below 1.
 		for _, m := range group.memories {
 			delete(m.groups, key)
 		}

@@ -32,7 +32,7 @@ func Upload[T Element](d *Device, values []T) (*Buffer, error) {
 		return nil, err
 	}
 	if err := Write(b, values); err != nil {
-		_ = b.Release() // the write's error says more
+		_ = b.Release() // The write's error says more than this one could.
 		return nil, err
 	}
 	return b, nil
@@ -193,7 +193,7 @@ func (r Range) write(data []byte) error {
 		return edges.err
 	}
 
-	defer runtime.KeepAlive(r.buffer) // its cleanup counts as a release
+	defer runtime.KeepAlive(r.buffer) // Its cleanup counts as a release.
 	return d.locked(func() error {
 		if m.released {
 			return errBufferReleased

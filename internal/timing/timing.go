@@ -22,7 +22,7 @@ func PerRun(runs int, pass func(runs int) (time.Duration, error)) (time.Duration
 		}
 		if long > short {
 			times[i] = (long - short) / time.Duration(runs-shortRuns)
-		} else { // the short pass was interrupted
+		} else { // The short pass was interrupted, so the difference says nothing.
 			times[i] = long / time.Duration(runs)
 		}
 	}

@@ -174,7 +174,7 @@ func (d *device) Release(handle driver.Handle) {
 	defer d.mu.Unlock()
 	if r := d.objects[handle]; r.size > 0 {
 		r.Call("destroy")
-		d.backlog += r.size // its memory comes back only once the queue has moved on
+		d.backlog += r.size // Its memory comes back only once the queue has moved on.
 	}
 	delete(d.objects, handle)
 }
@@ -185,6 +185,6 @@ func (d *device) Lose() { d.gpu.Call("destroy") }
 // Close implements [driver.Device].
 func (d *device) Close() {
 	d.Lose()
-	<-d.loss.done // its callback must not outlive the program
+	<-d.loss.done // Its callback must not outlive the program.
 	d.objects, d.scratch = nil, js.Undefined()
 }

@@ -52,7 +52,7 @@ func (d *device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 	}
 	for at := 0; at < total; at += readChunk {
 		if err := d.download(ctx, st, all, at, min(readChunk, total-at)); err != nil {
-			st.destroy() // its map may be pending
+			st.destroy() // Its map may still be pending, so it can't be used again.
 			return err
 		}
 	}

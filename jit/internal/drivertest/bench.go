@@ -59,7 +59,7 @@ func benchmarkDispatch(b *testing.B, r rig, count int) {
 
 func benchmarkTransfers(b *testing.B, device driver.Device, size int) {
 	r := rig{device, b}
-	buffer, data, spare := r.buffer(size), make([]byte, size), make([]byte, size)
+	buffer, data, other := r.buffer(size), make([]byte, size), make([]byte, size)
 	for i := range data {
 		data[i] = byte(i)
 	}
@@ -75,7 +75,7 @@ func benchmarkTransfers(b *testing.B, device driver.Device, size int) {
 			r.check(r.Wait(b.Context()))
 		})
 	}
-	run("Memcpy", func() error { copy(spare, data); return nil })
+	run("Memcpy", func() error { copy(other, data); return nil })
 	run("Write", func() error { return r.Write(buffer, 0, data) })
-	run("Read", func() error { return r.Read(b.Context(), buffer, 0, spare) })
+	run("Read", func() error { return r.Read(b.Context(), buffer, 0, other) })
 }

@@ -55,7 +55,7 @@ extern _Thread_local Context *shim_caller;
 void shim_begin(Context *c);
 bool shim_failed(Context *c);
 Result shim_end(Context *c, Object made);
-void shim_fail(Fault fault, String message);
+void shim_fail(Failure failure, String message);
 void shim_on_error_2024(uint32_t type, const char *message, void *context);
 void shim_on_error_27(const void *device, uint32_t type, String message, void *context, void *unused);
 void shim_on_lost_2024(uint32_t reason, const char *message, void *context);

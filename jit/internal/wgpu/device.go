@@ -110,7 +110,7 @@ func (d *Device) AdoptBuffer(buffer uintptr) (driver.Handle, error) {
 	defer d.mu.Unlock()
 	handle := driver.Handle(buffer)
 	if _, ok := d.objects[handle]; ok {
-		return 0, errors.New("the buffer is adopted already") // two names would hide their aliasing
+		return 0, errors.New("the buffer is adopted already") // Two names for it would hide their aliasing.
 	}
 	d.objects[handle] = object{release: C.fnBufferRelease}
 	return handle, nil
@@ -119,7 +119,7 @@ func (d *Device) AdoptBuffer(buffer uintptr) (driver.Handle, error) {
 // NewBindGroup implements [driver.Device].
 func (d *Device) NewBindGroup(pipeline driver.Handle, group int, entries []driver.Entry) (driver.Handle, error) {
 	for _, entry := range entries {
-		if entry.Buffer == 0 || entry.Size <= 0 { // the runtime would abort
+		if entry.Buffer == 0 || entry.Size <= 0 { // The runtime would abort.
 			return 0, fmt.Errorf("binding %d is empty", entry.Binding)
 		}
 	}
@@ -153,7 +153,7 @@ func (d *Device) Release(handle driver.Handle) {
 	// The 2024 runtime frees memory only in a poll, and lavapipe frees pipelines only in a submit.
 	C.shim_poll(d.c)
 	if idle := d.finished() == d.submitted; idle && o.release == C.fnComputePipelineRelease {
-		_ = d.submitLocked(nil, nil) // the next call meets the same error
+		_ = d.submitLocked(nil, nil) // If this fails, the next call meets the same error.
 	}
 }
 
@@ -179,7 +179,7 @@ func (d *Device) Lose() {
 func (d *Device) Close() {
 	lost := d.c.device != 0 && d.drain() != nil
 	if lost && runtime.GOOS != "linux" {
-		return // without loss_linux.c, releasing a lost device aborts
+		return // Without loss_linux.c, releasing a lost device aborts.
 	}
 	for handle, o := range d.objects {
 		d.drop(C.Object(handle), o)

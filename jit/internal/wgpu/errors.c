@@ -10,26 +10,26 @@
 static _Thread_local Result current;
 _Thread_local Context *shim_caller;
 
-void shim_fail(Fault fault, String message) {
-  if (current.fault != FAULT_NONE) return;  // later errors follow from the first
-  current.fault = fault;
+void shim_fail(Failure failure, String message) {
+  if (current.failure != FAILURE_NONE) return;  // later errors follow from the first
+  current.failure = failure;
   current.message = calloc(message.length + 1, 1);
   if (current.message && message.data) memcpy(current.message, message.data, message.length);
 }
 
 void shim_on_error_2024(uint32_t type, const char *message, void *context) {
   enum { NO_ERROR = 0, OUT_OF_MEMORY = 2 };
-  if (type != NO_ERROR) shim_fail(type == OUT_OF_MEMORY ? FAULT_MEMORY : FAULT_INVALID, string_of(message));
+  if (type != NO_ERROR) shim_fail(type == OUT_OF_MEMORY ? FAILURE_MEMORY : FAILURE_INVALID, string_of(message));
 }
 
 void shim_on_error_27(const void *device, uint32_t type, String message, void *context, void *unused) {
   enum { OUT_OF_MEMORY = 3 };
-  shim_fail(type == OUT_OF_MEMORY ? FAULT_MEMORY : FAULT_INVALID, message);
+  shim_fail(type == OUT_OF_MEMORY ? FAILURE_MEMORY : FAILURE_INVALID, message);
 }
 
 void shim_on_lost_27(const void *device, uint32_t reason, String message, void *context, void *unused) {
   __atomic_store_n(&((Context *)context)->lost, 1, __ATOMIC_RELEASE);
-  shim_fail(FAULT_LOST, message);
+  shim_fail(FAILURE_LOST, message);
 }
 
 void shim_on_lost_2024(uint32_t reason, const char *message, void *context) {
@@ -60,7 +60,7 @@ void shim_begin(Context *c) {
 bool shim_failed(Context *c) {
   pop_scopes(c);
   push_scopes(c);
-  return current.fault != FAULT_NONE;
+  return current.failure != FAILURE_NONE;
 }
 
 Result shim_end(Context *c, Object made) {

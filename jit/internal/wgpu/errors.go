@@ -22,17 +22,17 @@ func (r *rejection) Error() string { return summarize(r.report) }
 
 // errorOf returns a step's error, and frees its message.
 func (d *Device) errorOf(result C.Result) error {
-	if result.fault == C.FAULT_NONE {
+	if result.failure == C.FAILURE_NONE {
 		return nil
 	}
 	report := strings.TrimSpace(C.GoString(result.message))
 	C.free(unsafe.Pointer(result.message))
 	// Version 27 passes both off as validation errors, with the cause last.
 	switch {
-	case result.fault == C.FAULT_LOST || strings.HasSuffix(report, "Parent device is lost"):
+	case result.failure == C.FAILURE_LOST || strings.HasSuffix(report, "Parent device is lost"):
 		d.markLost()
 		return driver.ErrLost
-	case result.fault == C.FAULT_MEMORY || strings.HasSuffix(strings.TrimSuffix(report, "."), "Not enough memory left"):
+	case result.failure == C.FAILURE_MEMORY || strings.HasSuffix(strings.TrimSuffix(report, "."), "Not enough memory left"):
 		return driver.ErrOutOfMemory
 	}
 	return &rejection{report}

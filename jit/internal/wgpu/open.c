@@ -78,7 +78,7 @@ bool shim_has_feature(Context *c, Function query, Object owner, uint32_t feature
 
 static void on_device_27(uint32_t status, Object device, String message, void *out, void *unused) {
   *(Object *)out = device;
-  if (!device) shim_fail(FAULT_INVALID, message);
+  if (!device) shim_fail(FAILURE_INVALID, message);
 }
 
 static void on_device_2024(uint32_t status, Object device, const char *message, void *out) {

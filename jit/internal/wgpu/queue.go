@@ -45,7 +45,7 @@ func (d *Device) Submit(commands []driver.Command) error {
 func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profiler) error {
 	room := uint64(maxInFlight)
 	if d.info.Software {
-		room = 1 // lavapipe's submit would wait for the previous one anyway, deaf to ctx
+		room = 1 // A submit on lavapipe would wait for the previous one anyway, and would ignore ctx.
 	}
 	if err := d.lockWhen(ctx, func() bool { return d.submitted-d.finished() < room }); err != nil {
 		return err
@@ -73,7 +73,7 @@ func (d *Device) finished() uint64 { return atomic.LoadUint64((*uint64)(&d.c.fin
 // Wait implements [driver.Device].
 func (d *Device) Wait(ctx context.Context) error {
 	d.mu.Lock()
-	flush := d.unflushed > 0 || bool(d.c.scoped) // an adopted device's owner submits work too
+	flush := d.unflushed > 0 || bool(d.c.scoped) // The owner of an adopted device submits work too.
 	d.mu.Unlock()
 	if flush {
 		if err := d.submit(ctx, nil, nil); err != nil {

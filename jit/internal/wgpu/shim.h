@@ -32,11 +32,11 @@ typedef struct {
   int32_t maps[2 * STAGES];  // the MapState of each staging buffer
 } Context;
 
-typedef enum { FAULT_NONE, FAULT_INVALID, FAULT_MEMORY, FAULT_LOST } Fault;
+typedef enum { FAILURE_NONE, FAILURE_INVALID, FAILURE_MEMORY, FAILURE_LOST } Failure;
 
 typedef struct {
   Object object;
-  Fault fault;
+  Failure failure;
   char *message;  // the caller frees it
 } Result;
 
