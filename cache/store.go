@@ -12,8 +12,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/natefinch/atomic"
 	"github.com/zeebo/xxh3"
+
+	"github.com/prewgsl/prewgsl/internal/outfile"
 )
 
 // Store keeps values in a folder, a file each, and drops the least recently used past its limit.
@@ -108,7 +109,7 @@ func (s Store) Get(key string) ([]byte, bool) {
 		return nil, false
 	}
 	if now := time.Now(); now.Sub(info.ModTime()) > staleAfter {
-		_ = os.Chtimes(path, now, now) // on a read-only disk nothing is dropped either
+		_ = os.Chtimes(path, now, now) // If the disk is read-only, nothing is dropped from it either.
 	}
 	return value, true
 }
@@ -122,11 +123,8 @@ func (s Store) Put(key string, value []byte) error {
 	case int64(len(data)) > s.limit():
 		return fmt.Errorf("an entry of %d bytes is over the store's limit of %d", len(data), s.limit())
 	}
-	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
-		return err
-	}
 	path := s.path(key)
-	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
+	if err := outfile.Replace(path, data); err != nil {
 		return err
 	}
 	s.trim(path)
@@ -156,7 +154,7 @@ func (s Store) files() ([]file, error) {
 		if match == nil || !entry.Type().IsRegular() {
 			continue
 		}
-		if info, err := entry.Info(); err == nil { // else another process has removed it
+		if info, err := entry.Info(); err == nil { // Otherwise another process has removed the file.
 			files = append(files, file{info, filepath.Join(s.Dir, entry.Name()), match[1] != ""})
 		}
 	}

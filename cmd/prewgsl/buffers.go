@@ -27,8 +27,17 @@ func (f *dataFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "a parameter, as `NAME=VALUE`")
 }
 
-// arrays reads the buffers, in the order of their flags.
+// arrays reads the buffers, in the order of their flags, and narrows their 64-bit numbers.
 func (f *dataFlags) arrays() ([]*hostdata.Array, error) {
+	arrays, err := f.readArrays()
+	for _, a := range arrays {
+		err = errors.Join(err, a.Narrow())
+	}
+	return arrays, err
+}
+
+// readArrays leaves 64-bit numbers as they are, for a caller that has bindings to give them a type.
+func (f *dataFlags) readArrays() ([]*hostdata.Array, error) {
 	var arrays []*hostdata.Array
 	for _, spec := range f.buffers {
 		a, err := hostdata.ParseSpec(spec)
@@ -54,9 +63,9 @@ func findArray(arrays []*hostdata.Array, name string) *hostdata.Array {
 }
 
 func upload(dev *jit.Device, a *hostdata.Array) (*jit.Buffer, error) {
-	buffer, err := dev.NewBuffer(int64(a.Size()))
+	buffer, err := dev.NewBuffer(int64(a.DeviceSize()))
 	if err == nil {
-		err = jit.Write(buffer, a.Data)
+		err = jit.Write(buffer, a.DeviceData())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a.Name, err)

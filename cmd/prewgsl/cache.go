@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/internal/diag"
 )
 
 func init() { commands = append(commands, newCacheCommand) }
@@ -39,7 +39,7 @@ PREWGSL_CACHE names the folder. Clearing removes only the files that prewgsl wro
 				return nil
 			}
 			removed, err := store.Clear()
-			fprintf(cmd.OutOrStdout(), "removed %s from %s\n", english.Plural(removed, "file", ""), store.Dir)
+			fprintf(cmd.OutOrStdout(), "removed %s from %s\n", diag.Count(removed, "file"), store.Dir)
 			return err
 		},
 	}
@@ -86,6 +86,6 @@ func listCache(cmd *cobra.Command, store cache.Store, asJSON bool) error {
 	for _, e := range entries {
 		fprintf(table, "%s\t%s\t%s\n", e.Kind, humanize.Time(e.Used), e.About)
 	}
-	fprintf(table, "%s, %s, in %s\n", english.Plural(len(entries), "entry", ""), humanize.IBytes(total), store.Dir)
+	fprintf(table, "%s, %s, in %s\n", diag.Count(len(entries), "entry"), humanize.IBytes(total), store.Dir)
 	return table.Flush()
 }

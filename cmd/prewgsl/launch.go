@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/hostdata"
-	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // launchFlags describe one launch of a user's kernel.
@@ -21,7 +21,7 @@ type launchFlags struct {
 	device   deviceFlags
 	dataFlags
 	tuned     bool
-	threads   int
+	threads   []int
 	groups    []int
 	entry     string
 	overrides []string
@@ -31,7 +31,7 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	f.template.register(cmd)
 	f.device.register(cmd)
 	f.dataFlags.register(cmd)
-	cmd.Flags().IntVar(&f.threads, "threads", 0, "launch `N` threads along x")
+	cmd.Flags().IntSliceVar(&f.threads, "threads", nil, "launch `X[,Y[,Z]]` threads")
 	cmd.Flags().IntSliceVar(&f.groups, "groups", nil, "launch `X[,Y[,Z]]` workgroups instead")
 	cmd.Flags().StringVar(&f.entry, "entry", "", "the entry point, if there are several")
 	cmd.Flags().StringArrayVar(&f.overrides, "override", nil, "set an override declaration, as `NAME=VALUE`")
@@ -54,20 +54,34 @@ type launch struct {
 
 var boolNumbers = map[string]string{"false": "0", "true": "1"}
 
-// read checks the flags and reads their files, which needs no device.
-func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
-	l := &launch{grid: jit.Threads(f.threads), options: []jit.Option{jit.Entry(f.entry)}}
-	switch n := len(f.groups); {
-	case n == 0 && !cmd.Flags().Changed("threads"):
-		return nil, usagef("say how much to launch, with --threads or --groups")
-	case n > 3 || f.threads < 0 || n > 0 && slices.Min(f.groups) < 0:
-		return nil, usagef("--threads takes a count, and --groups up to three")
+// grid returns what --threads or --groups says.
+func (f *launchFlags) grid() (jit.Grid, error) {
+	counts := slices.Concat(f.threads, f.groups)
+	size := append(slices.Clone(counts), 1, 1)
+	switch n := len(counts); {
+	case n == 0:
+		return jit.Grid{}, usagef("say how much to launch, with --threads or --groups")
+	case n > 3 || slices.Min(counts) < 0:
+		return jit.Grid{}, usagef("--threads and --groups take up to three counts, none of them negative")
+	case len(f.groups) == 1:
+		return jit.Groups(size[0]), nil
+	case len(f.groups) > 1:
+		return jit.Groups3D(size[0], size[1], size[2]), nil
 	case n == 1:
-		l.grid = jit.Groups(f.groups[0])
-	case n > 1:
-		size := append(slices.Clone(f.groups), 1)
-		l.grid = jit.Groups3D(size[0], size[1], size[2])
+		return jit.Threads(size[0]), nil
+	case n == 2:
+		return jit.Threads2D(size[0], size[1]), nil
 	}
+	return jit.Threads3D(size[0], size[1], size[2]), nil
+}
+
+// read checks the flags and reads their files, which needs no device.
+func (f *launchFlags) read() (*launch, error) {
+	grid, err := f.grid()
+	if err != nil {
+		return nil, err
+	}
+	l := &launch{grid: grid, options: []jit.Option{jit.Entry(f.entry)}}
 	for _, setting := range f.overrides {
 		name, text, err := cutSetting("override", setting)
 		if err != nil {
@@ -79,17 +93,34 @@ func (f *launchFlags) read(cmd *cobra.Command) (*launch, error) {
 		}
 		l.options = append(l.options, jit.Override(name, value))
 	}
-	var err error
-	l.arrays, err = f.arrays()
+	l.arrays, err = f.readArrays()
 	return l, err
 }
 
-// bucket is the class of sizes that a tuning of this launch is stored for.
+// bucket is the class of sizes that a tuning of this launch is stored for. Counts of workgroups have
+// four sizes, so that they never get the winner for as many threads: with smaller workgroups, that
+// would leave work undone.
 func (f *launchFlags) bucket() jit.Bucket {
 	if len(f.groups) > 0 {
-		return jit.BucketOf(f.groups...)
+		return jit.BucketOf(append(slices.Clone(f.groups), 1, 1, 1)[:4]...)
 	}
-	return jit.BucketOf(f.threads)
+	return jit.BucketOf(f.threads...)
+}
+
+// tunedVariant returns the variant with the stored winner's parameters, if there is one.
+func (f *launchFlags) tunedVariant(ctx context.Context, l *launch) prewgsl.Variant {
+	tuned := l.device.Tuned(l.template, l.variant, f.bucket(), l.options...)
+	if len(f.groups) == 0 || tuned.Key() != l.variant.Key() {
+		return tuned
+	}
+	// The first release stored workgroups as it did threads. Such a winner is safe at the same workgroup size.
+	shared := l.device.Tuned(l.template, l.variant, jit.BucketOf(f.groups...), l.options...)
+	before, beforeErr := l.device.Compile(ctx, l.template, l.variant, l.options...)
+	after, afterErr := l.device.Compile(ctx, l.template, shared, l.options...)
+	if beforeErr == nil && afterErr == nil && before.WorkgroupSize() == after.WorkgroupSize() {
+		return shared
+	}
+	return tuned
 }
 
 // withDevice compiles the template at path, uploads the buffers, and calls use.
@@ -102,7 +133,7 @@ func (f *launchFlags) withDevice(ctx context.Context, path string, l *launch, us
 	}
 	defer closeDevice(l.device)
 	if f.tuned {
-		l.variant = l.device.Tuned(l.template, l.variant, f.bucket())
+		l.variant = f.tunedVariant(ctx, l)
 	}
 	if l.kernel, err = l.device.Compile(ctx, l.template, l.variant, l.options...); err != nil {
 		return err
@@ -119,19 +150,15 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := wgsl.Parse(src.Text)
-	if err != nil {
-		return nil, err
-	}
-	var unbound []*wgsl.Binding
+	var unbound []*reflection.Binding
 	var names []string
-	for _, b := range module.Bindings {
+	for _, b := range l.kernel.Bindings() {
 		names = append(names, b.Name)
 		if a := findArray(l.arrays, b.Name); a != nil {
-			if err := a.CheckFits(b); err != nil {
+			if err := a.Fit(b); err != nil {
 				return nil, err
 			}
-		} else if f.takesParams(module, b) {
+		} else if f.takesParams(b) {
 			unbound = append(unbound, b)
 		}
 	}
@@ -144,8 +171,12 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 		args[name] = bytes
 	}
 	for _, a := range l.arrays {
-		if !slices.Contains(names, a.Name) {
-			return nil, fmt.Errorf("the shader has no binding %s, only %v", a.Name, names)
+		if !l.kernel.Declares(a.Name) {
+			return nil, fmt.Errorf("the shader has no binding %s: the kernel uses %v", a.Name, names)
+		}
+		// The kernel doesn't use every buffer, and one that it doesn't may still hold 64-bit numbers.
+		if err := a.Narrow(); err != nil {
+			return nil, err
 		}
 		if args[a.Name], err = upload(l.device, a); err != nil {
 			return nil, err
@@ -154,12 +185,8 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 	return args, nil
 }
 
-// takesParams reports whether --param fills a binding that the entry point uses: a uniform, or
-// a read-only struct if there are any settings.
-func (f *launchFlags) takesParams(module *wgsl.Module, b *wgsl.Binding) bool {
-	used := slices.ContainsFunc(module.EntryPoints, func(e *wgsl.EntryPoint) bool {
-		return e.Stage == "compute" && (f.entry == "" || f.entry == e.Name) && slices.Contains(e.Bindings, b)
-	})
-	given := len(f.params) > 0
-	return used && (b.Space == "uniform" || given && !b.Writable && b.Type.Kind == wgsl.Struct)
+// takesParams reports whether --param fills a binding: a uniform, or a read-only struct if there
+// are any settings.
+func (f *launchFlags) takesParams(b *reflection.Binding) bool {
+	return b.Space == reflection.Uniform || len(f.params) > 0 && b.Access == reflection.Read && b.Type.Kind == reflection.Struct
 }

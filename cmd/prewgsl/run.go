@@ -5,9 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/hostdata"
-	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/jit"
 )
 
@@ -74,12 +72,24 @@ func (f *runFlags) outputs(arrays []*hostdata.Array) ([]output, error) {
 	return outputs, nil
 }
 
+// checkSaves refuses, before any work is done, an output that would replace a file of the user's.
+func checkSaves(inputs []string, read []*hostdata.Array, outputs ...output) error {
+	saves := map[*hostdata.Array][]string{}
+	for _, o := range outputs {
+		if o.path != "" {
+			saves[o.array] = append(saves[o.array], o.path)
+		}
+	}
+	return hostdata.CheckSaves(inputs, read, saves)
+}
+
 // emit reads the buffer back, and prints or saves it.
-func (o output) emit(ctx context.Context, cmd *cobra.Command, from jit.Region) (err error) {
-	if o.array.Data, err = jit.Read[byte](ctx, from); err != nil {
+func (o output) emit(ctx context.Context, cmd *cobra.Command, from jit.Region) error {
+	data, err := jit.Read[byte](ctx, from)
+	if err != nil {
 		return err
 	}
-	if o.path != "" {
+	if o.array.SetDeviceData(data); o.path != "" {
 		return o.array.Save(o.path)
 	}
 	_, err = cmd.OutOrStdout().Write(o.array.Text())
@@ -87,7 +97,7 @@ func (o output) emit(ctx context.Context, cmd *cobra.Command, from jit.Region) (
 }
 
 func (f *runFlags) run(cmd *cobra.Command, files []string) error {
-	l, err := f.launch.read(cmd)
+	l, err := f.launch.read()
 	if err != nil {
 		return err
 	}
@@ -99,10 +109,12 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 }
 
 func (f *runFlags) execute(cmd *cobra.Command, l *launch, outputs []output) error {
-	for _, o := range outputs {
-		if err := gen.Spares((*template.Template)(l.template).Paths(), o.path); err != nil {
-			return err
-		}
+	files, err := l.template.Files()
+	if err == nil {
+		err = checkSaves(files, l.arrays, outputs...)
+	}
+	if err != nil {
+		return err
 	}
 	ctx := cmd.Context()
 	b := l.device.Batch()

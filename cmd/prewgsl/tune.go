@@ -56,7 +56,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
 	if !(f.tolerance >= 0) {
 		return usagef("--tolerance can't be %v", f.tolerance)
 	}
-	l, err := f.launch.read(cmd)
+	l, err := f.launch.read()
 	if err != nil {
 		return err
 	}
@@ -127,8 +127,8 @@ func randomizeFloats(arrays []*hostdata.Array, args jit.Args) error {
 		if !a.Type.Float() || a.Data != nil {
 			continue
 		}
-		data := a.RandomFloats(random)
-		if err := jit.Write(args[a.Name].(*jit.Buffer), data); err != nil {
+		a.Data = a.RandomFloats(random)
+		if err := jit.Write(args[a.Name].(*jit.Buffer), a.DeviceData()); err != nil {
 			return err
 		}
 	}

@@ -83,3 +83,18 @@ func TestDevicesMarksOneDefault(t *testing.T) {
 		t.Errorf("got %s", got.stdout)
 	}
 }
+
+func TestAWinnerForThreadsIsNotUsedForAsManyWorkgroups(t *testing.T) {
+	dir := folderWith(t, map[string]string{"k.wgsl": `//#param WG 64 tune 1
+@group(0) @binding(0) var<storage, read_write> x: array<u32>;
+@compute @workgroup_size(WG) fn main(@builtin(global_invocation_id) id: vec3u) {
+	var noise = id.x + 1;
+	for (var i = 0; i < (WG - 1) * 1000; i++) { noise = (noise ^ (noise >> 7)) * 1664525 + 1; }
+	if noise != 0 { x[id.x] = 1; }
+}`})
+	requireAll(t, runIn(t, dir, "tune", "k.wgsl", "--threads", "1", "--buffer", "x=u32[1]").stdout, "best: WG=1")
+	got := runIn(t, dir, "run", "k.wgsl", "--groups", "1", "--buffer", "x=u32[64]", "--tuned", "--print", "x")
+	if strings.Count(got.stdout, "1") != 64 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -21,8 +21,11 @@ type Array struct {
 	Shape []int
 	// Data is nil for an array of zeros that has not been read back.
 	Data []byte
+	// Path is the file that the array came from, if any.
+	Path string
 
-	narrowed bool // its file had 64-bit numbers
+	narrowed bool // Its file had 64-bit numbers.
+	padding  *padding
 }
 
 // Size returns the number of bytes that the shape takes.
@@ -39,7 +42,7 @@ func (a *Array) RandomFloats(random *rand.Rand) []byte {
 	size := a.Size()
 	data := make([]byte, 0, size)
 	for len(data) < size {
-		bits, _ := a.Type.fromFloat(1 - random.Float64()) // every type has the range
+		bits, _ := a.Type.fromFloat(1 - random.Float64()) // Every type has that range.
 		data = a.Type.append(data, bits)
 	}
 	return data
@@ -98,8 +101,8 @@ func (t Type) load(element []byte) uint64 {
 }
 
 func (t Type) signed(element []byte) int64 {
-	spare := 64 - 8*t.bytes
-	return int64(t.load(element)) << spare >> spare
+	unused := 64 - 8*t.bytes
+	return int64(t.load(element)) << unused >> unused
 }
 
 func (t Type) append(data []byte, bits uint64) []byte {

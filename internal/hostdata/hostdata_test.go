@@ -11,9 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"codeberg.org/sbinet/npyio/npy"
-
-	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 func describe(a *Array) string { return fmt.Sprintf("%s %v %s", a.Type, a.Shape, a.Text()) }
@@ -75,29 +74,33 @@ func npyWithHeader(dict string, order binary.ByteOrder, values any) []byte {
 var (
 	little, big = binary.LittleEndian, binary.BigEndian
 	npyFiles    = map[string][]byte{
-		"f32 [2 3] 1 2 3 4 5 6\n":  npyFile(">f8", "True", "(2, 3)", big, []float64{1, 4, 2, 5, 3, 6}),
-		"i32 [2] -1 7\n":           npyFile("<i8", "False", "(2,)", little, []int64{-1, 7}),
-		"f16 [] 1\n":               npyFile(">f2", "False", "()", big, []uint16{0x3c00}),
-		"u8 [2 1 2] 1 3 2 4\n":     npyFile("|u1", "True", "(2, 1, 2)", little, []uint8{1, 2, 3, 4}),
-		"1 is too large for i32":   npyFile("<i8", "False", "(2,)", little, []int64{-1, 1 << 31}),
-		"u32 [2] 0 4294967295\n":   npyFile("<i8", "False", "(2,)", little, []int64{0, 1<<32 - 1}),
-		"u8 [1 2] 1 2\n":           npyWithHeader("{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2)}", little, []uint8{1, 2}),
-		"u8 [2] 3 4\n":             npyWithHeader(`{"shape":(2,),"fortran_order":False,"descr":"|u1"}`, little, []uint8{3, 4}),
-		"u8 [1 1] 5\n":             npyFile("|u1", "False", "(1L, 1L)", little, []uint8{5}),
-		"u8 [] 6\n":                []byte("\x93NUMPY\x03\x00\x31\x00\x00\x00{'descr':'|u1','fortran_order':False,'shape':()}\n\x06"),
-		"0 is too large for f32":   npyFile("<f8", "False", "(1,)", little, []float64{1e39}),
-		"needs 8 bytes of data":    npyFile("<f4", "False", "(2,)", little, []float32{1}),
-		"convert it with astype":   npyFile("<c8", "False", "(1,)", little, []float32{1, 0}),
-		"not a .npy file":          []byte("PK\x03\x04 an .npz archive"),
-		"as numpy.save writes it":  []byte("\x93NUMPY\x01\x00\x02\x00{}"),
-		"this is not a .npy file ": []byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{}"),
+		"f32 [2 3] 1 2 3 4 5 6\n":       npyFile(">f8", "True", "(2, 3)", big, []float64{1, 4, 2, 5, 3, 6}),
+		"i32 [2] -1 7\n":                npyFile("<i8", "False", "(2,)", little, []int64{-1, 7}),
+		"f16 [] 1\n":                    npyFile(">f2", "False", "()", big, []uint16{0x3c00}),
+		"u8 [2 1 2] 1 3 2 4\n":          npyFile("|u1", "True", "(2, 1, 2)", little, []uint8{1, 2, 3, 4}),
+		"1 is outside the range of i32": npyFile("<i8", "False", "(2,)", little, []int64{-1, 1 << 31}),
+		"and WGSL has no i64":           npyFile("<i8", "False", "(2,)", little, []int64{0, 1<<32 - 1}),
+		"u8 [1 2] 1 2\n":                npyWithHeader("{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2)}", little, []uint8{1, 2}),
+		"u8 [2] 3 4\n":                  npyWithHeader(`{"shape":(2,),"fortran_order":False,"descr":"|u1"}`, little, []uint8{3, 4}),
+		"u8 [1 1] 5\n":                  npyFile("|u1", "False", "(1L, 1L)", little, []uint8{5}),
+		"u8 [] 6\n":                     []byte("\x93NUMPY\x03\x00\x31\x00\x00\x00{'descr':'|u1','fortran_order':False,'shape':()}\n\x06"),
+		"0 is outside the range of f32": npyFile("<f8", "False", "(1,)", little, []float64{1e39}),
+		"needs 8 bytes of data":         npyFile("<f4", "False", "(2,)", little, []float32{1}),
+		"convert it with astype":        npyFile("<c8", "False", "(1,)", little, []float32{1, 0}),
+		"not a .npy file":               []byte("PK\x03\x04 an .npz archive"),
+		"as numpy.save writes it":       []byte("\x93NUMPY\x01\x00\x02\x00{}"),
+		"this is not a .npy file ":      []byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{}"),
 	}
 )
 
 func TestNPYFilesAsPeopleSaveThem(t *testing.T) {
 	for want, file := range npyFiles {
 		var a Array
-		if err := a.decode(slices.Clone(file)); err == nil && describe(&a) != want {
+		err := a.decode(slices.Clone(file))
+		if err == nil {
+			err = a.Narrow()
+		}
+		if err == nil && describe(&a) != want {
 			t.Errorf("read %q, want %q", describe(&a), want)
 		} else if err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %q", err, want)
@@ -134,24 +137,48 @@ func TestSavedArraysReadBack(t *testing.T) {
 	}
 }
 
-func TestAnotherReaderTakesSavedArrays(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "x.npy")
-	a, err := ParseSpec("x=i32[1,2]:-1,7")
-	if err == nil {
-		err = a.Save(path)
-	}
-	file, readErr := os.ReadFile(path)
-	var got []int32
-	if err := errors.Join(err, readErr, npy.Read(bytes.NewReader(file), &got)); err != nil || !slices.Equal(got, []int32{-1, 7}) {
-		t.Errorf("read %v: %v", got, err)
+// NumPy wrote the files in testdata, with numpy.save.
+func TestNumPysOwnFiles(t *testing.T) {
+	for name, want := range map[string]string{
+		"int32": "i32 [1 2] -1 7\n", "float16": "f16 [3] 0.5 2 -1\n", "float32_scalar": "f32 [] 1.5\n",
+		"int64": "i32 [3] 0 1 2\n", "float64_fortran": "f32 [2 3] 0 1 2 3 4 5\n",
+	} {
+		a, err := ParseSpec("x=@testdata/" + name + ".npy")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := a.Narrow(); err != nil || describe(a) != want {
+			t.Errorf("%s is %q (%v), want %q", name, describe(a), err, want)
+		}
+		if a.narrowed {
+			continue
+		}
+		path := filepath.Join(t.TempDir(), "saved.npy")
+		saveErr := a.Save(path)
+		saved, savedErr := os.ReadFile(path)
+		original, originalErr := os.ReadFile(a.Path)
+		if err := errors.Join(saveErr, savedErr, originalErr); err != nil || !bytes.Equal(saved, original) {
+			t.Errorf("saved %q (%v), and NumPy wrote %q", saved, err, original)
+		}
 	}
 }
 
-func TestBuffersThatTheShaderWouldMisread(t *testing.T) {
-	m, err := wgsl.Parse("@group(0) @binding(0) var<storage> u: array<u32>; @group(0) @binding(1) var<storage> i: array<i32>;")
+func bindingOf(t *testing.T, typ string) *reflection.Binding {
+	t.Helper()
+	template, err := prewgsl.Parse("test.wgsl", `struct Point { at: vec3f, uv: vec2f } struct Wrapped { all: array<vec3f> }
+@group(0) @binding(0) var<storage> x: `+typ+";")
 	if err != nil {
 		t.Fatal(err)
 	}
+	v, variantErr := template.Variant("")
+	shader, err := template.Reflect(v)
+	if err := errors.Join(variantErr, err); err != nil {
+		t.Fatal(err)
+	}
+	return shader.Bindings[0]
+}
+
+func TestBuffersThatTheShaderWouldMisread(t *testing.T) {
 	for _, c := range []struct {
 		file             []byte
 		fitsU32, fitsI32 bool
@@ -160,14 +187,49 @@ func TestBuffersThatTheShaderWouldMisread(t *testing.T) {
 		{npyFile("<f4", "False", "()", little, float32(1)), true, false},
 		{npyFile("<i2", "False", "()", little, int16(1)), true, false},
 		{npyFile("<i8", "False", "()", little, int64(1)), true, true},
+		{npyFile("<i8", "False", "()", little, int64(-1)), false, true},
 		{npyFile("<i8", "False", "()", little, int64(1<<31)), true, false},
+		{npyFile("<u8", "False", "()", little, uint64(1<<64-1)), false, false},
 	} {
-		var a Array
-		if err := a.decode(c.file); err != nil {
+		for typ, fits := range map[string]bool{"array<u32>": c.fitsU32, "array<i32>": c.fitsI32} {
+			var a Array
+			if err := a.decode(c.file); err != nil {
+				t.Fatal(err)
+			}
+			if err := a.Fit(bindingOf(t, typ)); (err == nil) != fits {
+				t.Errorf("%q as %s: %v", c.file, typ, err)
+			}
+		}
+	}
+}
+
+func TestRowsGetTheirPadding(t *testing.T) {
+	for _, c := range []struct{ spec, typ, want string }{
+		{"f32[2,3]:1,2,3,4,5,6", "array<vec3f>", "1 2 3 0 4 5 6 0\n"},
+		{"f32[2,3]:1,2,3,4,5,6", "Wrapped", "1 2 3 0 4 5 6 0\n"},
+		{"f32[2,3]:1,2,3,4,5,6", "mat2x3f", "1 2 3 0 4 5 6 0\n"},
+		{"f32[1,5]:1,2,3,4,5", "array<Point>", "1 2 3 0 4 5 0 0\n"},
+		{"f32[1,4]:1,2,3,4", "array<vec3f>", "1 2 3 4\n"},
+		{"f32:1,2,3,4,5,6,7,8", "array<vec3f>", "1 2 3 4 5 6 7 8\n"},
+		{"f32[2,3]:1,2,3,4,5,6", "array<vec2f>", "1 2 3 4 5 6\n"},
+		{"f32[12]", "array<vec3f>", "[N,3]"},
+		{"f32[3,8]", "array<vec3f>", "[N,4]"},
+		{"i32[1,8]", "array<Point>", "holds i32"},
+	} {
+		a, err := ParseSpec("x=" + c.spec)
+		if err != nil {
 			t.Fatal(err)
 		}
-		if u, i := a.CheckFits(m.Bindings[0]), a.CheckFits(m.Bindings[1]); (u == nil) != c.fitsU32 || (i == nil) != c.fitsI32 {
-			t.Errorf("%q as u32: %v; as i32: %v", c.file, u, i)
+		before := describe(a)
+		if err := a.Fit(bindingOf(t, c.typ)); err != nil {
+			if !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%s as %s: %v", c.spec, c.typ, err)
+			}
+			continue
+		}
+		onDevice := Array{Type: a.Type, Data: a.DeviceData()}
+		if a.SetDeviceData(onDevice.Data); string(onDevice.Text()) != c.want || describe(a) != before {
+			t.Errorf("%s as %s is %q, and reads back as %q", c.spec, c.typ, onDevice.Text(), describe(a))
 		}
 	}
 }

@@ -12,13 +12,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prewgsl/prewgsl/internal/gen"
+	"github.com/prewgsl/prewgsl/internal/outfile"
 )
 
 const magic = "\x93NUMPY"
 
-// load reads a .npy file. WGSL has no 64-bit numbers, so those become 32-bit ones if they fit.
+// load reads a .npy file. Its 64-bit numbers stay as they are until Narrow or Fit.
 func (a *Array) load(path string) error {
+	a.Path = path
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -51,16 +52,13 @@ func (a *Array) decode(file []byte) error {
 	if fortran {
 		a.fromFortranOrder()
 	}
-	if a.Type.bytes == 8 {
-		return a.narrow()
-	}
 	return nil
 }
 
 var errNotNPY = errors.New("this is not a .npy file as numpy.save writes it")
 
-// The header is a Python dict. npyio takes only NumPy's own order, spacing and commas, and misreads
-// the shape in what other programs write, so its three keys are found here.
+// The header is a Python dict. Programs other than NumPy write its three keys in any order and with
+// any spacing, which Go's .npy libraries misread.
 var headerKeys = sync.OnceValue(func() [3]*regexp.Regexp {
 	return [3]*regexp.Regexp{
 		regexp.MustCompile(`['"]descr['"]\s*:\s*['"]?(\[.*\]|[^'"]+)`),
@@ -129,38 +127,59 @@ func (a *Array) fromFortranOrder() {
 	a.Data = ordered
 }
 
-func (a *Array) narrow() error {
-	wide, data := a.Type, make([]byte, 0, len(a.Data)/2+8)
-	a.Type = map[byte]Type{'f': typeF32, 'i': typeI32, 'u': typeU32}[wide.kind]
-	if wide.kind == 'i' && needsU32(a.Data) {
-		a.Type = typeU32
+// narrowTypes has the 32-bit type of each kind of 64-bit number.
+var narrowTypes = map[byte]Type{'f': typeF32, 'i': typeI32, 'u': typeU32}
+
+// Narrow turns 64-bit numbers, which WGSL lacks, into the 32-bit ones of the same kind. The type never
+// depends on the values: one that doesn't fit is an error.
+func (a *Array) Narrow() error { return a.narrowTo(narrowTypes[a.Type.kind]) }
+
+func (a *Array) narrowTo(narrow Type) error {
+	wide := a.Type
+	if wide.bytes != 8 {
+		return nil
 	}
-	a.narrowed = true
+	data := make([]byte, 0, len(a.Data)/2+8)
 	for element := range slices.Chunk(a.Data, wide.bytes) {
 		bits := wide.load(element)
-		fits := bits == uint64(uint32(bits))
-		switch a.Type.kind {
+		fits := bits <= math.MaxUint32
+		switch narrow.kind {
 		case 'i':
-			fits = int64(bits) == int64(int32(bits))
+			fits = bits <= math.MaxInt32 || wide.kind == 'i' && int64(bits) == int64(int32(bits))
 		case 'f':
-			bits, fits = typeF32.fromFloat(math.Float64frombits(bits))
+			bits, fits = narrow.fromFloat(math.Float64frombits(bits))
 		}
 		if !fits {
-			return fmt.Errorf("element %d is too large for %s, and WGSL has no %s", len(data)/4, a.Type, wide)
+			return fmt.Errorf("%s: element %d is outside the range of %s, and WGSL has no %s: convert the array with astype",
+				a.Path, len(data)/4, narrow, wide)
 		}
-		data = a.Type.append(data, bits)
+		data = narrow.append(data, bits)
 	}
-	a.Data = data
+	a.Type, a.Data, a.narrowed = narrow, data, true
 	return nil
 }
 
-// needsU32 reports whether 64-bit integers, which NumPy makes by default, are too large for i32 and none is negative.
-func needsU32(data []byte) bool {
-	var all uint64
-	for element := range slices.Chunk(data, 8) {
-		all |= binary.LittleEndian.Uint64(element)
+var npyKind = outfile.Prefixed("a .npy file", magic)
+
+// CheckSaves reports a path that Save must not write: one of the inputs, a file that is not a .npy file,
+// or one that comes twice. An array may go back to the file that it came from, unless it was narrowed.
+func CheckSaves(inputs []string, read []*Array, saves map[*Array][]string) error {
+	var all []outfile.File
+	for saved, paths := range saves {
+		others := slices.Clone(inputs)
+		for _, a := range read {
+			if a.Path != "" && (a != saved || a.narrowed) {
+				others = append(others, a.Path)
+			}
+		}
+		if err := outfile.CheckNotInputs(others, paths...); err != nil {
+			return err
+		}
+		for _, path := range paths {
+			all = append(all, outfile.File{Path: path, Kind: npyKind})
+		}
 	}
-	return all>>31 == 1
+	return outfile.Check(nil, all...)
 }
 
 // Save writes the array as a .npy file. NumPy has no bf16, so that is saved as f32.
@@ -172,15 +191,15 @@ func (a *Array) Save(path string) error {
 			data = typ.append(data, a.Type.load(element)<<16)
 		}
 	}
-	// npy.Write panics on f16 and takes 6 s for 64 MiB, so the header is written here.
-	var sizes []byte
-	for _, size := range a.Shape {
-		sizes = fmt.Appendf(sizes, "%d, ", size)
+	// Go's .npy libraries can't write f16, and take seconds for 64 MiB.
+	sizes := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(a.Shape), "[]")), ", ")
+	if len(a.Shape) == 1 {
+		sizes += "," // Python needs it to see a tuple.
 	}
 	dict := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", typ.kind, typ.bytes, sizes)
 	const preamble, alignment = 10, 64
 	dict += strings.Repeat(" ", -(preamble+len(dict)+1)&(alignment-1)) + "\n"
 	head := binary.LittleEndian.AppendUint16(append([]byte(magic), 1, 0), uint16(len(dict)))
-	_, err := gen.File{Path: path, Data: slices.Concat(head, []byte(dict), data)}.Write()
+	_, err := outfile.File{Path: path, Data: slices.Concat(head, []byte(dict), data), Kind: npyKind}.Write()
 	return err
 }

@@ -3,19 +3,20 @@ package hostdata
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/template"
-	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // field is a part of a binding that one --param sets: a scalar, or a list of scalars.
 type field struct {
 	path    string
 	binding string
-	typ     *wgsl.Type
+	typ     *reflection.Type
 	offset  int
 	set     bool
 }
@@ -23,11 +24,11 @@ type field struct {
 // PackParams lays out the given bindings from FIELD=VALUE settings. A field is named by the end of
 // its path (n, inner.n or params.inner.n), and a vector, matrix or array takes a list of values.
 // Every field needs a value, except padding: a name that starts with _ or pad and that code never reads.
-func PackParams(code string, bindings []*wgsl.Binding, settings []string) (map[string][]byte, error) {
+func PackParams(code string, bindings []*reflection.Binding, settings []string) (map[string][]byte, error) {
 	packed := map[string][]byte{}
 	var fields []*field
 	for _, b := range bindings {
-		packed[b.Name] = make([]byte, b.Type.Size())
+		packed[b.Name] = make([]byte, b.Type.Size)
 		fields = appendFields(fields, field{path: b.Name, binding: b.Name, typ: b.Type})
 	}
 	for _, setting := range settings {
@@ -59,7 +60,7 @@ func (f *field) isPadding(code string) bool {
 	if f.path == f.binding || !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "pad") {
 		return false
 	}
-	for word, offset := range template.Identifiers(code) {
+	for word, offset := range syntax.Identifiers(code) {
 		if word == name && strings.HasSuffix(strings.TrimSpace(code[:offset]), ".") {
 			return false
 		}
@@ -68,7 +69,7 @@ func (f *field) isPadding(code string) bool {
 }
 
 func appendFields(fields []*field, f field) []*field {
-	if f.typ.Kind != wgsl.Struct {
+	if f.typ.Kind != reflection.Struct {
 		return append(fields, &f)
 	}
 	for _, member := range f.typ.Fields {
@@ -102,7 +103,7 @@ func findField(fields []*field, name string) (*field, error) {
 }
 
 func (f *field) fill(data []byte, values []string) error {
-	leaves := slices.Collect(func(yield func(leaf) bool) { walkLeaves(f.typ, f.offset, yield) })
+	leaves := slices.Collect(leavesOf(f.typ, f.offset))
 	if len(values) != len(leaves) {
 		return fmt.Errorf("%s is %s, which takes %d values, not %d", f.path, f.typ, len(leaves), len(values))
 	}
@@ -122,23 +123,26 @@ func (f *field) fill(data []byte, values []string) error {
 }
 
 type leaf struct {
-	typ    *wgsl.Type
+	typ    *reflection.Type
 	offset int
 }
 
-// walkLeaves yields the scalars of a type in order. A runtime-sized array counts one element.
-func walkLeaves(t *wgsl.Type, offset int, yield func(leaf) bool) bool {
+// leavesOf yields the scalars of a type in order. A runtime-sized array counts as one element.
+func leavesOf(t *reflection.Type, offset int) iter.Seq[leaf] {
+	return func(yield func(leaf) bool) { walkLeaves(t, offset, yield) }
+}
+
+func walkLeaves(t *reflection.Type, offset int, yield func(leaf) bool) bool {
 	switch {
-	case t.Kind == wgsl.Struct:
+	case t.Kind == reflection.Struct:
 		for _, member := range t.Fields {
 			if !walkLeaves(member.Type, offset+member.Offset, yield) {
 				return false
 			}
 		}
 	case t.Elem != nil:
-		stride := (t.Elem.Size() + t.Elem.Align() - 1) / t.Elem.Align() * t.Elem.Align()
 		for i := range max(t.Count, 1) {
-			if !walkLeaves(t.Elem, offset+i*stride, yield) {
+			if !walkLeaves(t.Elem, offset+i*t.Stride, yield) {
 				return false
 			}
 		}
@@ -146,22 +150,4 @@ func walkLeaves(t *wgsl.Type, offset int, yield func(leaf) bool) bool {
 		return yield(leaf{t, offset})
 	}
 	return true
-}
-
-// CheckFits reports an array whose numbers the shader would misread. A u32 binding takes any
-// type that is as it was saved, since that is how packed data travels, and so does a struct.
-func (a *Array) CheckFits(b *wgsl.Binding) error {
-	scalar := b.Type
-	for scalar.Elem != nil {
-		scalar = scalar.Elem
-	}
-	switch {
-	case scalar.Kind == wgsl.U32 && a.narrowed && a.Type.Float():
-		return fmt.Errorf("the buffer %s holds f64, and the shader reads it as %s", a.Name, b.Type)
-	case scalar.Kind == wgsl.U32, scalar.Kind == wgsl.Struct, scalar.String() == a.Type.name:
-	case scalar.Kind == wgsl.I32 && a.Type == typeU32 && !a.narrowed:
-	default:
-		return fmt.Errorf("the buffer %s holds %s, and the shader reads it as %s", a.Name, a.Type, b.Type)
-	}
-	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// ErrSpec marks a fault in a spec's own text, as opposed to the file that it names.
+// ErrSpec marks an error in a spec's own text, as opposed to the file that it names.
 var ErrSpec = errors.New("a buffer is x=f32:1,2,3 or x=f32[2,3]:1,2,3,4,5,6 or x=u32[1024] or x=@in.npy")
 
 // maxElements is far above any device's limit, and keeps sizes from overflowing.
