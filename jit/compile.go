@@ -285,6 +285,11 @@ func (d *Device) withDeviceMacros(ctx context.Context, v prewgsl.Variant) (prewg
 	if err != nil {
 		return v, err
 	}
+	return withMacros(v, macros)
+}
+
+// withMacros adds those of the macros that v doesn't set itself.
+func withMacros(v prewgsl.Variant, macros []string) (prewgsl.Variant, error) {
 	own := v.Defines()
 	return v.With(slices.DeleteFunc(macros, func(macro string) bool {
 		return slices.ContainsFunc(own, func(define string) bool { return macroName(define) == macroName(macro) })

@@ -10,7 +10,7 @@ import (
 )
 
 // The first release wrote the store and the warm list in testdata/version1, and every release has to
-// open them. The tunings were made with each device macro set to 0, so that they suit any machine.
+// open them. The tunings were made with the device's features and limits set to 0, so that they suit any machine.
 func TestFilesOfTheFirstRelease(t *testing.T) {
 	if !slices.Contains(Drivers(), "builtin") {
 		t.Skip("a page has no disk")
@@ -23,7 +23,7 @@ func TestFilesOfTheFirstRelease(t *testing.T) {
 	f.info.Adapter, f.info.Version = "llvmpipe (LLVM 15.0.6, 256 bits)", "cogentcore/webgpu 0.23, 0x10005 0x0"
 	var macros []string
 	for name := range strings.FieldsSeq(`WORKGROUP_MEMORY WORKGROUP_THREADS WORKGROUPS_PER_AXIS STORAGE_BUFFERS STORAGE_BINDING_SIZE
-		SOFTWARE PACKS_NEAREST F16 SUBGROUPS MIN_SUBGROUP_SIZE MAX_SUBGROUP_SIZE SUBGROUP_MATRIX`) {
+		SOFTWARE F16 SUBGROUPS MIN_SUBGROUP_SIZE MAX_SUBGROUP_SIZE SUBGROUP_MATRIX`) {
 		macros = append(macros, "DEVICE_"+name+"=0")
 	}
 

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -125,8 +126,10 @@ func (d *Device) choicesOf(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 }
 
 func (d *Device) tuningKey(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, bucket Bucket, s settings) (tuning.Key, error) {
-	full, err := d.withDeviceMacros(ctx, v)
-	if err != nil {
+	macros, err := d.macros(ctx)
+	earlier, earlierErr := withMacros(v, tuning.FirstReleaseMacros(macros, &d.info))
+	full, fullErr := withMacros(v, macros)
+	if err := cmp.Or(err, fullErr, earlierErr); err != nil {
 		return tuning.Key{}, err
 	}
 	if s.entry != "" {
@@ -135,7 +138,8 @@ func (d *Device) tuningKey(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 		}
 	}
 	return tuning.Key{
-		Variant: full.Key(), Driver: d.info.Driver, Adapter: d.info.Adapter, Version: d.info.Version,
+		Variant: full.Key(), FirstReleaseVariant: earlier.Key(),
+		Driver: d.info.Driver, Adapter: d.info.Adapter, Version: d.info.Version,
 		Bucket: bucket.String(), Entry: s.entry, Overrides: s.overrides,
 	}, nil
 }

@@ -4,16 +4,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 // Key is everything that can change which candidate wins.
 type Key struct {
 	// Variant covers the template's text, its macros, and the device's features and limits.
-	Variant                  prewgsl.Key
+	Variant prewgsl.Key
+	// FirstReleaseVariant is the same with FirstReleaseMacros.
+	FirstReleaseVariant      prewgsl.Key
 	Driver, Adapter, Version string
 	Bucket                   string
 	// Entry is empty for a shader with one compute entry point.
@@ -21,13 +25,23 @@ type Key struct {
 	Overrides map[string]float64
 }
 
-// withoutOptions is the whole key of a tuning that was stored without its entry point and overrides.
-func (k Key) withoutOptions() string {
-	return fmt.Sprintf("tuning %s %s %q %q %q", k.Variant, k.Driver, k.Adapter, k.Version, k.Bucket)
+func (k Key) text(variant prewgsl.Key) string {
+	return fmt.Sprintf("tuning %s %s %q %q %q", variant, k.Driver, k.Adapter, k.Version, k.Bucket)
 }
 
 func (k Key) String() string {
-	return fmt.Sprintf("%s %q %v", k.withoutOptions(), k.Entry, k.Overrides) // fmt sorts a map's keys.
+	return fmt.Sprintf("%s %q %v", k.text(k.Variant), k.Entry, k.Overrides) // fmt sorts a map's keys.
+}
+
+// FirstReleaseMacros turns a device's macros into those that the first release gave it, which are
+// a part of the keys that it stored.
+func FirstReleaseMacros(macros []string, info *driver.Info) []string {
+	const packsNearest = "DEVICE_PACKS_NEAREST=1"
+	macros = slices.DeleteFunc(slices.Clone(macros), func(macro string) bool { return macro == packsNearest })
+	if info.Backend == "vulkan" && strings.HasPrefix(info.Adapter, "NVIDIA") {
+		macros = append(macros, packsNearest)
+	}
+	return macros
 }
 
 // stored is the value of an entry on disk.
@@ -56,8 +70,8 @@ func (s *Store) Save(key Key, about string, params []string) error {
 	return s.Disk.Put(key.String(), data)
 }
 
-// Load returns the parameters of the winner, or nil. A tuning that was stored without its options
-// could be that of any entry point and any overrides, so it counts only if the shader has no choice
+// Load returns the parameters of the winner, or nil. The first release stored no options, so its tuning
+// could be that of any entry point and any overrides. It counts only if the shader has no choice
 // of either, which hasOneKernel tells.
 func (s *Store) Load(key Key, hasOneKernel func() bool) []string {
 	if params, ok := s.own.Load(key.String()); ok {
@@ -65,7 +79,7 @@ func (s *Store) Load(key Key, hasOneKernel func() bool) []string {
 	}
 	data, ok := s.Disk.Get(key.String())
 	if !ok {
-		data, ok = s.Disk.Get(key.withoutOptions())
+		data, ok = s.Disk.Get(key.text(key.FirstReleaseVariant))
 		ok = ok && hasOneKernel()
 	}
 	var value stored
