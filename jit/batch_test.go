@@ -231,6 +231,9 @@ func TestBuffersThatWouldBeMisread(t *testing.T) {
 	expectError(t, launch(doubles.Range(0, 16), out), "holds float64")
 	expectError(t, launch(f.buffer(36), out), "16 bytes apart")
 	expectError(t, launch(make([]byte, 24), out), "16 bytes apart")
+	inPlace := f.Batch()
+	inPlace.Dispatch(f.kernel(counterShader), Groups(1), Args{"data": doubles, "amount": uint32(1)})
+	expectError(t, inPlace.Submit(), "holds float64")
 	f.check(launch(doubles.Whole().Aligned(), out))
 	f.check(launch(f.buffer(16), doubles)) // The kernel only stores, and leaves floats there.
 	f.check(launch(doubles, out))

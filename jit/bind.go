@@ -166,15 +166,25 @@ func newSlot(binding *wgsl.Binding) (slot, error) {
 	if binding.Space != "storage" && binding.Space != "uniform" {
 		return slot{}, errors.New("only buffers can be bound, not textures or samplers")
 	}
-	use := fault.Load
-	if binding.Writable {
-		use = fault.Store
-	}
 	return slot{
 		Binding: binding,
-		use:     use,
 		uniform: binding.Space == "uniform",
 		minSize: int64(binding.Type.Size()),
 		layout:  pack.NewLayout(binding.Type, varTypes),
 	}, nil
+}
+
+// noteUses records which slots the entry point loads from and stores to. A binding's declared access
+// says too little, since views of one buffer must all be read_write.
+func (p *pipeline) noteUses(entry *wgsl.EntryPoint) {
+	for i := range p.slots {
+		s := &p.slots[i]
+		loads, stores := entry.Access(s.Binding)
+		if loads {
+			s.use |= fault.Load
+		}
+		if stores {
+			s.use |= fault.Store
+		}
+	}
 }

@@ -157,3 +157,19 @@ func TestGoroutinesGetOnlyTheirOwnFaults(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestWhatAKernelDoesDecidesWhereAFaultGoes(t *testing.T) {
+	f := newFaulty(t)
+	k := f.kernel(`@group(0) @binding(0) var<storage, read_write> input: u32;
+@group(0) @binding(1) var<storage, read_write> sum: u32;
+@compute @workgroup_size(1) fn main() { sum += input; }`)
+	all, b := f.buffer(260), f.Batch()
+	input, sum := all.Range(0, 4), all.Range(256, 4)
+	f.run(sum, uint32(1), 1)
+	for range 2 { // Work in place keeps a fault, also one that has been reported.
+		b.Dispatch(k, Groups(1), Args{"input": input, "sum": sum})
+		f.check(b.Submit())
+		f.expect(errRaised, sum)
+		f.expect(nil, input)
+	}
+}

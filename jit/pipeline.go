@@ -62,6 +62,7 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 	if err := p.layOut(entry.Bindings, &d.limits); err != nil {
 		return nil, err
 	}
+	p.noteUses(entry)
 
 	if err := d.enter(); err != nil {
 		return nil, err

@@ -63,6 +63,7 @@ func acceptedBy(t *wgsl.Type, grouped bool, seen map[*wgsl.Type]bool) (set uint3
 			return 0
 		}
 		seen[t] = true
+		set = kinds(reflect.Uint16, reflect.Uint32) // The raw bits of a struct may come as words.
 		for i, field := range t.Fields {
 			set |= acceptedBy(field.Type, i > 0 && t.Fields[i-1].Type.Kind == field.Type.Kind, seen)
 		}
