@@ -20,6 +20,7 @@ type Operands map[string]any
 // The expression has WGSL's operators, select, math functions and casts, and sigmoid, silu, gelu
 // and relu. row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back.
 // Tensors broadcast to the shape of dst as in NumPy, and the result is converted to its type.
+// A part can be named, as in "let e = exp(x); e / (1 + e)".
 // If the result is the same all along a row, dst may have a last axis of 1.
 //
 // Very long rows or expressions, and more tensors than the device can bind, take further kernels.

@@ -272,6 +272,10 @@ func rowPitfalls() []Case {
 			Case{Op: kernels.OpSetRows, Name: name, build: func(r *rig) {
 				r.setRows(r.anyInput(f16, dims(7, 5)), r.anyInput(f32, dims(7, 3)), r.literal(bad.typ, 4, bad.index, 0).Reshape(3))
 				r.expectBadIndex()
+			}},
+			Case{Op: kernels.OpSetRows, Name: name + ",r=1", build: func(r *rig) {
+				r.setRows(r.anyInput(f16, dims(7, 5)), r.anyInput(f32, dims(7, 1)), r.literal(bad.typ, bad.index).Reshape(1))
+				r.expectBadIndex()
 			}})
 	}
 	return append(cases,

@@ -18,9 +18,14 @@
 //                               its quad number turn ^ order, before scaling
 //   scale_of_pieceK(piece)      what the piece's quads are then multiplied by
 //
-// A type that floats can be quantized to also defines what quantize.wgsl asks for.
+// A type that floats can be quantized to also defines what quantize.wgsl asks for, if the includer
+// has made QUANTIZES_TO(T) true.
 // The includer declares params, as in space.wgsl, and binds each quantized input as chunks.
 #pragma once
+
+#ifndef QUANTIZES_TO
+#define QUANTIZES_TO(T) false
+#endif
 
 #define IS_QUANTIZED(T) (T != F32 && T != F16 && T != BF16 && T != I32 && T != I16 && T != U32 && T != NONE)
 #define BLOCK_LENGTH(T) BLOCK_LENGTH_##T

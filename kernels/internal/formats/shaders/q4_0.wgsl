@@ -41,7 +41,7 @@ fn scale_of_piece##K(piece: Piece##K) -> f32 { return scale_in(piece.scales, pie
 #endif
 #endfor
 
-#if QUANTIZING && DST_TYPE == Q4_0
+#if QUANTIZES_TO(Q4_0)
 fn scale_for(extreme: f32) -> f32 { return extreme * -0.125; }
 
 fn q4_0_word(steps: vec4<f32>) -> u32 { return join_bytes(min(vec4<u32>(steps + vec4(8.5)), vec4(15u))); }

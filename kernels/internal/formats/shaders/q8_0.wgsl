@@ -35,7 +35,7 @@ fn scale_of_piece##K(piece: Piece##K) -> f32 { return scale_in(piece.scales, pie
 #endif
 #endfor
 
-#if QUANTIZING && DST_TYPE == Q8_0
+#if QUANTIZES_TO(Q8_0)
 fn scale_for(extreme: f32) -> f32 { return divide(abs(extreme), 127.0); }
 
 // Halves round away from zero.

@@ -10,7 +10,7 @@
 //#variant to    F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> DST_TYPE={to}
 //#variant load  VECTOR GATHER                   -> LOAD={load}
 //#variant index (I32) I64                       -> INDEX_{index}
-//#variant indices (DISTINCT) REPEATING          -> INDICES={indices}
+//#variant indices (DISTINCT) REPEATING          -> {indices}
 //#exclude indices == REPEATING && mode != SET
 //#exclude mode == COPY && index == I64
 //#exclude from != to && (from == I32 || from == I16 || to == I32 || to == I16)
@@ -18,7 +18,7 @@
 //#param   INDEX_ACCESS read
 #define WG_SIZE 256
 #define INPUTS 1
-#define QUANTIZING (IS_QUANTIZED(DST_TYPE) && !IS_QUANTIZED(IN0_TYPE))
+#define QUANTIZES_TO(T) (DST_TYPE == T && !IS_QUANTIZED(IN0_TYPE))
 #include "prewgsl/grid.wgsl"
 #include "quads.wgsl"
 
@@ -68,7 +68,7 @@ fn move_piece(place: vec3<u32>, k: u32, local: u32, wanted: bool) {
 }
 #endif
 
-#if INDICES == REPEATING
+#ifdef REPEATING
 @group(0) @binding(5) var<storage, read> repeats: array<u32>;
 
 // Reports whether a later index equals this one, given its mark. Most marks are whatever the memory held.
@@ -84,13 +84,13 @@ fn follow_index(place: ptr<function, vec3<u32>>, number: u32) -> bool {
     return true;
 #else
     let index = index_at((*place).z);
-#if INDICES == REPEATING
+#ifdef REPEATING
     let repeated = is_repeated(index, (*place).z, number, repeats[number]);
 #else
     let repeated = false;
 #endif
     if (index >= params.table_rows) {
-#if INDICES == DISTINCT
+#ifndef REPEATING
         atomicStore(&fault, 1u);
 #endif
         return false;

@@ -6,7 +6,8 @@
 
 // WGSL's division may be a few last places off, which would tip values that lie near a half.
 // This corrects it with the exact remainder of the mantissas, so blocks equal those of the CPU.
-// It gives zero where an operand or the result is too small to be a normal number.
+// The division of expressions is faster, but is not always rounded to nearest.
+// This one gives zero where an operand or the result is too small to be a normal number.
 fn divide(a: f32, b: f32) -> f32 {
     let bits = bitcast<vec2<u32>>(vec2(a, b));
     let top = (bits.x & 0x7fffffu) | 0x800000u;

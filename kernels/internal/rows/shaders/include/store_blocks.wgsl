@@ -8,7 +8,7 @@ struct Share {
     words: array<u32, DST_CHUNKS>,
 }
 
-#if QUANTIZING
+#if !IS_QUANTIZED(IN0_TYPE)
 #include "quantize.wgsl"
 #else
 fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
