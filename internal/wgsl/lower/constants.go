@@ -35,8 +35,9 @@ func foldConstants(w *writer, _ Target) rule {
 	var scratch []byte
 	tables := constantTables{writer: w, keyword: "const"}
 	return func(n *syntax.Node) bool {
+		t, s := w.TypeOf(n), w.SymbolOf(n)
 		switch {
-		case w.IsConstant(n) && n.Kind != syntax.CallExpr && (w.TypeOf(n).Kind == types.Array || w.TypeOf(n).Kind == types.Struct) && !w.TypeOf(n).IsBuiltinStruct():
+		case w.IsConstant(n) && n.Kind != syntax.CallExpr && (t.Kind == types.Array || t.Kind == types.Struct) && !t.IsBuiltinStruct():
 			w.write(tables.name(n))
 		case w.IsConstant(n):
 			scratch = appendLiteral(scratch[:0], w.ValueOf(n), w.typeName)
@@ -44,11 +45,13 @@ func foldConstants(w *writer, _ Target) rule {
 		case n.Kind == syntax.BinaryExpr && w.IsDecided(n):
 			// The right side is never evaluated, so it may even divide by a constant zero.
 			w.node(n.First)
-		case n.Kind == syntax.Assertion, n.Kind == syntax.PhonyStmt && w.IsConstant(n.First), n.Kind == syntax.ValueDecl && n.Op == syntax.Const && w.SymbolOf(n).Value != nil:
-		case n.Kind == syntax.DeclaredName && n.First == nil && w.SymbolOf(n) != nil && w.SymbolOf(n).Space == types.PrivateSpace && !w.SymbolOf(n).Type.IsBuiltinStruct():
-			w.print(w.name(w.SymbolOf(n)), ": ", w.SymbolOf(n).Type)
-		case n.Kind == syntax.IdentExpr && w.Of(n).IsType && w.SymbolOf(n) == nil && n.First == nil && !w.TypeOf(n).IsUnknown():
-			w.print(w.TypeOf(n))
+		case n.Kind == syntax.Assertion, n.Kind == syntax.PhonyStmt && w.IsConstant(n.First),
+			n.Kind == syntax.ValueDecl && n.Op == syntax.Const && s.Value != nil:
+			// These have nothing left to do.
+		case n.Kind == syntax.DeclaredName && n.First == nil && s != nil && s.Space == types.PrivateSpace:
+			w.print(w.name(s), ": ", s.Type)
+		case n.Kind == syntax.IdentExpr && w.Of(n).IsType && s == nil && n.First == nil && !t.IsUnknown():
+			w.print(t)
 		default:
 			return false
 		}
@@ -85,7 +88,8 @@ func (t *constantTables) name(n *syntax.Node) string {
 func indexThroughMemory(w *writer, _ Target) rule {
 	tables := constantTables{writer: w, keyword: "var<private>"}
 	return func(n *syntax.Node) bool {
-		if n.Kind != syntax.IndexExpr || w.IsReference(n) || w.Of(n.Second()).Phase == check.ConstPhase || w.TypeOf(n.First).Kind == types.Vector || w.TypeOf(n).IsUnknown() {
+		if n.Kind != syntax.IndexExpr || w.IsReference(n) || w.Of(n.Second()).Phase == check.ConstPhase ||
+			w.TypeOf(n.First).Kind == types.Vector || w.TypeOf(n).IsUnknown() {
 			return false
 		}
 		base, index := n.First, n.Second()

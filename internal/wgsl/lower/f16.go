@@ -47,7 +47,8 @@ func (w *writer) widened(t *types.Type) string { return t.Spell(w.widenedName) }
 // widenConstant folds whatever might have an f16 inside, since a constant can't call a polyfill.
 func (w *writer) widenConstant(n *syntax.Node) bool {
 	isLeaf := n.Kind == syntax.IdentExpr || n.Kind == syntax.LiteralExpr
-	if w.TypeOf(n).Has(types.HoldsAbstract) || isLeaf && !w.TypeOf(n).Has(types.HoldsF16) || n.Kind == syntax.IdentExpr && w.SymbolOf(n).Type == w.TypeOf(n) {
+	t := w.TypeOf(n)
+	if t.Has(types.HoldsAbstract) || isLeaf && !t.Has(types.HoldsF16) || n.Kind == syntax.IdentExpr && w.SymbolOf(n).Type == t {
 		return false
 	}
 	w.write(string(appendLiteral(nil, w.ValueOf(n), w.widenedName)))
@@ -76,7 +77,8 @@ var exactFunctions = []string{
 }
 
 func (m *Module) needsRounding(n *syntax.Node) bool {
-	if n.Kind != syntax.BinaryExpr && n.Kind != syntax.CallExpr || m.TypeOf(n) == nil || !m.TypeOf(n).Has(types.HoldsF16) || m.FunctionOf(n) != nil {
+	t := m.TypeOf(n)
+	if n.Kind != syntax.BinaryExpr && n.Kind != syntax.CallExpr || t == nil || !t.Has(types.HoldsF16) || m.FunctionOf(n) != nil {
 		return false
 	}
 	if n.Kind == syntax.BinaryExpr {
@@ -87,7 +89,7 @@ func (m *Module) needsRounding(n *syntax.Node) bool {
 		return !movesData && !slices.Contains(exactFunctions, b.Name)
 	}
 	from := n.Second()
-	return from != nil && !m.TypeOf(from).Has(types.HoldsF16) && types.IsConversion(m.TypeOf(from), m.TypeOf(n))
+	return from != nil && !m.TypeOf(from).Has(types.HoldsF16) && types.IsConversion(m.TypeOf(from), t)
 }
 
 // rounder names the function that rounds a scalar, vector or matrix.

@@ -217,8 +217,9 @@ func (m *Module) refuseHugeValues(kept []*check.Symbol) {
 		}
 		s.Decl.Walk(func(n *syntax.Node) bool {
 			t := m.TypeOf(n)
-			if n.Kind == syntax.ValueDecl && (m.SymbolOf(n).Space == types.FunctionSpace || m.SymbolOf(n).Space == types.PrivateSpace) || n.Kind == syntax.Parameter {
-				t = m.SymbolOf(n).Type
+			if declared := m.SymbolOf(n); n.Kind == syntax.Parameter ||
+				n.Kind == syntax.ValueDecl && (declared.Space == types.FunctionSpace || declared.Space == types.PrivateSpace) {
+				t = declared.Type
 			} else if m.Of(n).IsType || m.IsReference(n) && !m.Of(n).IsLoaded {
 				return true
 			}

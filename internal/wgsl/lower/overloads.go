@@ -16,7 +16,8 @@ func (m *Module) rareOverload(call *syntax.Node) Features {
 		if arg != nil && types.IsConversion(m.TypeOf(arg), m.TypeOf(call)) && isBoolAndF16(m.TypeOf(arg), m.TypeOf(call)) {
 			return F16Overloads
 		}
-	case (name == "bitcast" || name == "saturate" || name == "frexp") && (m.TypeOf(arg).Has(types.HoldsF16) || m.TypeOf(call).Has(types.HoldsF16)):
+	case (name == "bitcast" || name == "saturate" || name == "frexp") &&
+		(m.TypeOf(arg).Has(types.HoldsF16) || m.TypeOf(call).Has(types.HoldsF16)):
 		return F16Overloads
 	case name == "workgroupUniformLoad" && m.TypeOf(arg).Elem.Kind == types.Atomic:
 		return AtomicUniformLoad
@@ -70,9 +71,11 @@ func (w *writer) bitcastThroughF32(arg *syntax.Node, to *types.Type) {
 	case from == to:
 		w.print("(", arg, ")")
 	case from.Has(types.HoldsF16):
-		w.print("bitcast<", to, ">(", w.polyfill(fmt.Sprintf("pack%dx16", from.Count), 1), "(", types.WithScalar(from, types.F32Type), "(", arg, ")))")
+		pack := w.polyfill(fmt.Sprintf("pack%dx16", from.Count), 1)
+		w.print("bitcast<", to, ">(", pack, "(", types.WithScalar(from, types.F32Type), "(", arg, ")))")
 	default:
-		w.print(to, "(", w.polyfill(fmt.Sprintf("unpack%dx16", to.Count), 1), "(bitcast<", types.VectorOf(types.U32Type, to.Count/2), ">(", arg, ")))")
+		unpack := w.polyfill(fmt.Sprintf("unpack%dx16", to.Count), 1)
+		w.print(to, "(", unpack, "(bitcast<", types.VectorOf(types.U32Type, to.Count/2), ">(", arg, ")))")
 	}
 }
 
