@@ -1,4 +1,4 @@
-package jit
+package jit_test
 
 import (
 	"errors"
@@ -8,32 +8,34 @@ import (
 	"testing"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/jit/internal/jittest"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 func (f fixture) cutsLoops() bool {
-	f.t.Helper()
-	lacks, err := f.probes.Lacking(f.t.Context(), wgsl.LongLoops)
-	f.check(err)
+	f.T.Helper()
+	lacks, err := f.Probes().Lacking(f.T.Context(), wgsl.LongLoops)
+	f.Check(err)
 	return lacks != 0
 }
 
 // expectWholeOrCut wants a value, unless the device cuts loops and a line to blame is given.
-func (f fixture) expectWholeOrCut(b *Buffer, want uint32, line int) {
-	f.t.Helper()
+func (f fixture) expectWholeOrCut(b *jit.Buffer, want uint32, line int) {
+	f.T.Helper()
 	if line == 0 || !f.cutsLoops() {
-		f.expectWord(b, want)
+		f.ExpectWord(b, want)
 		return
 	}
-	_, err := Read[uint32](f.t.Context(), b)
-	if d, ok := errors.AsType[*prewgsl.Diagnostic](err); !ok || d.Line != line || !errors.Is(err, ErrOverLimit) {
-		f.t.Errorf("got %v, want an error at line %d", err, line)
+	_, err := jit.Read[uint32](f.T.Context(), b)
+	if d, ok := errors.AsType[*prewgsl.Diagnostic](err); !ok || d.Line != line || !errors.Is(err, jit.ErrOverLimit) {
+		f.T.Errorf("got %v, want an error at line %d", err, line)
 	}
 }
 
 func TestALoopThatWasCutIsAnErrorAtItsLine(t *testing.T) {
-	f := newFixture(t, Options{})
-	k := f.kernel(`struct Turns { first: u32, outer: u32, inner: u32, search: u32, last: u32 }
+	f := newFixture(t, jit.Options{})
+	k := f.Kernel(`struct Turns { first: u32, outer: u32, inner: u32, search: u32, last: u32 }
 @group(0) @binding(0) var<storage, read_write> o: u32;
 @group(0) @binding(1) var<storage, read> turns: Turns;
 fn count(n: u32) { for (var i = 0u; i < n; i++) { o++; } }
@@ -56,20 +58,20 @@ fn search() -> u32 { var i = 0u; loop { if i == turns.search { return i; } i++; 
 		{[5]uint32{65_000, 3, 3, 3, 3}, 0},
 		{[5]uint32{0, 21_000, 1, 0, 0}, 0},
 	} {
-		turns, err := Upload(f.Device, c.turns[:])
-		f.check(err)
-		o, b := f.buffer(4), f.Batch()
-		b.Dispatch(k, Groups(1), Args{"o": o, "turns": turns})
-		f.check(b.Submit())
+		turns, err := jit.Upload(f.Device, c.turns[:])
+		f.Check(err)
+		o, b := f.Buffer(4), f.Batch()
+		b.Dispatch(k, jit.Groups(1), jit.Args{"o": o, "turns": turns})
+		f.Check(b.Submit())
 		f.expectWholeOrCut(o, c.turns[0]+c.turns[1]*c.turns[2]+c.turns[3]+c.turns[4], c.line)
 	}
 }
 
 // A lane with no invocation in it loads zeros, so for it the search would never end.
 func TestShortLoopsAreRightInAnyShapeOfWorkgroup(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := newFixture(t, jit.Options{})
 	for _, size := range [][3]int{{1, 1, 1}, {3, 1, 1}, {1, 16, 1}, {5, 3, 2}} {
-		k := f.kernel(fmt.Sprintf(`@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+		k := f.Kernel(fmt.Sprintf(`@group(0) @binding(0) var<storage, read_write> o: array<u32>;
 var<workgroup> seen: atomic<u32>;
 @compute @workgroup_size(%d, %d, %d)
 fn main(@builtin(local_invocation_index) i: u32, @builtin(local_invocation_id) id: vec3u, @builtin(global_invocation_id) global: vec3u) {
@@ -82,7 +84,7 @@ fn main(@builtin(local_invocation_index) i: u32, @builtin(local_invocation_id) i
 	o[4 + i] = sum + threads + id.x + %[1]d * (id.y + %[2]d * global.z) - i;
 }`, size[0], size[1], size[2]))
 		threads := size[0] * size[1] * size[2]
-		got := runOn(f, k, Groups(1), append([]uint32{0, 1, 2, 3}, make([]uint32, threads)...))[4:]
+		got := jittest.RunOn(f.Fixture, k, jit.Groups(1), append([]uint32{0, 1, 2, 3}, make([]uint32, threads)...))[4:]
 		if want := slices.Repeat([]uint32{uint32(6 + threads)}, threads); !slices.Equal(got, want) {
 			t.Errorf("a workgroup of %v gives %v, want %v", size, got, want)
 		}
@@ -101,25 +103,25 @@ func everyBinding(count, groups int, bound string) string {
 }
 
 func TestLoopsAreGuardedInAShaderThatUsesEveryBinding(t *testing.T) {
-	f := newFixture(t, Options{Limits: DefaultLimits()})
+	f := newFixture(t, jit.Options{Limits: jit.DefaultLimits()})
 	limits := f.Limits()
-	k := f.kernel(everyBinding(limits.StorageBuffers, limits.BindGroups, "x1"))
+	k := f.Kernel(everyBinding(limits.StorageBuffers, limits.BindGroups, "x1"))
 	for turns, line := range map[uint32]int{5: 0, 100_000: 1} {
-		o, b := f.buffer(4), f.Batch()
-		args := Args{"o": o}
+		o, b := f.Buffer(4), f.Batch()
+		args := jit.Args{"o": o}
 		for _, binding := range k.Bindings()[1:] {
 			args[binding.Name] = turns
 		}
-		b.Dispatch(k, Groups(1), args)
-		f.check(b.Submit())
+		b.Dispatch(k, jit.Groups(1), args)
+		f.Check(b.Submit())
 		f.expectWholeOrCut(o, turns, line)
 	}
 
 	// With no binding left in the runtime itself, only a loop that is surely short can be trusted.
-	if f = newFixture(t, Options{}); f.cutsLoops() {
+	if f = newFixture(t, jit.Options{}); f.cutsLoops() {
 		all := f.Limits().StorageBuffers
-		f.kernel(everyBinding(all, 1, "1000"))
-		_, err := f.Compile(t.Context(), f.parse(everyBinding(all, 1, "x1")), prewgsl.Variant{})
+		f.Kernel(everyBinding(all, 1, "1000"))
+		_, err := f.Compile(t.Context(), f.Parse(everyBinding(all, 1, "x1")), prewgsl.Variant{})
 		if err == nil || !strings.Contains(err.Error(), "test.wgsl:1:") || !strings.Contains(err.Error(), "takes a storage buffer") {
 			t.Errorf("got %v", err)
 		}

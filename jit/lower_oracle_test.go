@@ -1,4 +1,4 @@
-package jit
+package jit_test
 
 import (
 	"math/rand/v2"
@@ -8,11 +8,12 @@ import (
 	"testing"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit"
 )
 
 // The browser driver's compiler is Tint, which is the reference for what is valid.
 func TestCheckerAgreesWithTint(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := newFixture(t, jit.Options{})
 	if f.Info().Driver != "browser" {
 		t.Skip("this test is part of the browser driver's suite")
 	}
@@ -23,14 +24,14 @@ func TestCheckerAgreesWithTint(t *testing.T) {
 	random, valid := rand.New(rand.NewPCG(1, 2)), 0
 	for _, name := range []string{"graphics.wgsl", "compute.wgsl"} {
 		text, err := os.ReadFile("../internal/wgsl/testdata/" + name)
-		f.check(err)
+		f.Check(err)
 		sample := simplify.Replace(string(text))
 		places := words.FindAllStringIndex(sample, -1)
 		for range 1000 {
 			at, with := places[random.IntN(len(places))], places[random.IntN(len(places))]
 			source := sample[:at[0]] + sample[with[0]:with[1]] + sample[at[1]:]
 			_, ours := wgsl.Parse(source)
-			theirs := f.driver.Validate(t.Context(), source)
+			theirs := f.Driver().Validate(t.Context(), source)
 			if ours == nil {
 				valid++
 			}

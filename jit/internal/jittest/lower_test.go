@@ -1,4 +1,4 @@
-package jit
+package jittest
 
 import (
 	"math"
@@ -10,29 +10,17 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
-// runOn runs a shader whose only buffer is o, and returns what o then holds.
-func runOn[T Element](f fixture, k *Kernel, grid Grid, o []T) []T {
-	f.t.Helper()
-	buffer, err := Upload(f.Device, o)
-	f.check(err)
-	b := f.Batch()
-	b.Dispatch(k, grid, Args{"o": buffer})
-	f.check(b.Submit())
-	result, err := Read[T](f.t.Context(), buffer)
-	f.check(err)
-	return result
-}
-
 // fullyLowered is a shader after every pass, whatever this driver needs.
-func (f fixture) fullyLowered(source string, workgroupMemory int) string {
-	f.t.Helper()
+func (f Fixture) fullyLowered(source string, workgroupMemory int) string {
+	f.T.Helper()
 	module, err := wgsl.Parse(source)
-	f.check(err)
+	f.Check(err)
 	lowered, err := module.Lower(wgsl.Target{Lacks: wgsl.LargeTables - 1, WorkgroupMemory: workgroupMemory})
-	f.check(err)
+	f.Check(err)
 	return lowered.Text
 }
 
@@ -132,14 +120,14 @@ var meaningCases = []struct {
 }
 
 func TestShadersMeanWhatWGSLSays(t *testing.T) {
-	device := newFixture(t, Options{}).Device
+	device := New(t, jit.Options{}).Device
 	for _, c := range meaningCases {
 		t.Run(c.name, func(t *testing.T) {
-			f := fixture{device, t}
+			f := Fixture{device, t}
 			source := "enable f16;\n@group(0) @binding(0) var<storage, read_write> o: array<u32>;\n" + c.globals +
 				"\n@compute @workgroup_size(1) fn main(@builtin(local_invocation_index) zero: u32) {\n" + c.body + "\n}"
 			for _, text := range []string{source, f.fullyLowered(source, 0)} {
-				if got := runOn(f, f.kernel(text), Groups(1), make([]uint32, len(c.want))); !slices.Equal(got, c.want) {
+				if got := RunOn(f, f.Kernel(text), jit.Groups(1), make([]uint32, len(c.want))); !slices.Equal(got, c.want) {
 					t.Errorf("got %#x, want %#x from\n%s", got, c.want, text)
 				}
 			}
@@ -148,8 +136,8 @@ func TestShadersMeanWhatWGSLSays(t *testing.T) {
 }
 
 func TestWorkgroupMemoryStartsAsZeros(t *testing.T) {
-	f := newFixture(t, Options{})
-	k := f.kernel(`
+	f := New(t, jit.Options{})
+	k := f.Kernel(`
 struct Shared { rows: array<array<u32, 7>, 3>, count: atomic<u32> }
 var<workgroup> w: Shared;
 @group(0) @binding(0) var<storage, read_write> o: atomic<u32>;
@@ -159,31 +147,31 @@ var<workgroup> w: Shared;
 	for (var row = 0; row < 3; row++) { w.rows[row][id.x] = 77; }
 	atomicAdd(&w.count, 1);
 }`)
-	if got := runOn(f, k, Groups3D(5, 5, 2), []uint32{0}); got[0] != 1 {
+	if got := RunOn(f, k, jit.Groups3D(5, 5, 2), []uint32{0}); got[0] != 1 {
 		t.Errorf("the sum is %d, want 1", got[0])
 	}
 }
 
 func TestSubgroupsWorkInAnyShapeOfWorkgroup(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := New(t, jit.Options{})
 	features, err := f.Features(t.Context())
-	f.check(err)
+	f.Check(err)
 	if !features.Subgroups {
 		t.Skip("this test is part of the suites of the drivers that have subgroups")
 	}
-	k := f.kernel(`enable subgroups;
+	k := f.Kernel(`enable subgroups;
 @group(0) @binding(0) var<storage, read_write> o: array<u32>;
 @compute @workgroup_size(8, 4, 2) fn main(@builtin(global_invocation_id) id: vec3u, @builtin(subgroup_invocation_id) lane: u32) {
 	let isFirst = subgroupElect();
 	o[id.x + 8 * id.y + 64 * id.z] += subgroupShuffle(lane + 1, 0i) + u32(isFirst != (lane == 0));
 }`)
-	if got := runOn(f, k, Groups3D(1, 2, 1), make([]uint32, 128)); !slices.Equal(got, slices.Repeat([]uint32{1}, 128)) {
+	if got := RunOn(f, k, jit.Groups3D(1, 2, 1), make([]uint32, 128)); !slices.Equal(got, slices.Repeat([]uint32{1}, 128)) {
 		t.Errorf("got %v, want ones", got)
 	}
 }
 
 func TestEveryF16PatternSurvivesNeighbouringStores(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := New(t, jit.Options{})
 	const source = `enable f16;
 @group(0) @binding(0) var<storage, read_write> o: array<f16>;
 var<workgroup> tile: array<f16, 64>;
@@ -197,7 +185,7 @@ var<workgroup> tile: array<f16, 64>;
 		patterns[i] = uint16(i)
 	}
 	for _, workgroupMemory := range []int{0, 128} {
-		for i, got := range runOn(f, f.kernel(f.fullyLowered(source, workgroupMemory)), Threads(len(patterns)), patterns) {
+		for i, got := range RunOn(f, f.Kernel(f.fullyLowered(source, workgroupMemory)), jit.Threads(len(patterns)), patterns) {
 			if want := uint16(i ^ 63); got != want {
 				t.Fatalf("with %d bytes of workgroup memory, %#x became %#x", workgroupMemory, want, got)
 			}
@@ -206,8 +194,8 @@ var<workgroup> tile: array<f16, 64>;
 }
 
 func TestEmulatedF16RoundsToNearestEven(t *testing.T) {
-	f := newFixture(t, Options{})
-	k := f.kernel(f.fullyLowered(`enable f16;
+	f := New(t, jit.Options{})
+	k := f.Kernel(f.fullyLowered(`enable f16;
 @group(0) @binding(0) var<storage, read_write> o: array<f32>;
 @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { o[id.x] = f32(f16(o[id.x])); }`, 0))
 	// Each f16, the tie above it, and that tie's neighbours.
@@ -221,7 +209,7 @@ func TestEmulatedF16RoundsToNearestEven(t *testing.T) {
 	for range 1024 {
 		inputs = append(inputs, float32(math.Ldexp(random.Float64()-0.5, random.IntN(200)-100)))
 	}
-	for i, got := range runOn(f, k, Threads(len(inputs)), inputs) {
+	for i, got := range RunOn(f, k, jit.Threads(len(inputs)), inputs) {
 		if want := float16.Fromfloat32(inputs[i]).Float32(); got != want {
 			t.Fatalf("%g rounds to %g, want %g", inputs[i], got, want)
 		}
@@ -229,43 +217,43 @@ func TestEmulatedF16RoundsToNearestEven(t *testing.T) {
 }
 
 func TestF16WorkgroupArraysStillFit(t *testing.T) {
-	f := newFixture(t, Options{Limits: Limits{WorkgroupMemory: 16384}})
-	k := f.kernel(`enable f16;
+	f := New(t, jit.Options{Limits: jit.Limits{WorkgroupMemory: 16384}})
+	k := f.Kernel(`enable f16;
 @group(0) @binding(0) var<storage, read_write> o: array<u32>;
 var<workgroup> tile: array<f16, 8192>;
 @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) i: u32) {
 	tile[8191 - i] = f16(i);
 	o[i] = u32(workgroupUniformLoad(&tile[8190]) + tile[8128 + i]);
 }`)
-	if got := runOn(f, k, Groups(1), make([]uint32, 64)); got[0] != 64 || got[63] != 1 {
+	if got := RunOn(f, k, jit.Groups(1), make([]uint32, 64)); got[0] != 64 || got[63] != 1 {
 		t.Errorf("got %v, want 64 down to 1", got)
 	}
 }
 
 func TestUniformsKeepTheirLayout(t *testing.T) {
-	f := newFixture(t, Options{})
-	k := f.kernel(`enable f16;
+	f := New(t, jit.Options{})
+	k := f.Kernel(`enable f16;
 struct Params { steps: array<u32, 3>, scale: f16, shift: f16, last: i32 }
 @group(0) @binding(0) var<storage, read_write> o: array<u32>;
 @group(0) @binding(1) var<uniform> params: Params;
 @compute @workgroup_size(3) fn main(@builtin(local_invocation_index) i: u32) {
 	o[i] = u32(f16(params.steps[i]) * params.scale + params.shift) + u32(-params.last);
 }`)
-	params, err := Upload(f.Device, []uint32{1, 2, 3, 0x3c004000, 0xfffffff6})
-	f.check(err)
-	o, b := f.buffer(12), f.Batch()
-	b.Dispatch(k, Groups(1), Args{"o": o, "params": params})
-	f.check(b.Submit())
-	got, err := Read[uint32](t.Context(), o)
-	f.check(err)
+	params, err := jit.Upload(f.Device, []uint32{1, 2, 3, 0x3c004000, 0xfffffff6})
+	f.Check(err)
+	o, b := f.Buffer(12), f.Batch()
+	b.Dispatch(k, jit.Groups(1), jit.Args{"o": o, "params": params})
+	f.Check(b.Submit())
+	got, err := jit.Read[uint32](t.Context(), o)
+	f.Check(err)
 	if want := []uint32{13, 15, 17}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestOverridesReachTheShader(t *testing.T) {
-	f := newFixture(t, Options{})
-	template := f.parse(`
+	f := New(t, jit.Options{})
+	template := f.Parse(`
 @id(7) override threads: u32;
 override scale = 2.0;
 override cells = threads * 2;
@@ -276,17 +264,17 @@ var<workgroup> w: array<u32, cells>;
 	w[cells - 1 - i] = u32(f32(i) * scale);
 	o[i] = w[cells - 1 - i] + cells;
 }`)
-	k, err := f.Compile(t.Context(), template, prewgsl.Variant{}, Override("7", 3), Override("scale", 10))
-	f.check(err)
-	if got, want := runOn(f, k, Groups(1), make([]uint32, 4)), []uint32{6, 16, 26, 0}; !slices.Equal(got, want) {
+	k, err := f.Compile(t.Context(), template, prewgsl.Variant{}, jit.Override("7", 3), jit.Override("scale", 10))
+	f.Check(err)
+	if got, want := RunOn(f, k, jit.Groups(1), make([]uint32, 4)), []uint32{6, 16, 26, 0}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := New(t, jit.Options{})
 	features, err := f.Features(t.Context())
-	f.check(err)
+	f.Check(err)
 	const entry = "\n@compute @workgroup_size(1) fn main() {\n"
 	cases := map[string][]string{
 		"override n: u32;" + entry + "let x = n; }":                      {"test.wgsl:1:10", "n has no default"},
@@ -299,7 +287,7 @@ func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
 		cases["enable chromium_experimental_subgroup_matrix;"+entry+"var m: subgroup_matrix_left<f32, 8, 8>; }"] = []string{"test.wgsl:3:8", "browser driver"}
 	}
 	for source, parts := range cases {
-		_, err := f.Compile(t.Context(), f.parse(source), prewgsl.Variant{})
+		_, err := f.Compile(t.Context(), f.Parse(source), prewgsl.Variant{})
 		for _, part := range parts {
 			if err == nil || !strings.Contains(err.Error(), part) {
 				t.Errorf("the error lacks %q: %v", part, err)

@@ -1,13 +1,12 @@
-package jit
+package jittest
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -26,31 +25,31 @@ const warmable = `
 @compute @workgroup_size(1) fn other() { data[0] = 0u; }`
 
 // useVariants compiles four variants, named in each way there is, and returns how many missed.
-func (f fixture) useVariants(t *prewgsl.Template) int64 {
+func (f Fixture) useVariants(t *prewgsl.Template) int64 {
 	before := f.Stats().Misses
 	const amount = "AMOUNT(x)=x + 2u"
 	for _, use := range []struct {
 		v    prewgsl.Variant
-		opts []Option
+		opts []jit.Option
 	}{
-		{f.variant(t, "op=ADD size=LARGE WG=2", amount), []Option{Entry("main")}},
-		{f.variant(t, "", "OP_SUB", amount), []Option{Entry("main"), Evictable()}},
-		{f.variant(t, "", amount, "UNRELATED"), []Option{Entry("main")}},
-		{f.variant(t, "op=ADD", amount), []Option{Entry("other")}},
+		{f.Variant(t, "op=ADD size=LARGE WG=2", amount), []jit.Option{jit.Entry("main")}},
+		{f.Variant(t, "", "OP_SUB", amount), []jit.Option{jit.Entry("main"), jit.Evictable()}},
+		{f.Variant(t, "", amount, "UNRELATED"), []jit.Option{jit.Entry("main")}},
+		{f.Variant(t, "op=ADD", amount), []jit.Option{jit.Entry("other")}},
 	} {
-		_, err := f.Compile(f.t.Context(), t, use.v, use.opts...)
-		f.check(err)
+		_, err := f.Compile(f.T.Context(), t, use.v, use.opts...)
+		f.Check(err)
 	}
 	return f.Stats().Misses - before
 }
 
 func TestWarmFromAShippedList(t *testing.T) {
-	first, second := newFixture(t, Options{}), newFixture(t, Options{})
-	if misses := first.useVariants(first.parse(warmable)); misses != 4 {
+	first, second := New(t, jit.Options{}), New(t, jit.Options{})
+	if misses := first.useVariants(first.Parse(warmable)); misses != 4 {
 		t.Fatalf("%d misses on a cold device", misses)
 	}
-	template := second.parse(warmable + "// edited since")
-	second.check(second.Warm(t.Context(), append([]byte("\ufeff"), first.WarmList()...), template)())
+	template := second.Parse(warmable + "// edited since")
+	second.Check(second.Warm(t.Context(), append([]byte("\ufeff"), first.WarmList()...), template)())
 	if misses := second.useVariants(template); misses != 0 {
 		t.Errorf("%d misses after warming with %s", misses, first.WarmList())
 	}
@@ -58,8 +57,8 @@ func TestWarmFromAShippedList(t *testing.T) {
 
 // Later releases have to read this list.
 func TestWarmReportsEachFailureAndGoesOn(t *testing.T) {
-	f := newFixture(t, Options{})
-	template := f.parse(warmable)
+	f := New(t, jit.Options{})
+	template := f.Parse(warmable)
 	err := f.Warm(t.Context(), []byte(`{"version": 1, "variants": [
 		{"template": "gone.wgsl"},
 		{"template": "test.wgsl", "variant": "op=MUL"},
@@ -75,16 +74,16 @@ func TestWarmReportsEachFailureAndGoesOn(t *testing.T) {
 }
 
 func TestWarmStartRemembersAcrossRuns(t *testing.T) {
-	opts := Options{CacheDir: t.TempDir()}
+	opts := jit.Options{CacheDir: t.TempDir()}
 	run := func(ctx context.Context, name string, use bool) (warmed, misses int64, err error) {
-		f := newFixture(t, opts)
-		template := f.parse(warmable)
+		f := New(t, opts)
+		template := f.Parse(warmable)
 		err = f.WarmStart(ctx, name, template)()
 		warmed = f.Stats().Misses
 		if use {
 			misses = f.useVariants(template)
 		}
-		f.check(f.Close())
+		f.Check(f.Close())
 		return warmed, misses, err
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -108,41 +107,10 @@ func TestWarmStartRemembersAcrossRuns(t *testing.T) {
 
 	// Entries that no longer compile are dropped.
 	for _, wantErr := range []bool{true, false} {
-		f := newFixture(t, opts)
-		if err := f.WarmStart(t.Context(), "app", f.parse(counterShader))(); (err != nil) != wantErr {
+		f := New(t, opts)
+		if err := f.WarmStart(t.Context(), "app", f.Parse(CounterShader))(); (err != nil) != wantErr {
 			t.Errorf("got %v", err)
 		}
-		f.check(f.Close())
+		f.Check(f.Close())
 	}
-}
-
-// gatedDriver holds every compile until its gate is closed.
-type gatedDriver struct {
-	driver.Device
-	entered, gate chan struct{}
-}
-
-func (g gatedDriver) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (driver.Handle, error) {
-	g.entered <- struct{}{}
-	<-g.gate
-	return g.Device.NewPipeline(ctx, desc)
-}
-
-func TestWarmingHoldsUpNoWarmKernel(t *testing.T) {
-	f := newFixture(t, Options{})
-	counter, data := f.parse(counterShader), f.buffer(4)
-	_, err := f.Compile(t.Context(), counter, prewgsl.Variant{})
-	f.check(err)
-	gated := gatedDriver{f.driver, make(chan struct{}, 1), make(chan struct{})}
-	f.driver = gated
-	list := fmt.Sprintf(`{"version": 1, "variants": [{"template": %q}]}`, counter.Name())
-	wait := f.Warm(t.Context(), []byte(list), f.parse(counterShader+"const more = 1;"))
-
-	<-gated.entered
-	k, err := f.Compile(t.Context(), counter, prewgsl.Variant{})
-	f.check(err)
-	f.check(f.count(k, data, 2))
-	f.expectWord(data, 2)
-	close(gated.gate)
-	f.check(wait())
 }

@@ -1,6 +1,6 @@
 //go:build stress
 
-package jit
+package jittest
 
 import (
 	"os"

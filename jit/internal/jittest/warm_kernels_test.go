@@ -1,4 +1,4 @@
-package jit_test
+package jittest
 
 import (
 	"errors"

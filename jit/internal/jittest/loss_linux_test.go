@@ -1,4 +1,4 @@
-package jit
+package jittest
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
@@ -15,16 +16,16 @@ func TestLossAmidWork(t *testing.T) {
 	drivertest.InstallLosingLayer(t)
 	for _, loseIn := range []string{"submit", "poll", "counter"} {
 		t.Setenv("LOSE_IN", "")
-		f := newFixture(t, Options{})
-		k := f.kernel(counterShader)
+		f := New(t, jit.Options{})
+		k := f.Kernel(CounterShader)
 		var warm, done sync.WaitGroup
 		for worker := range 8 {
-			data := f.buffer(4)
+			data := f.Buffer(4)
 			warm.Add(1)
 			warmed := sync.OnceFunc(warm.Done)
 			done.Go(func() {
 				defer warmed()
-				if err := f.countUntilError(k, data, worker, warmed); !errors.Is(err, ErrLost) {
+				if err := f.countUntilError(k, data, worker, warmed); !errors.Is(err, jit.ErrLost) {
 					t.Errorf("a loss in %s: got %v, want ErrLost", loseIn, err)
 				}
 			})
@@ -32,7 +33,7 @@ func TestLossAmidWork(t *testing.T) {
 		warm.Wait()
 		t.Setenv("LOSE_IN", loseIn)
 		done.Wait()
-		f.check(f.Close())
+		f.Check(f.Close())
 	}
 }
 
@@ -40,23 +41,23 @@ func TestLossAmidALongStream(t *testing.T) {
 	drivertest.InstallLosingLayer(t)
 	for _, loseIn := range []string{"submit", "memory"} {
 		t.Setenv("LOSE_IN", "")
-		f := newFixture(t, Options{})
-		k, data := f.kernel(counterShader), f.buffer(4)
-		_, err := f.countInBatches(k, data, 40)
-		f.check(errors.Join(err, f.Wait(t.Context())))
+		f := New(t, jit.Options{})
+		k, data := f.Kernel(CounterShader), f.Buffer(4)
+		_, err := f.CountInBatches(k, data, 40)
+		f.Check(errors.Join(err, f.Wait(t.Context())))
 		t.Setenv("LOSE_IN", loseIn)
-		if _, err := f.countInBatches(k, data, 40); !errors.Is(err, ErrLost) {
+		if _, err := f.CountInBatches(k, data, 40); !errors.Is(err, jit.ErrLost) {
 			t.Errorf("a loss in %s: got %v, want ErrLost", loseIn, err)
 		}
-		if _, err := Read[uint32](t.Context(), data); !errors.Is(err, ErrLost) {
+		if _, err := jit.Read[uint32](t.Context(), data); !errors.Is(err, jit.ErrLost) {
 			t.Errorf("a read after a loss in %s: got %v, want ErrLost", loseIn, err)
 		}
-		f.check(f.Close())
+		f.Check(f.Close())
 	}
 }
 
-func (f fixture) countUntilError(k *Kernel, data *Buffer, worker int, warmed func()) error {
-	ctx := f.t.Context()
+func (f Fixture) countUntilError(k *jit.Kernel, data *jit.Buffer, worker int, warmed func()) error {
+	ctx := f.T.Context()
 	for round := uint32(1); round < 10000; round++ {
 		other, err := prewgsl.Parse("other.wgsl", fmt.Sprintf("@compute @workgroup_size(1) fn main%d_%d() {}", worker, round))
 		if err != nil {
@@ -65,10 +66,10 @@ func (f fixture) countUntilError(k *Kernel, data *Buffer, worker int, warmed fun
 		if _, err := f.Compile(ctx, other, prewgsl.Variant{}); err != nil {
 			return err
 		}
-		if err := f.count(k, data, 1); err != nil {
+		if err := f.Count(k, data, 1); err != nil {
 			return err
 		}
-		words, err := Read[uint32](ctx, data)
+		words, err := jit.Read[uint32](ctx, data)
 		if err != nil {
 			return err
 		}

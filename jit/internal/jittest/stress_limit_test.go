@@ -1,6 +1,6 @@
 //go:build stress && !js
 
-package jit
+package jittest
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package jit
+package jittest
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/x448/float16"
+
+	"github.com/prewgsl/prewgsl/jit"
 )
 
 // Each invocation owns one element of every array, so neighbours share words but never values.
@@ -120,9 +122,9 @@ func generatedProgram(seed uint64) (source string, data []uint16) {
 }
 
 // results ignores the sign of zero, which min, max and clamp may give either way.
-func (f fixture) results(source string, data []uint16) []uint16 {
-	f.t.Helper()
-	got := runOn(f, f.kernel(source), Groups(1), data)
+func (f Fixture) results(source string, data []uint16) []uint16 {
+	f.T.Helper()
+	got := RunOn(f, f.Kernel(source), jit.Groups(1), data)
 	for i := range got {
 		if got[i] == 0x8000 {
 			got[i] = 0
@@ -150,7 +152,7 @@ func expectSame(t *testing.T, what, source string, got, want []uint16) {
 // What a driver does by itself checks the pass that would do it instead: f16 on wgpu-native,
 // and pointers and the order of evaluation on Dawn.
 func TestLoweredProgramsComputeTheSame(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := New(t, jit.Options{})
 	for seed := range generatedSeeds() {
 		source, data := generatedProgram(seed)
 		want := f.results(source, data)
@@ -162,11 +164,11 @@ func TestLoweredProgramsComputeTheSame(t *testing.T) {
 }
 
 func TestBuiltinDriverMatchesNativeF16(t *testing.T) {
-	native := newFixture(t, Options{})
+	native := New(t, jit.Options{})
 	if native.Info().Driver != "native" {
 		t.Skip("this test is part of the native driver's suite")
 	}
-	builtin := newFixture(t, Options{Driver: "builtin"})
+	builtin := New(t, jit.Options{Driver: "builtin"})
 	for seed := range generatedSeeds() {
 		source, data := generatedProgram(1000 + seed)
 		expectSame(t, fmt.Sprint("seed ", 1000+seed), source, builtin.results(source, data), native.results(source, data))

@@ -1,6 +1,6 @@
 //go:build cgo
 
-package jit
+package jittest
 
 import (
 	"path/filepath"
@@ -9,55 +9,56 @@ import (
 
 	"github.com/cogentcore/webgpu/wgpu"
 
+	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/jit/internal/native"
 )
 
 func TestMissingLibraryIsNoFallback(t *testing.T) {
-	t.Setenv(driverVariable, "")
+	t.Setenv("PREWGSL_DRIVER", "")
 	t.Setenv(native.PathVariable, filepath.Join(t.TempDir(), "absent.so"))
-	if _, err := Open(Options{}); err == nil || !strings.Contains(err.Error(), "absent.so") {
+	if _, err := jit.Open(jit.Options{}); err == nil || !strings.Contains(err.Error(), "absent.so") {
 		t.Errorf("got %v", err)
 	}
-	if got := newFixture(t, Options{Driver: "builtin"}).Info().Driver; got != "builtin" {
+	if got := New(t, jit.Options{Driver: "builtin"}).Info().Driver; got != "builtin" {
 		t.Errorf("opened %s", got)
 	}
 }
 
 func TestAdoptSharesTheQueueAndTheBuffers(t *testing.T) {
-	own := newFixture(t, Options{Driver: "builtin"})
+	own := New(t, jit.Options{Driver: "builtin"})
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir()) // or the binding's OpenGL probe complains
 	instance := wgpu.CreateInstance(nil)
 	defer instance.Release()
 	adapter, err := instance.RequestAdapter(nil)
-	own.check(err)
+	own.Check(err)
 	defer adapter.Release()
 	device, err := adapter.RequestDevice(nil)
-	own.check(err)
+	own.Check(err)
 	defer device.Release()
 	queue := device.GetQueue()
 	defer queue.Release()
 	buffer, err := device.CreateBuffer(&wgpu.BufferDescriptor{
 		Size: 16, Usage: wgpu.BufferUsageStorage | wgpu.BufferUsageCopySrc | wgpu.BufferUsageCopyDst,
 	})
-	own.check(err)
+	own.Check(err)
 	defer buffer.Release()
-	own.check(queue.WriteBuffer(buffer, 0, []byte{100, 0, 0, 0}))
+	own.Check(queue.WriteBuffer(buffer, 0, []byte{100, 0, 0, 0}))
 
 	// The second round shows that Close left both to their owner.
 	for round := range uint32(2) {
-		d, err := Adopt(adapter, device, Options{})
-		own.check(err)
-		f := fixture{d, t}
+		d, err := jit.Adopt(adapter, device, jit.Options{})
+		own.Check(err)
+		f := Fixture{d, t}
 		data, err := d.AdoptBuffer(buffer)
-		f.check(err)
-		f.check(f.count(f.kernel(counterShader), data, 1))
-		f.expectWord(data, 101+round)
-		f.check(d.Close())
+		f.Check(err)
+		f.Check(f.Count(f.Kernel(CounterShader), data, 1))
+		f.ExpectWord(data, 101+round)
+		f.Check(d.Close())
 	}
 	if _, err := own.AdoptBuffer(buffer); err == nil {
 		t.Error("a device of our own adopted a buffer")
 	}
-	if _, err := Adopt(nil, nil, Options{}); err == nil {
+	if _, err := jit.Adopt(nil, nil, jit.Options{}); err == nil {
 		t.Error("nothing was adopted")
 	}
 }

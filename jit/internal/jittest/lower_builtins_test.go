@@ -1,10 +1,12 @@
-package jit
+package jittest
 
 import (
 	"fmt"
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/prewgsl/prewgsl/jit"
 )
 
 // I, U, F and H make an i32, u32, f32 and f16. Each expression is an integer, a bool or a float.
@@ -35,7 +37,7 @@ dot(vec2(H(1), H(2)), vec2(H(3))); (mat2x2(H(1), 2, 3, 4) * vec2(H(1), H(10))).y
 // Three evaluators check each other: a runtime's built-in functions, its compiler's folding of
 // variables whose values it knows, and our evaluation of constants.
 func TestRunTimeMatchesConstantEvaluation(t *testing.T) {
-	f := newFixture(t, Options{})
+	f := New(t, jit.Options{})
 	expressions := strings.FieldsFunc(builtinExpressions, func(r rune) bool { return r == ';' || r == '\n' })
 	var body strings.Builder
 	for i, e := range expressions {
@@ -53,7 +55,7 @@ func TestRunTimeMatchesConstantEvaluation(t *testing.T) {
 let zero = o[0].x;
 var known = 0f;
 %[2]s}`, zero, &body)
-		return runOn(f, f.kernel(source), Groups(1), make([]float32, 2*len(expressions)))
+		return RunOn(f, f.Kernel(source), jit.Groups(1), make([]float32, 2*len(expressions)))
 	}
 	want := results("0")
 	for _, zero := range []string{"zero", "known"} {
