@@ -66,6 +66,9 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkSaves(nil, arrays, output{&hostdata.Array{}, f.save}); err != nil {
+		return err
+	}
 	operands, err := f.scalars(arrays)
 	if err != nil {
 		return err

@@ -282,6 +282,11 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 		if id, ok := t.softMax(arguments[0], arguments[1]); ok {
 			return id
 		}
+	case "-":
+		// Compilers take x - x for 0. A soft max over rows of one comes to that.
+		if kind == Float && arguments[0] == arguments[1] {
+			return t.apply("less itself", Float, arguments[0])
+		}
 	case "select":
 		arguments[2] = t.choosing(arguments[0], arguments[1], arguments[2])
 	case "+", "*":
