@@ -1,4 +1,5 @@
-// Package syntax scans and parses the WebGPU Shading Language. It knows nothing of types or scopes.
+// Package syntax scans and parses the WebGPU Shading Language, and WESL, which adds imports and
+// conditions to it. It knows nothing of types or scopes.
 //
 // Parse gives a tree in which every node has the exact range of its text, and a list of the
 // comments. The tree never changes, so several stages can share it, each with its own table of what
@@ -50,13 +51,19 @@ func (f *File) Text(n *Node) string { return f.Source[n.Start:n.End] }
 
 // Parse parses a shader. It stops at the first error, and returns that as an Errors.
 func Parse(src string) (*File, error) {
-	file, errs := parse(src)
+	file, errs := parse(src, false)
 	return file, errs.Err()
 }
 
-func parse(src string) (file *File, errs Errors) {
+// ParseWESL is Parse for a module of WESL.
+func ParseWESL(src string) (*File, error) {
+	file, errs := parse(src, true)
+	return file, errs.Err()
+}
+
+func parse(src string, isWESL bool) (file *File, errs Errors) {
 	buffer := tokenBuffers.Get().(*[]Token)
-	l := lexer{src: src, tokens: (*buffer)[:0]}
+	l := lexer{src: src, isWESL: isWESL, tokens: (*buffer)[:0]}
 	defer func() {
 		*buffer = l.tokens
 		tokenBuffers.Put(buffer)
@@ -66,7 +73,7 @@ func parse(src string) (file *File, errs Errors) {
 	if l.err != nil {
 		return nil, Errors{l.err}
 	}
-	p := parser{src: src, tokens: l.tokens, tok: &l.tokens[0], names: l.byID}
+	p := parser{src: src, isWESL: isWESL, tokens: l.tokens, tok: &l.tokens[0], names: l.byID}
 	// Real shaders have about two nodes for every three tokens.
 	p.nodes.Reserve(len(l.tokens) * 21 / 32)
 	root := p.module()
@@ -88,8 +95,13 @@ func (f *File) Excerpt(n *Node) string {
 // is too long, is not UTF-8 or holds a NUL gives no tokens.
 //
 // The two minus signs of a--b are one Decrement token, though the parser reads them apart.
-func Scan(src string) (tokens []Token, comments []Span, err error) {
-	l := lexer{src: src}
+func Scan(src string) (tokens []Token, comments []Span, err error) { return scan(src, false) }
+
+// ScanWESL is Scan for a module of WESL.
+func ScanWESL(src string) (tokens []Token, comments []Span, err error) { return scan(src, true) }
+
+func scan(src string, isWESL bool) (tokens []Token, comments []Span, err error) {
+	l := lexer{src: src, isWESL: isWESL}
 	var errs Errors
 	func() {
 		defer errs.Catch()

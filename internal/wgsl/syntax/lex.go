@@ -13,6 +13,7 @@ import (
 // comparisons, by the specification's template list discovery.
 type lexer struct {
 	src      string
+	isWESL   bool
 	tokens   []Token
 	names    map[string]*Name
 	slab     slab.Slab[Name]
@@ -133,6 +134,9 @@ func (l *lexer) rareCharacter(i int) int {
 	}
 	if l.err == nil {
 		l.err = Errorf(spanOf(i, i+size), "unexpected character %#U", r)
+		if r == '#' && l.isWESL {
+			l.err.Message = "a WESL file can't hold # directives: use import for #include, and @if for #if"
+		}
 	}
 	return l.emit(Invalid, i, i+size)
 }
@@ -223,7 +227,11 @@ func (l *lexer) numberEnd(i int) int {
 	}
 	suffix := l.at(i)
 	if (suffix == 'i' || suffix == 'u') && !isFloat || (suffix == 'f' || suffix == 'h') && (hasExponent || !isHex) {
-		i++
+		return i + 1
+	}
+	// Bevy's modules hold wgpu's 64-bit literals, such as 1lu. They must link, though they are not WGSL.
+	if suffix == 'l' && l.isWESL && strings.IndexByte("iuf", l.at(i+1)) >= 0 {
+		return i + 2
 	}
 	return i
 }
@@ -245,6 +253,8 @@ func (l *lexer) operator(start int) int {
 			l.tokens[len(l.tokens)-1].Op = kind
 			return end + 1
 		}
+	} else if l.isWESL && kind == Colon && l.at(end) == ':' {
+		return l.emit(ColonColon, start, end+1)
 	}
 	l.track(kind)
 	return l.emit(kind, start, end)

@@ -10,6 +10,7 @@ import (
 // A parser builds the tree by recursive descent. It stops at the first error, by panicking with an *Error.
 type parser struct {
 	src     string
+	isWESL  bool
 	tokens  []Token
 	pos     int
 	tok     *Token  // tokens[pos]
@@ -159,7 +160,10 @@ func (p *parser) word() *Node {
 
 func (p *parser) module() *Node {
 	b := p.open(Module)
-	for p.isDirective() {
+	for p.isWESL && p.isImport(p.afterConditions()) {
+		b.add(p.importStatement())
+	}
+	for isDirective(p.afterConditions().Kind) {
 		b.add(p.directive())
 	}
 	for p.tok.Kind != EOF {
@@ -171,12 +175,14 @@ func (p *parser) module() *Node {
 	return b.Node
 }
 
-func (p *parser) isDirective() bool {
-	return p.tok.Kind == Enable || p.tok.Kind == Requires || p.tok.Kind == Diagnostic
+func isDirective(kind TokenKind) bool {
+	return kind == Enable || kind == Requires || kind == Diagnostic
 }
 
 func (p *parser) directive() *Node {
-	b := p.leaf(Directive)
+	b := p.conditional(Directive)
+	b.Op, b.Name = p.tok.Kind, p.name()
+	p.advance()
 	if b.Op == Diagnostic {
 		p.expect(LParen)
 		p.list(&b, RParen, (*parser).word)
@@ -205,7 +211,8 @@ func (p *parser) attributes(owner *builder) {
 			panic(p.unexpected("the name of an attribute"))
 		}
 		p.advance()
-		if p.accept(LParen) {
+		// In WESL, a parenthesis after @else starts a statement.
+		if (b.Name.token != Else || !p.isWESL) && p.accept(LParen) {
 			switch b.Name.Text {
 			case "builtin", "interpolate", "diagnostic":
 				p.list(&b, RParen, (*parser).word)
@@ -246,7 +253,10 @@ func (p *parser) declaration() *Node {
 	case Enable, Requires, Diagnostic:
 		panic(Errorf(p.tok.Span, "%s must come before the first declaration", p.tok.Kind))
 	default:
-		panic(p.unexpected("a declaration"))
+		if !p.isWESL || p.tok.Kind != LBrace || b.First == nil {
+			panic(p.notDeclaration())
+		}
+		p.group(&b)
 	}
 	return p.close(b)
 }
@@ -259,6 +269,7 @@ func (p *parser) function(b *builder) {
 	p.list(b, RParen, func(p *parser) *Node { return p.typedName(Parameter) })
 	if p.accept(Arrow) {
 		result := p.attributed(Result)
+		p.refuseConditions(result.First, "a function's result")
 		result.add(p.typeSpecifier())
 		b.add(p.close(result))
 	}

@@ -147,6 +147,9 @@ func (p *parser) primary() (*Node, int) {
 }
 
 func (p *parser) templatedName() (*Node, int) {
+	if p.isWESL && p.tokens[p.pos+1].Kind == ColonColon {
+		return p.path()
+	}
 	b := p.identifier(IdentExpr)
 	if !p.accept(TemplateOpen) {
 		return b.Node, 1

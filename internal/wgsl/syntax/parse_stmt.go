@@ -2,6 +2,7 @@ package syntax
 
 func (p *parser) block() *Node {
 	b := p.attributed(Block)
+	p.refuseConditions(b.First, "a body")
 	p.braces(&b)
 	return p.close(b)
 }
@@ -43,7 +44,7 @@ func (p *parser) statement() *Node {
 		b.add(p.block())
 	default:
 		if b.First != nil {
-			panic(Errorf(b.First.Span, "this statement can't have attributes"))
+			p.allowOnlyConditions(b.First, "statement")
 		}
 		p.lineStatement(&b)
 		p.expect(Semicolon)
@@ -114,9 +115,9 @@ func (p *parser) update(b *builder) {
 		b.Op = Minus
 		p.keyword(b, IncrementStmt)
 	default:
-		if b.First.Kind != CallExpr {
+		if b.last.Kind != CallExpr {
 			err := p.unexpected("an assignment or a call")
-			err.Offset, err.End = int(b.Start), int(b.First.End)
+			err.Offset, err.End = int(b.last.Start), int(b.last.End)
 			panic(err)
 		}
 		b.Kind = CallStmt
@@ -142,10 +143,12 @@ func (p *parser) ifStatement(b *builder) {
 
 func (p *parser) switchStatement(b *builder) {
 	p.keywordAndValue(b, SwitchStmt)
+	selector := b.last
 	p.attributes(b)
+	p.refuseConditions(selector.Next, "a body")
 	p.expect(LBrace)
 	for !p.accept(RBrace) {
-		clause := p.open(CaseClause)
+		clause := p.conditional(CaseClause)
 		switch {
 		case p.tok.Kind == Default:
 			clause.add(p.leaf(DefaultSelector).Node)
@@ -195,9 +198,9 @@ func (p *parser) forStatement(b *builder) {
 }
 
 func (p *parser) forPart(closing TokenKind) *Node {
-	b := p.open(Empty)
+	b := p.conditional(Empty)
 	b.End = b.Start
-	if p.tok.Kind != closing {
+	if p.tok.Kind != closing || b.First != nil {
 		p.simpleStatement(&b)
 		p.close(b)
 	}

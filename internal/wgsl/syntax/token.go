@@ -21,6 +21,7 @@ const (
 	Comma
 	Semicolon
 	Colon
+	ColonColon // only in WESL
 	Dot
 	At
 	Arrow
@@ -85,7 +86,7 @@ const (
 var spellings = [TokenKinds]string{
 	TemplateOpen: "<", TemplateClose: ">",
 	LParen: "(", RParen: ")", LBracket: "[", RBracket: "]", LBrace: "{", RBrace: "}",
-	Comma: ",", Semicolon: ";", Colon: ":", Dot: ".", At: "@", Arrow: "->", Assign: "=",
+	Comma: ",", Semicolon: ";", Colon: ":", ColonColon: "::", Dot: ".", At: "@", Arrow: "->", Assign: "=",
 	Increment: "++", Decrement: "--",
 	Plus: "+", Minus: "-", Star: "*", Slash: "/", Percent: "%", And: "&", Or: "|", Xor: "^",
 	ShiftLeft: "<<", ShiftRight: ">>", Less: "<", Greater: ">", LessEqual: "<=", GreaterEqual: ">=",

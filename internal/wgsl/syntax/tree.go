@@ -8,8 +8,15 @@ type Kind uint8
 // These are the kinds of node. The comment beside each lists its children, in the order of the source,
 // with the optional ones in brackets. A "name" is a DeclaredName. A node that has attributes has them
 // as its first children. Types are expressions, as in WGSL's grammar. An empty statement has no node.
+//
+// Imports, Group and PathExpr occur only in WESL. There a PathExpr may stand wherever an identifier may, and the
+// attributes @if, @elif and @else may also lead an import, a directive, a case or any statement.
 const (
-	Module       Kind = iota // directives, declarations
+	Module       Kind = iota // imports, directives, declarations
+	Import                   // import path or import list
+	ImportPath               // words, [import list, or the name after as]
+	ImportList               // import paths
+	Group                    // declarations: they are in braces under one condition, and stay in the module's scope
 	Directive                // words; Op is Enable, Requires or Diagnostic
 	Attribute                // arguments
 	Word                     // none: it is a name that refers to no declaration, such as an extension's
@@ -51,6 +58,7 @@ const (
 	CallExpr    // identifier, arguments
 	IndexExpr   // operand, index
 	MemberExpr  // operand; Name is the member
+	PathExpr    // words, identifier
 )
 
 var kindNames = [...]string{
@@ -64,6 +72,7 @@ var kindNames = [...]string{
 	BreakIfStmt: "BreakIfStmt", ContinueStmt: "ContinueStmt", ReturnStmt: "ReturnStmt", DiscardStmt: "DiscardStmt",
 	IdentExpr: "IdentExpr", LiteralExpr: "LiteralExpr", ParenExpr: "ParenExpr", UnaryExpr: "UnaryExpr",
 	BinaryExpr: "BinaryExpr", CallExpr: "CallExpr", IndexExpr: "IndexExpr", MemberExpr: "MemberExpr",
+	Group: "Group", Import: "Import", ImportPath: "ImportPath", ImportList: "ImportList", PathExpr: "PathExpr",
 }
 
 // String is the name of the kind's constant.
