@@ -209,13 +209,7 @@ func (x *expander) callValue(call string) value {
 	case !m.IsFunction:
 		return x.builtValue(name, x.expanded(call))
 	}
-	args, _ := x.arguments(nil, m, call, syntax.ArgumentsAt(call, len(name)))
-	x.charge(len(args) * len(m.Tokens) * workOperand)
-	for i, arg := range args {
-		if args[i] = strings.TrimSpace(arg); m.Pastes(i) {
-			args[i] = x.expanded(arg)
-		}
-	}
+	args := x.conditionArguments(m, call)
 	if x.depth == syntax.MaxNesting && slices.Contains(x.stack, name) {
 		x.failCycle(name)
 	}
