@@ -40,6 +40,8 @@ func TestQuantizeRefuses(t *testing.T) {
 	}
 	_, err := Quantize(F16, nil)
 	expectMessage(t, err, "not a quantized type")
+	_, err = Quantize(Q4_K, make([]float32, 256))
+	expectMessage(t, err, "give its blocks as bytes")
 	_, err = Dequantize(Q4_0, make([]byte, 19))
 	expectMessage(t, err, "not whole q4_0 blocks")
 }

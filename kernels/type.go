@@ -5,7 +5,8 @@ import "github.com/prewgsl/prewgsl/kernels/internal/formats"
 // Type is the element type of a tensor.
 type Type uint8
 
-// The element types. Q8_0 and Q4_0 are ggml's quantized types, in blocks of 32 along the last axis.
+// The element types. Those from Q8_0 on are ggml's quantized types, in blocks along the last axis:
+// of 32 values for Q8_0 and Q4_0, and of 256 for Q4_K and Q6_K.
 const (
 	F32  = Type(formats.F32)
 	F16  = Type(formats.F16)
@@ -16,9 +17,11 @@ const (
 	U32  = Type(formats.U32)
 	Q8_0 = Type(formats.Q8_0)
 	Q4_0 = Type(formats.Q4_0)
+	Q4_K = Type(formats.Q4_K)
+	Q6_K = Type(formats.Q6_K)
 )
 
-// ParseType returns the type whose String is name.
+// ParseType returns the type whose String is name, in any case.
 func ParseType(name string) (Type, error) {
 	t, err := formats.Parse(name)
 	return Type(t), err
@@ -40,7 +43,7 @@ func Quantize(typ Type, values []float32) ([]byte, error) {
 	return formats.Type(typ).Quantize(values)
 }
 
-// Dequantize decodes Q8_0 or Q4_0 data in ggml's block layout.
+// Dequantize decodes data of a quantized type in ggml's block layout.
 func Dequantize(typ Type, data []byte) ([]float32, error) {
 	return formats.Type(typ).Dequantize(data)
 }

@@ -13,16 +13,44 @@ import (
 )
 
 const (
-	q8 = kernels.Q8_0
-	q4 = kernels.Q4_0
+	q8  = kernels.Q8_0
+	q4  = kernels.Q4_0
+	q4k = kernels.Q4_K
+	q6k = kernels.Q6_K
 
+	// blockLength is that of the types that floats can be quantized to.
 	blockLength = 32
-	// guardLength elements lie on both sides of a quantized tensor. It is an odd number of blocks,
-	// so that the tensor shares a word of scales with its guard.
-	guardLength = 3 * blockLength
+	// guardBlocks lie on both sides of a quantized tensor. Their number is odd, so that the tensor
+	// shares a word of scales with its guard.
+	guardBlocks = 3
 )
 
 func quantized(typ kernels.Type) bool { return typ.BlockLength() > 1 }
+
+// blockFormats are the reference for the quantized types, a value at a time.
+var blockFormats = map[kernels.Type]struct {
+	factors []int   // where the block's f16 numbers are
+	steps   float32 // half of the most that one of those is multiplied by
+	value   func(block []byte, firstFactor float64, i int) float64
+}{
+	q8: {[]int{0}, 64, func(block []byte, d float64, i int) float64 { return d * float64(int8(block[2+i])) }},
+	q4: {[]int{0}, 4, func(block []byte, d float64, i int) float64 { return d * (float64(block[2+i%16]>>(i/16*4)&15) - 8) }},
+	q4k: {[]int{0, 2}, 512, func(block []byte, d float64, i int) float64 {
+		// Kind 0 is the scale of the value's run, and kind 1 its minimum.
+		sixBits := func(kind int) float64 {
+			early := block[4+4*kind+i/32%4]
+			if i < 128 {
+				return float64(early % 64)
+			}
+			return float64(early/64*16 + block[12+i/32%4]>>(4*kind)%16)
+		}
+		return d*sixBits(0)*float64(block[16+i/64*32+i%32]>>(i/32%2*4)%16) - decode(f16, block[2:])*sixBits(1)
+	}},
+	q6k: {[]int{208}, 2048, func(block []byte, d float64, i int) float64 {
+		low, top := block[i/128*64+i%64]>>(i/64%2*4)%16, block[128+i/128*32+i%32]>>(i/32%4*2)%4
+		return d * float64(int8(block[192+i/16])) * (float64(top*16+low) - 32)
+	}},
+}
 
 // stored is a tensor of any type with the host's copy of its buffer, in ggml's layout if quantized.
 type stored struct {
@@ -40,12 +68,14 @@ func (r *rig) anyInput(typ kernels.Type, n ne) stored {
 	if !quantized(typ) {
 		return r.plain(r.input(typ, n, -1, 1))
 	}
+	guardLength := guardBlocks * typ.BlockLength()
 	length := n.count() + 2*guardLength
 	memory := make([]byte, typ.Bytes(length))
 	_, _ = rand.NewChaCha8([32]byte{byte(r.random.Uint32())}).Read(memory) // never fails
-	steps := map[kernels.Type]float32{q8: 64, q4: 4}[typ]
-	for block := range slices.Chunk(memory, typ.Bytes(blockLength)) {
-		le.PutUint16(block, float16.Fromfloat32((r.random.Float32()-0.5)/steps).Bits())
+	for block := range slices.Chunk(memory, typ.Bytes(typ.BlockLength())) {
+		for _, at := range blockFormats[typ].factors {
+			le.PutUint16(block[at:], float16.Fromfloat32((r.random.Float32()-0.5)/blockFormats[typ].steps).Bits())
+		}
 	}
 	whole, err := kernels.Upload(r.dev, typ, memory, length)
 	r.batch.Fail(err)
@@ -79,15 +109,12 @@ func (s stored) readRow(row []float64, at, step int) {
 		}
 		return
 	}
-	for first := 0; first < len(row); first += blockLength {
+	length, value := typ.BlockLength(), blockFormats[typ].value
+	for first := 0; first < len(row); first += length {
 		block := s.memory[typ.Bytes(at+first):]
-		scale := decode(f16, block)
-		for i := range blockLength {
-			if typ == q8 {
-				row[first+i] = scale * float64(int8(block[2+i]))
-			} else {
-				row[first+i] = scale * (float64(block[2+i%16]>>(i/16*4)&15) - 8)
-			}
+		unit := decode(f16, block[blockFormats[typ].factors[0]:])
+		for i := range length {
+			row[first+i] = float64(float32(value(block, unit, i)))
 		}
 	}
 }

@@ -249,6 +249,10 @@ func uncoveredProducts() []product {
 		sized(f16, f32, product{}, size{515, 259, 333}, size{1024, 24, 520}, size{4099, 5, 1028}),
 		sized(q4, f32, product{}, size{387, 130, 352}, size{4099, 1, 1056}, size{4099, 4, 1056}, size{4099, 7, 2560}, size{131, 13, 2560}),
 		sized(q8, f16, product{}, size{387, 130, 352}, size{4099, 3, 1056}),
+		sized(q4k, f32, product{}, size{131, 1, 2816}, size{131, 3, 768}, size{131, 70, 768}, size{2, 1, 1 << 16}),
+		sized(q6k, f32, product{}, size{131, 1, 2816}, size{131, 3, 768}, size{131, 70, 768}, size{67, 1, 4096}),
+		sized(q4k, f16, product{s: pair{2, 3}, r: pair{2, 1}, per: p0213}, size{19, 1, 512}),
+		sized(q6k, f16, product{s: pair{2, 3}, r: pair{2, 1}, kv: 768}, size{19, 1, 512}),
 		sized(bf16, bf16, product{}, size{70, 1, 260}, size{70, 40, 33}),
 		sized(f32, f32, product{per: p1023}, size{300, 1, 2500}, size{70, 40, 33}),
 		sized(f16, f32, product{per: p1023, s: pair{2, 1}}, size{301, 3, 100}),
@@ -334,6 +338,10 @@ func productPitfalls() []Case {
 			r.mulMat(r.anyInput(f32, dims(700, 3)), r.anyInput(f32, dims(700, 2)))
 			r.mulMat(r.anyInput(q8, dims(2080, 3)), r.anyInput(f32, dims(2080, 1)))
 		}),
+		pitfall("over_the_binding_limit,long_blocks", func(o *jit.Options) { o.Limits.StorageBindingSize = 4000 }, func(r *rig) {
+			r.mulMat(r.anyInput(q4k, dims(2816, 5)), r.anyInput(f32, dims(2816, 1)))
+			r.mulMat(r.anyInput(q6k, dims(2816, 5)), r.anyInput(f32, dims(2816, 1)))
+		}),
 	}
 }
 
@@ -349,12 +357,12 @@ func (r *rig) randomPlace(typ kernels.Type, shape []int, home stored) stored {
 	}
 	// Rows of whole blocks, with the other axes in any order.
 	last := len(shape) - 1
-	strides, stride := make([]int, len(shape)), shape[last]+pick(r.random, 0, blockLength)
+	strides, stride := make([]int, len(shape)), shape[last]+pick(r.random, 0, typ.BlockLength())
 	strides[last] = 1
 	for _, axis := range r.random.Perm(last) {
 		strides[axis], stride = stride, stride*shape[axis]
 	}
-	return home.viewed(home.Strided(r.random.IntN((arenaLength-stride)/blockLength)*blockLength, shape, strides))
+	return home.viewed(home.Strided(r.random.IntN((arenaLength-stride)/typ.BlockLength())*typ.BlockLength(), shape, strides))
 }
 
 // cramped reports whether the limits cut even small work into so many launches that it takes long.

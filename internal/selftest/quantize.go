@@ -13,11 +13,15 @@ func init() { suites = append(suites, blockCopyCases, quantizeCases) }
 
 func blockCopyCases() []Case {
 	var cases []Case
-	for _, typ := range []kernels.Type{q4, q8} {
+	for _, typ := range []kernels.Type{q4, q8, q4k, q6k} {
 		for _, types := range [][2]kernels.Type{{f32, typ}, {typ, f32}, {typ, f16}, {typ, typ}} {
-			name := fmt.Sprintf("type_src=%s,type_dst=%s,ne=[96,2,3,4],permute_src=%s", types[0], types[1], p0213)
+			if types[0] == f32 && typ.BlockLength() != blockLength {
+				continue // These types are only read.
+			}
+			length := 3 * typ.BlockLength()
+			name := fmt.Sprintf("type_src=%s,type_dst=%s,ne=[%d,2,3,4],permute_src=%s", types[0], types[1], length, p0213)
 			cases = append(cases, Case{Op: kernels.OpCopy, Name: name, build: func(r *rig) {
-				src, dst := r.anyInput(types[0], dims(96, 2, 3, 4)), r.anyInput(types[1], dims(96, 3, 2, 4))
+				src, dst := r.anyInput(types[0], dims(length, 2, 3, 4)), r.anyInput(types[1], dims(length, 3, 2, 4))
 				src = src.viewed(permuted(src.Tensor, p0213))
 				if kernels.Copy(r.batch, dst.Tensor, src.Tensor); r.batch.Err() == nil {
 					mover := newRowMover(dst, src)

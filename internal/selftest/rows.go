@@ -130,7 +130,7 @@ func getRowsCase(typ kernels.Type, n ne, rows int, halved bool) Case {
 
 func getRowsCases() []Case {
 	cases := []Case{getRowsCase(f32, dims(1, 8), 2, false)}
-	for _, typ := range []kernels.Type{f32, f16, bf16, i32, q4, q8} {
+	for _, typ := range []kernels.Type{f32, f16, bf16, i32, q4, q8, q4k, q6k} {
 		for _, batch := range []int{1, 7} {
 			cases = append(cases, getRowsCase(typ, dims(256, 5, batch), 4, false), getRowsCase(typ, dims(256, 5, batch), 4, true))
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-var allTypes = []kernels.Type{f32, f16, bf16, i32, i16, kernels.I64, kernels.U32, kernels.Q8_0, kernels.Q4_0}
+var allTypes = []kernels.Type{f32, f16, bf16, i32, i16, kernels.I64, kernels.U32, q8, q4, q4k, q6k}
 
 // SupportTable returns a Markdown table of the types that each operation in results takes,
 // with how many of its cases passed.

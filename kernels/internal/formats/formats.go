@@ -27,6 +27,8 @@ const (
 	U32
 	Q8_0
 	Q4_0
+	Q4_K
+	Q6_K
 )
 
 // Format describes a type. A type that isn't quantized has blocks of one element.
@@ -34,11 +36,10 @@ type Format struct {
 	Name                    string
 	BlockLength, BlockBytes int
 
-	// Grouped says that a block is an f16 scale, ScaleAt bytes from its start, and whole 16-byte
-	// chunks besides. Such blocks lie in groups on the device: see [Type.ToDevice]. The blocks of
-	// any other quantized format must be whole chunks, and lie as they do in ggml.
-	Grouped bool
-	ScaleAt int
+	// Grouped says that a block is an f16 scale, first unless ScaleLast, and whole 16-byte chunks
+	// besides. Such blocks lie in groups on the device: see [Type.ToDevice]. The blocks of any other
+	// quantized format must be whole chunks, and follow each other as they do in ggml.
+	Grouped, ScaleLast bool
 	// PieceLength is how many terms a thread of a matrix-vector product takes at once.
 	// It is PIECE in the format's include.
 	PieceLength int
@@ -48,6 +49,9 @@ type Format struct {
 	// encode is the reverse, and is nil for a format that is only read. extreme is the first value
 	// of the largest magnitude. It reports whether the format can hold that value.
 	encode func(block []byte, values []float32, extreme float32) bool
+	// shuffle copies a block's chunks from ggml's order of bits to the one that the include reads, or
+	// back, for it is its own inverse. It is nil if the two are the same.
+	shuffle func(to, from []byte)
 }
 
 var table = [...]Format{
@@ -60,6 +64,8 @@ var table = [...]Format{
 	U32:  plainFormat("u32", 4),
 	Q8_0: q8,
 	Q4_0: q4,
+	Q4_K: q4k,
+	Q6_K: q6k,
 }
 
 func plainFormat(name string, bytes int) Format {
@@ -75,11 +81,11 @@ func All() []Type {
 	return all
 }
 
-// Parse returns the type whose String is name.
+// Parse returns the type whose String is name, in any case.
 func Parse(name string) (Type, error) {
 	var names []string
 	for _, t := range All() {
-		if t.String() == name {
+		if strings.EqualFold(t.String(), name) {
 			return t, nil
 		}
 		names = append(names, t.String())

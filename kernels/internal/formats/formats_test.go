@@ -2,7 +2,9 @@ package formats
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -29,25 +31,49 @@ func TestDescriptorsFitTheDeviceLayout(t *testing.T) {
 	}
 }
 
-// The sizes are those of ggml's q4_0, q6_K and q4_K.
-func TestBlocksLieInWholeChunksOnTheDevice(t *testing.T) {
-	const blocks, block = 11, 9
-	for _, c := range []struct {
-		format      Format
-		scale, rest int // where the block's scale and its first other byte go
-	}{
-		{Format{BlockBytes: 18, Grouped: true}, 8*18 + 2, 8*18 + 16 + 16},
-		{Format{BlockBytes: 210, Grouped: true, ScaleAt: 208}, 8*210 + 2, 8*210 + 16 + 208},
-		{Format{BlockBytes: 144}, block * 144, block*144 + 2},
-	} {
-		f := c.format
-		ggml, device := make([]byte, blocks*f.BlockBytes), make([]byte, 2*groupBlocks*f.BlockBytes)
-		_, _ = rand.NewChaCha8([32]byte{}).Read(ggml) // never fails
-		f.pairParts(ggml, device, func(ggml, device []byte) { copy(device, ggml) })
-		own := ggml[block*f.BlockBytes:][:f.BlockBytes]
-		scale, rest := own[f.ScaleAt:][:scaleBytes], slices.Concat(own[:f.ScaleAt], own[f.ScaleAt+scaleBytes:])
-		if !bytes.HasPrefix(device[c.scale:], scale) || !bytes.HasPrefix(device[c.rest:], rest) {
-			t.Errorf("a block of %d bytes is not at %d and %d", f.BlockBytes, c.scale, c.rest)
+func randomBlocks(typ Type, blocks int) []byte {
+	data := make([]byte, blocks*typ.Format().BlockBytes)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // never fails
+	return data
+}
+
+func TestBlocksComeBackFromTheDeviceLayout(t *testing.T) {
+	for _, typ := range slices.DeleteFunc(All(), func(t Type) bool { return !t.Quantized() }) {
+		for _, blocks := range []int{1, 8, 11} {
+			ggml := randomBlocks(typ, blocks)
+			device, back := make([]byte, typ.BufferBytes(blocks*typ.BlockLength())), make([]byte, len(ggml))
+			typ.ToDevice(device, ggml)
+			if typ.FromDevice(back, device); !bytes.Equal(back, ggml) {
+				t.Errorf("%d blocks of %s changed", blocks, typ)
+			}
 		}
+	}
+}
+
+// Each sum is the CRC-32 of the f32 values that ggml's dequantize_row function gives for the same bytes.
+func TestKQuantsDecodeAsGGMLDoes(t *testing.T) {
+	for typ, want := range map[Type]uint32{Q4_K: 0xe63831cf, Q6_K: 0x2c7307fb} {
+		data := make([]byte, 4*typ.Format().BlockBytes)
+		for i := range data {
+			data[i] = byte(i*i*7 + i/3)
+		}
+		values, err := typ.Dequantize(data)
+		bits, _ := binary.Append(nil, binary.LittleEndian, values)
+		if got := crc32.ChecksumIEEE(bits); err != nil || got != want {
+			t.Errorf("%s: got %#x (%v), want %#x", typ, got, err, want)
+		}
+	}
+}
+
+func BenchmarkToDevice(b *testing.B) {
+	for _, typ := range slices.DeleteFunc(All(), func(t Type) bool { return !t.Quantized() }) {
+		b.Run(typ.String(), func(b *testing.B) {
+			ggml := randomBlocks(typ, 4096)
+			device := make([]byte, len(ggml))
+			b.SetBytes(int64(len(ggml)))
+			for b.Loop() {
+				typ.ToDevice(device, ggml)
+			}
+		})
 	}
 }

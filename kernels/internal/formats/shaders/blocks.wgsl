@@ -69,3 +69,5 @@ fn in_order(chunk: vec4<u32>, order: u32) -> vec4<u32> { return select(chunk, ch
 
 #include "q8_0.wgsl"
 #include "q4_0.wgsl"
+#include "q4_K.wgsl"
+#include "q6_K.wgsl"

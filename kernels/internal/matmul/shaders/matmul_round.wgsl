@@ -2,8 +2,8 @@
 // scaled by a power of two that brings its largest finite value just under the largest f16.
 // The 16-byte chunk after the row's values starts with the power that undoes this, as an i32.
 //
-//#variant from F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={from}
-//#variant load VECTOR GATHER          -> LOAD={load}
+//#variant from F32 F16 BF16 Q8_0 Q4_0 Q4_K Q6_K -> IN0_TYPE={from}
+//#variant load VECTOR GATHER                    -> LOAD={load}
 //#exclude load == GATHER && from != F32 && from != F16 && from != BF16
 #define INPUTS 1
 #define WG_SIZE 256u

@@ -4,11 +4,11 @@
 // Both inputs go through workgroup memory as f32, transposed so that one load gives four rows.
 // Threads fetch the next step's patches before they multiply, which hides the wait for memory.
 //
-//#variant weights F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={weights}
-//#variant x       F32 F16 BF16           -> IN1_TYPE={x}
-//#variant load    VECTOR GATHER          -> LOAD={load}
-//#variant store   VECTOR SCATTER         -> STORE={store}
-//#variant steps   RAGGED WHOLE           -> STEPS={steps}
+//#variant weights F32 F16 BF16 Q8_0 Q4_0 Q4_K Q6_K -> IN0_TYPE={weights}
+//#variant x       F32 F16 BF16                     -> IN1_TYPE={x}
+//#variant load    VECTOR GATHER                    -> LOAD={load}
+//#variant store   VECTOR SCATTER                   -> STORE={store}
+//#variant steps   RAGGED WHOLE                     -> STEPS={steps}
 //#exclude (load == GATHER || steps == RAGGED) && weights != F32 && weights != F16 && weights != BF16
 //#param   TILE_M PLANNED_TILE_M tune 64 128 256
 //#param   TILE_N PLANNED_TILE_N tune 64 128 256

@@ -4,10 +4,10 @@
 // Teams are numbered across the whole batch. With one lane, that is the path for many tiny
 // matrices: a thread needs no workgroup memory and no barrier. With no x, it sums rows.
 //
-//#variant weights F32 F16 BF16 Q8_0 Q4_0 -> IN0_TYPE={weights}
-//#variant x       F32 F16 BF16 NONE      -> IN1_TYPE={x}
-//#variant load    VECTOR GATHER ACROSS   -> LOAD={load}
-//#variant blocks  (ANYWHERE) IN_STEP     -> {blocks}
+//#variant weights F32 F16 BF16 Q8_0 Q4_0 Q4_K Q6_K -> IN0_TYPE={weights}
+//#variant x       F32 F16 BF16 NONE                -> IN1_TYPE={x}
+//#variant load    VECTOR GATHER ACROSS             -> LOAD={load}
+//#variant blocks  (ANYWHERE) IN_STEP               -> {blocks}
 //#exclude blocks == IN_STEP && (weights == F32 || weights == F16 || weights == BF16)
 //#exclude load != VECTOR && weights != F32 && weights != F16 && weights != BF16
 //#exclude x == NONE && (weights != F32 || load != ACROSS)

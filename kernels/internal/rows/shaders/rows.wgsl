@@ -5,16 +5,17 @@
 // REPEATING indices may name a row twice. repeats.wgsl has then marked all but the last of them.
 // It has also reported any that is out of range, so that this kernel needs only four bindings.
 //
-//#variant mode  GET SET COPY                    -> MODE={mode}
-//#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> IN0_TYPE={from}
-//#variant to    F32 F16 BF16 I32 I16 Q8_0 Q4_0  -> DST_TYPE={to}
-//#variant load  VECTOR GATHER                   -> LOAD={load}
-//#variant index (I32) I64                       -> INDEX_{index}
-//#variant indices (DISTINCT) REPEATING          -> {indices}
+//#variant mode  GET SET COPY                              -> MODE={mode}
+//#variant from  F32 F16 BF16 I32 I16 Q8_0 Q4_0 Q4_K Q6_K  -> IN0_TYPE={from}
+//#variant to    F32 F16 BF16 I32 I16 Q8_0 Q4_0 Q4_K Q6_K  -> DST_TYPE={to}
+//#variant load  VECTOR GATHER                             -> LOAD={load}
+//#variant index (I32) I64                                 -> INDEX_{index}
+//#variant indices (DISTINCT) REPEATING                    -> {indices}
 //#exclude indices == REPEATING && mode != SET
 //#exclude mode == COPY && index == I64
 //#exclude from != to && (from == I32 || from == I16 || to == I32 || to == I16)
 //#exclude from != to && from != F32 && from != F16 && from != BF16 && to != F32 && to != F16 && to != BF16
+//#exclude from != to && (to == Q4_K || to == Q6_K)
 //#param   INDEX_ACCESS read
 #define WG_SIZE 256
 #define INPUTS 1
