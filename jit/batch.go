@@ -17,6 +17,9 @@ type Batch struct {
 	err    error
 	recording
 	borrowed []*Buffer // These are the scratch buffers in use, by slot.
+	note     *Note
+	// unplanned has what was added, while planners fill the recording anew.
+	unplanned recording
 }
 
 // recording holds resolved launches in flat lists, which a batch reuses.
@@ -26,6 +29,9 @@ type recording struct {
 	params   pack.Params
 	flags    []error
 	loans    []loan
+	deferred []deferral
+	// isHeld says that a Program keeps the buffers alive, even if they were released.
+	isHeld bool
 }
 
 // loan is a scratch buffer, lent to the launches from this one on.
@@ -41,6 +47,7 @@ type launch struct {
 	grid                   [3]uint32
 	firstBound             int
 	firstParam, paramLimit int
+	note                   *Note
 }
 
 // bound is the range that a slot gets. With no buffer, it is a flag or a range of recording.params.
@@ -69,7 +76,7 @@ func (b *Batch) Err() error {
 // It is for code that adds its own kind of work to a batch.
 func (b *Batch) Fail(err error) {
 	if b.err == nil {
-		b.err = err
+		b.err = b.note.label(err)
 	}
 }
 
@@ -95,7 +102,7 @@ func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
 		return err
 	}
 	empty := groups[0] == 0
-	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params.Bytes)}
+	l := launch{kernel: k, grid: groups, firstBound: len(b.bounds), firstParam: len(b.params.Bytes), note: b.note}
 	varCount, flagCount := len(b.params.Vars), len(b.flags)
 	if err := b.bindAll(k.pipeline, args, empty); err != nil {
 		return err
@@ -198,16 +205,21 @@ func (b *Batch) Recycle(scratch *Buffer) {
 // returns the first, and nothing runs. Either way the batch is then empty and can be used again.
 func (b *Batch) Submit() error {
 	defer b.reset()
-	if err := b.Err(); err != nil {
+	if err := b.complete(false); err != nil {
 		return err
 	}
 	return b.device.locked(func() error { return b.device.submit(&b.recording) })
 }
 
 func (b *Batch) reset() {
-	b.err = nil
-	b.launches, b.bounds, b.borrowed = emptied(b.launches), emptied(b.bounds), emptied(b.borrowed)
-	b.params.Vars, b.flags, b.loans, b.params.Bytes = emptied(b.params.Vars), emptied(b.flags), emptied(b.loans), b.params.Bytes[:0]
+	b.err, b.note, b.borrowed = nil, nil, emptied(b.borrowed)
+	b.empty()
+	b.unplanned.empty()
+}
+
+func (r *recording) empty() {
+	r.launches, r.bounds, r.deferred = emptied(r.launches), emptied(r.bounds), emptied(r.deferred)
+	r.params.Vars, r.flags, r.loans, r.params.Bytes = emptied(r.params.Vars), emptied(r.flags), emptied(r.loans), r.params.Bytes[:0]
 }
 
 // emptied keeps the capacity of s but not what it points to.
@@ -219,7 +231,7 @@ func emptied[T any](s []T) []T {
 // checkLive reports a buffer that was released after its launch was added. It needs Device.mu.
 func (r *recording) checkLive() error {
 	for _, b := range r.bounds {
-		if b.buffer != nil && b.buffer.memory.released {
+		if b.buffer != nil && b.buffer.memory.released && !r.isHeld {
 			return errBufferReleased
 		}
 	}

@@ -61,7 +61,7 @@ func (b *Batch) bindFlag(s *slot, err error) (bound, error) {
 		return bound{}, errors.New("a Fault needs a read_write binding")
 	}
 	offset := int64(len(b.flags)) * b.device.faults.log.Stride
-	b.flags = append(b.flags, err)
+	b.flags = append(b.flags, b.note.label(err))
 	return bound{offset: offset, size: 4, isFlag: true}, nil
 }
 
@@ -83,13 +83,16 @@ func (r *recording) describe(flow *fault.Flow) *fault.Flow {
 			flow.Copy(bounds[1].span(), bounds[0].span())
 			continue
 		}
-		slots := l.kernel.pipeline.slots
+		slots, hasEffects := l.kernel.pipeline.slots, l.note != nil && len(l.note.Effects) > 0
+		if hasEffects {
+			describeEffects(flow, l.note.Effects)
+		}
 		for j := range slots {
 			switch b := bounds[j]; {
 			case b.isFlag:
 				flow.Flag(flagOf(l.kernel, &slots[j], flags[0]))
 				flags = flags[1:]
-			case b.buffer == nil:
+			case b.buffer == nil || hasEffects:
 			case b.overwritten && slots[j].Writable:
 				flow.Access(b.span(), fault.Overwrite)
 			default:
@@ -99,6 +102,25 @@ func (r *recording) describe(flow *fault.Flow) *fault.Flow {
 		flow.EndLaunch()
 	}
 	return flow
+}
+
+// describeEffects leaves the last step open, for the launch's flags.
+func describeEffects(flow *fault.Flow, effects []Effect) {
+	for i, effect := range effects {
+		if i > 0 {
+			flow.EndLaunch()
+		}
+		for _, r := range effect.Reads {
+			flow.Access(r.span(), fault.Load)
+		}
+		for _, r := range effect.Writes {
+			if r.overwritten {
+				flow.Access(r.span(), fault.Overwrite)
+			} else {
+				flow.Access(r.span(), fault.Store)
+			}
+		}
+	}
 }
 
 func flagOf(k *Kernel, s *slot, err error) fault.Flag {

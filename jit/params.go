@@ -2,7 +2,6 @@ package jit
 
 import (
 	"reflect"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit/internal/pack"
@@ -10,7 +9,7 @@ import (
 
 // Var is a scalar parameter that can change between the runs of a Program. Put a *Var[T] where
 // a parameter struct would have a T. It is safe for concurrent use.
-type Var[T uint32 | int32 | float32] struct{ bits atomic.Uint32 }
+type Var[T uint32 | int32 | float32] struct{ cell pack.Var }
 
 // NewVar returns a Var that holds value.
 func NewVar[T uint32 | int32 | float32](value T) *Var[T] {
@@ -20,7 +19,24 @@ func NewVar[T uint32 | int32 | float32](value T) *Var[T] {
 }
 
 // Set gives the value for later runs and dispatches.
-func (v *Var[T]) Set(value T) { v.bits.Store(*(*uint32)(unsafe.Pointer(&value))) }
+func (v *Var[T]) Set(value T) { v.cell.Bits.Store(*(*uint32)(unsafe.Pointer(&value))) }
+
+// Get returns the value.
+func (v *Var[T]) Get() T {
+	bits := v.cell.Bits.Load()
+	return *(*T)(unsafe.Pointer(&bits))
+}
+
+// Snapshot returns a Var that keeps v's present value for Submit, and follows v in a Program.
+// A [Planner] needs one, since it dispatches later than it was asked to. A nil Var gives nil.
+func (v *Var[T]) Snapshot() *Var[T] {
+	if v == nil {
+		return nil
+	}
+	snapshot := NewVar(v.Get())
+	snapshot.cell.Origin = v.cell.Followed()
+	return snapshot
+}
 
 var varTypes = pack.VarTypes{
 	reflect.TypeFor[*Var[uint32]]():  reflect.Uint32,

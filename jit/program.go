@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
@@ -12,13 +13,17 @@ import (
 
 // Program is a recorded batch. Running it plans nothing, looks nothing up and allocates nothing.
 // It keeps its buffers alive, and each run uses the current value of every [Var] among its
-// parameters. It is safe for concurrent use.
+// parameters. The exception is work that a [Planner] has left to each run. It is safe for concurrent use.
 type Program struct {
 	device *Device
 	recording
 	commands []driver.Command
 	flow     *fault.Flow
 	held     *programHolds
+
+	// If some work is left to each run, next gets the launches of one.
+	nextMu sync.Mutex
+	next   Batch
 }
 
 // programHolds is what a Program must give back. It is guarded by Device.mu.
@@ -35,7 +40,7 @@ type programHolds struct {
 // Either way the batch is then empty and can be used again.
 func (b *Batch) Record() (*Program, error) {
 	defer b.reset()
-	if err := b.Err(); err != nil {
+	if err := b.complete(true); err != nil {
 		return nil, err
 	}
 	d := b.device
@@ -68,6 +73,9 @@ func (p *Program) prepare() (err error) {
 			held.memories = append(held.memories, b.buffer.memory)
 		}
 	}
+	if len(p.deferred) > 0 {
+		return p.holdDeferred()
+	}
 	if len(p.params.Bytes) > 0 {
 		if held.params, err = d.newMemory(int64(len(p.params.Bytes))); err != nil {
 			return err
@@ -99,6 +107,52 @@ func (p *Program) prepare() (err error) {
 	return nil
 }
 
+// holdDeferred keeps the buffers of the work that is left to each run.
+func (p *Program) holdDeferred() error {
+	for _, d := range p.deferred {
+		for _, buffer := range d.uses {
+			if buffer.memory.released {
+				return errBufferReleased
+			}
+			buffer.memory.holders++
+			p.held.memories = append(p.held.memories, buffer.memory)
+		}
+	}
+	return nil
+}
+
+// withNext calls f with the launches of one run of a program that leaves work to each.
+func (p *Program) withNext(f func(b *Batch) error) error {
+	p.nextMu.Lock()
+	defer p.nextMu.Unlock()
+	b := &p.next
+	defer b.reset()
+	b.device, b.isHeld = p.device, true
+	p.params.Refresh()
+	if b.plan(&p.recording, false); b.err != nil {
+		return b.err
+	}
+	b.params.Refresh()
+	return f(b)
+}
+
+// fixed calls f with p or, if p leaves work to each run, with a program of the launches that a run would have now.
+func (p *Program) fixed(f func(p *Program) error) error {
+	if p == nil || len(p.deferred) == 0 {
+		return f(p)
+	}
+	return p.withNext(func(b *Batch) error {
+		if err := p.locked(func() error { return nil }); err != nil {
+			return err
+		}
+		now, err := b.Record()
+		if err != nil {
+			return err
+		}
+		return errors.Join(f(now), now.Release())
+	})
+}
+
 // ownGroup makes bind groups outside the device's cache, which could evict them.
 func (p *Program) ownGroup(pl *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error) {
 	key := keyOfGroup(pl, group, entries, memories)
@@ -127,11 +181,18 @@ func (h *programHolds) release(d *Device) {
 
 // Run queues the program's launches and returns without waiting for them.
 func (p *Program) Run() error {
+	if p != nil && len(p.deferred) > 0 {
+		return p.withNext(func(b *Batch) error { return p.locked(func() error { return p.device.submit(&b.recording) }) })
+	}
 	return p.locked(func() error { return p.submit(p.commands, 1) })
 }
 
 // Release frees the program, and those of its buffers that were released meanwhile.
 func (p *Program) Release() error {
+	if p != nil {
+		p.nextMu.Lock() // A run that is being planned counts on the program's holds.
+		defer p.nextMu.Unlock()
+	}
 	return p.locked(func() error {
 		p.held.release(p.device)
 		return nil

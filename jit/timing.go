@@ -21,7 +21,15 @@ const (
 // median of five timings, each the difference between a long and a short pass of runs, which
 // leaves out the cost of waiting. A GPU that was idle first runs the program for a second, so that
 // its clock has risen. The program runs many times, and so changes its buffers.
-func (p *Program) Time(ctx context.Context) (time.Duration, error) {
+func (p *Program) Time(ctx context.Context) (took time.Duration, err error) {
+	err = p.fixed(func(p *Program) error {
+		took, err = p.time(ctx)
+		return err
+	})
+	return took, err
+}
+
+func (p *Program) time(ctx context.Context) (time.Duration, error) {
 	// The first run pays for lazy compilation and first use of the buffers.
 	if _, err := p.timePass(ctx, 1); err != nil {
 		return 0, err
@@ -80,7 +88,15 @@ type LaunchTime struct {
 
 // Profile runs the program once and returns the GPU time of each launch.
 // It needs a device with timestamps: see [Info]. Call Time first for figures at the full clock speed.
-func (p *Program) Profile(ctx context.Context) ([]LaunchTime, error) {
+func (p *Program) Profile(ctx context.Context) (profile []LaunchTime, err error) {
+	err = p.fixed(func(p *Program) error {
+		profile, err = p.profile(ctx)
+		return err
+	})
+	return profile, err
+}
+
+func (p *Program) profile(ctx context.Context) ([]LaunchTime, error) {
 	var times []time.Duration
 	err := p.locked(func() (err error) {
 		if d := p.device; !d.info.Timestamps {

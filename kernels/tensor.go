@@ -37,8 +37,11 @@ func (t Tensor) Release() error { return t.view.Buffer.Release() }
 // Type returns the element type.
 func (t Tensor) Type() Type { return Type(t.view.Type) }
 
-// Shape returns the size of each axis.
-func (t Tensor) Shape() []int { return t.view.Shape() }
+// Shape returns the size of each axis. For a [Tensor.Prefix], that is its length now.
+func (t Tensor) Shape() []int {
+	now := t.view.Now()
+	return now.Shape()
+}
 
 // Strides returns the distance in elements between neighbours along each axis.
 func (t Tensor) Strides() []int { return t.view.StrideList() }
@@ -47,7 +50,10 @@ func (t Tensor) Strides() []int { return t.view.StrideList() }
 func (t Tensor) Offset() int { return t.view.Offset }
 
 // Len returns the number of elements.
-func (t Tensor) Len() int { return t.view.Count() }
+func (t Tensor) Len() int {
+	now := t.view.Now()
+	return now.Count()
+}
 
 func (t Tensor) String() string { return t.view.String() }
 
@@ -57,6 +63,13 @@ func (t Tensor) Permute(order ...int) Tensor { return Tensor{t.view.Permute(orde
 // Slice keeps the indices from start up to, but not including, end along one axis.
 func (t Tensor) Slice(axis, start, end int) Tensor {
 	return Tensor{t.view.Slice(axis, start, end)}
+}
+
+// Prefix keeps the first indices along one axis: as many as length holds, or all if it holds more.
+// Each run of a [jit.Program] takes the length anew, and does only that much work.
+// The result can be permuted, and sliced along other axes, but not reshaped.
+func (t Tensor) Prefix(axis int, length *jit.Var[uint32]) Tensor {
+	return Tensor{t.view.Prefix(axis, length)}
 }
 
 // Reshape views the same elements, in the same order, with another shape. One size may be -1,

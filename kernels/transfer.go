@@ -25,9 +25,9 @@ func Upload[T Element](d *jit.Device, typ Type, values []T, shape ...int) (Tenso
 }
 
 // Write replaces the elements of t, after work already submitted.
-func Write[T Element](t Tensor, values []T) error { return transfer.Write(t.view, values) }
+func Write[T Element](t Tensor, values []T) error { return transfer.Write(t.view.Now(), values) }
 
 // Read waits for submitted work and returns the elements of t.
 func Read[T Element](ctx context.Context, t Tensor) ([]T, error) {
-	return transfer.Read[T](ctx, t.view)
+	return transfer.Read[T](ctx, t.view.Now())
 }

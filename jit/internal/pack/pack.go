@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,8 +14,18 @@ import (
 )
 
 // VarTypes are the pointer types that stand for a scalar which can change later, each with the kind
-// of that scalar. They point to an atomic.Uint32 that holds its bits.
+// of that scalar. They point to a [Var].
 type VarTypes map[reflect.Type]reflect.Kind
+
+// Var holds the bits of a scalar.
+type Var struct {
+	Bits atomic.Uint32
+	// Origin is set in a snapshot of another Var, and is the one that Refresh follows.
+	Origin *Var
+}
+
+// Followed returns the Var whose later values count.
+func (v *Var) Followed() *Var { return cmp.Or(v.Origin, v) }
 
 // Params are packed parameters.
 type Params struct {
@@ -39,6 +50,14 @@ func (p *Params) Refresh() (start, end int) {
 		}
 	}
 	return start, end
+}
+
+// Append adds a part of other parameters, whose bytes move by shift.
+func (p *Params) Append(bytes []byte, vars []VarUse, shift int) {
+	p.Bytes = append(p.Bytes, bytes...)
+	for _, use := range vars {
+		p.Vars = append(p.Vars, VarUse{use.bits, use.offset + shift})
+	}
 }
 
 // Pack lays out a Go value, or what a pointer points to, in the zeroed bytes at offset.
@@ -82,12 +101,12 @@ func (p *Params) pack(steps []step, value unsafe.Pointer, offset int) error {
 		from, to := unsafe.Add(value, step.from), offset+step.to
 		switch {
 		case step.isVar:
-			bits := *(**atomic.Uint32)(from)
-			if bits == nil {
+			v := *(**Var)(from)
+			if v == nil {
 				return fmt.Errorf("%s is a nil Var", step.path)
 			}
-			binary.LittleEndian.PutUint32(p.Bytes[to:], bits.Load())
-			p.Vars = append(p.Vars, VarUse{bits, to})
+			binary.LittleEndian.PutUint32(p.Bytes[to:], v.Bits.Load())
+			p.Vars = append(p.Vars, VarUse{&v.Followed().Bits, to})
 		case step.element != nil:
 			slice := *(*[]struct{})(from)
 			if len(slice) > step.count {

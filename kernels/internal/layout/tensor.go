@@ -15,7 +15,10 @@ type Tensor struct {
 	Layout
 	// Whole is the number of elements that the buffer was made for. A quantized type's padding hides it.
 	Whole int
-	err   error
+	// Temporary says that nothing needs the elements once the batch has run.
+	Temporary bool
+	lengths   *lengths
+	err       error
 }
 
 // View returns a dense tensor that starts offset bytes into a buffer.
@@ -66,6 +69,9 @@ func (t Tensor) Permute(order ...int) Tensor {
 		if len(order) == t.Rank && axis >= 0 && axis < t.Rank {
 			view.Sizes[i], view.Strides[i] = t.Sizes[axis], t.Strides[axis]
 			seen |= 1 << axis
+			if t.Varies() {
+				view = view.withLength(i, t.Length(axis))
+			}
 		}
 	}
 	if len(order) != t.Rank || seen != 1<<t.Rank-1 {
@@ -81,6 +87,8 @@ func (t Tensor) Slice(axis, start, end int) Tensor {
 		return t
 	case axis < 0 || axis >= t.Rank:
 		return failed("%s has no axis %d", t, axis)
+	case t.Length(axis) != nil:
+		return t.fixedOnly("Slice")
 	case start < 0 || start > end || end > t.Sizes[axis]:
 		return failed("%d:%d is not a slice of axis %d of %s", start, end, axis, t)
 	}
@@ -93,6 +101,9 @@ func (t Tensor) Slice(axis, start, end int) Tensor {
 func (t Tensor) Reshape(shape ...int) Tensor {
 	if t.Err() != nil {
 		return t
+	}
+	if t.Varies() {
+		return t.fixedOnly("Reshape")
 	}
 	shape = slices.Clone(shape)
 	if open := slices.Index(shape, -1); open >= 0 && len(shape) <= MaxRank {
@@ -150,6 +161,9 @@ func (t Tensor) Reshaped(target *Layout) (Tensor, bool) {
 func (t Tensor) Strided(offset int, shape, strides []int) Tensor {
 	if t.Err() != nil {
 		return t
+	}
+	if t.Varies() {
+		return t.fixedOnly("Strided")
 	}
 	l, err := Dense(t.Type, shape)
 	if err != nil {

@@ -32,7 +32,9 @@ func Define(name string, inputs int, refuse func(dst formats.Type, inputs Types)
 func (k *Kind) String() string { return k.Name }
 
 // Of returns the call of this kind on these tensors.
-func (k *Kind) Of(dst layout.Tensor, inputs ...layout.Tensor) Call { return Call{k, dst, inputs} }
+func (k *Kind) Of(dst layout.Tensor, inputs ...layout.Tensor) Call {
+	return Call{Kind: k, Dst: dst, Inputs: inputs}
+}
 
 func (k *Kind) check(dst formats.Type, inputs Types) error {
 	if why := k.Refuse(dst, inputs); why != "" {

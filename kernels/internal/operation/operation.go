@@ -2,6 +2,7 @@
 package operation
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/prewgsl/prewgsl/jit"
@@ -21,20 +22,43 @@ type Operation interface {
 	Record(b *jit.Batch)
 }
 
-// Call is what every operation has. It writes only Dst, with the result of reading all of Inputs
-// first. An operation that scatters rows keeps the rest of Dst.
+// Call is what every operation has. It writes only Dst and MoreDsts, with the result of reading all
+// of Inputs first. An operation that scatters rows keeps the rest of Dst. Fusion reorders operations
+// by these lists, so a tensor that is in none of them must be one that nothing writes.
 type Call struct {
 	Kind   *Kind
 	Dst    layout.Tensor
 	Inputs []layout.Tensor
+	// MoreDsts are the other results of an operation that has several.
+	MoreDsts []layout.Tensor
+}
+
+// Tensors yields the destinations, and then the inputs.
+func (c *Call) Tensors(yield func(*layout.Tensor) bool) {
+	if !yield(&c.Dst) {
+		return
+	}
+	for _, list := range [...][]layout.Tensor{c.MoreDsts, c.Inputs} {
+		for i := range list {
+			if !yield(&list[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Head returns c, so that a struct that embeds a Call has the method.
 func (c *Call) Head() *Call { return c }
 
 // Add validates an operation and records it. Every public function comes through here.
+// Record may be called later, so an operation keeps a [jit.Var.Snapshot] of any Var among its settings.
 func Add(b *jit.Batch, op Operation) {
-	if Validate(b, op) {
+	if !Validate(b, op) {
+		return
+	}
+	if op.Head().varies() {
+		b.Defer(newVarying(op))
+	} else {
 		op.Record(b)
 	}
 }
@@ -42,22 +66,28 @@ func Add(b *jit.Batch, op Operation) {
 // Validate fails the batch if the operation can't run, and reports whether the batch is still sound.
 func Validate(b *jit.Batch, op Operation) bool {
 	c := op.Head()
-	c.checkUsable(b, &c.Dst)
-	for i := range c.Inputs {
-		c.checkUsable(b, &c.Inputs[i])
+	for t := range c.Tensors {
+		c.checkUsable(b, t)
 	}
 	if b.Err() != nil {
 		return false
 	}
 	err := c.checkTypes()
-	switch {
-	case !c.Dst.Distinct():
-		err = fmt.Errorf("%s: the axes of the destination %s overlap, with strides %v", c.Kind, c.Dst, c.Dst.StrideList())
-	case err == nil:
+	for i := range c.MoreDsts {
+		err = cmp.Or(c.checkDistinct(&c.MoreDsts[i]), err)
+	}
+	if err = cmp.Or(c.checkDistinct(&c.Dst), err); err == nil {
 		err = op.Check()
 	}
 	b.Fail(err)
 	return err == nil
+}
+
+func (c *Call) checkDistinct(dst *layout.Tensor) error {
+	if dst.Distinct() {
+		return nil
+	}
+	return fmt.Errorf("%s: the axes of the destination %s overlap, with strides %v", c.Kind, *dst, dst.StrideList())
 }
 
 func (c *Call) checkUsable(b *jit.Batch, t *layout.Tensor) {
