@@ -38,11 +38,13 @@ type Case struct {
 
 // work is a case with its tensors in place.
 type work struct {
-	record, baseline func(b *jit.Batch)
+	record, baseline func(b *jit.Batch) // A case may have no baseline.
 	bytes, flops     int
 	// hostOps, if set, is how many operations record adds. They are then timed with the host's
 	// share, planned and submitted anew each time, where otherwise a recording is replayed.
 	hostOps int
+	// result, if set, is read back after every run, and that counts towards the time.
+	result *jit.Buffer
 }
 
 // suites list the cases, a file for each group of operations.
@@ -59,6 +61,7 @@ type Session struct {
 	arenas   []*jit.Buffer
 	next     int // the arena that the case being set up gets next
 	owned    []kernels.Tensor
+	noise    *jit.Buffer // random data that no case writes
 	ceiling  float64
 	err      error
 }
@@ -98,7 +101,7 @@ func (s *Session) WarmUp(cases []Case, withBaseline bool) error {
 	}
 	for _, c := range cases {
 		w, unsent := s.setUp(c.setUp), s.dev.Batch()
-		if w.record(unsent); withBaseline {
+		if w.record(unsent); withBaseline && w.baseline != nil {
 			w.baseline(unsent)
 		}
 		s.releaseOwned()
@@ -122,14 +125,14 @@ func (s *Session) releaseOwned() {
 func (s *Session) Run(c Case, withBaseline bool) (result Result, err error) {
 	if s.ceiling == 0 {
 		w := s.setUp(ceilingWork)
-		s.ceiling = float64(w.bytes) / s.seconds(w.record, 0) / 1e9
+		s.ceiling = float64(w.bytes) / s.seconds(w, w.record) / 1e9
 	}
 	w := s.setUp(c.setUp)
-	result = Result{Op: c.Op, Case: c.Name, Seconds: s.seconds(w.record, w.hostOps), CeilingGBPerSecond: s.ceiling}
+	result = Result{Op: c.Op, Case: c.Name, Seconds: s.seconds(w, w.record), CeilingGBPerSecond: s.ceiling}
 	result.GBPerSecond = float64(w.bytes) / result.Seconds / 1e9
 	result.GFLOPPerSecond = float64(w.flops) / result.Seconds / 1e9
-	if withBaseline {
-		result.BaselineSeconds = s.seconds(w.baseline, w.hostOps)
+	if withBaseline && w.baseline != nil {
+		result.BaselineSeconds = s.seconds(w, w.baseline)
 	}
 	s.releaseOwned()
 	if err, s.err = s.err, nil; err != nil {
@@ -149,22 +152,38 @@ func (s *Session) fail(err error) {
 	}
 }
 
-func (s *Session) seconds(record func(*jit.Batch), hostOps int) float64 {
+func (s *Session) seconds(w work, record func(*jit.Batch)) float64 {
 	if s.err != nil {
 		return 0
 	}
 	b := s.dev.Batch()
-	if hostOps > 0 {
-		return s.sustained(b, record).Seconds() / float64(hostOps)
+	if w.hostOps > 0 {
+		return s.sustained(b, record).Seconds() / float64(w.hostOps)
 	}
 	record(b)
 	program, err := b.Record()
 	if s.fail(err); err != nil {
 		return 0
 	}
-	took, err := program.Time(s.ctx)
+	took, err := program.Time(s.ctx) // This also raises the GPU's clock.
+	if err == nil && w.result != nil {
+		took, err = s.roundTrip(program, w.result)
+	}
 	s.fail(errors.Join(err, program.Release()))
 	return took.Seconds()
+}
+
+// roundTrip returns the time to run a program and read its result, with the GPU idle in between.
+func (s *Session) roundTrip(program *jit.Program, result *jit.Buffer) (time.Duration, error) {
+	const longPass = 32
+	data := make([]byte, result.Size())
+	return timing.PerRun(longPass, func(runs int) (took time.Duration, err error) {
+		start := time.Now()
+		for ; runs > 0 && err == nil; runs-- {
+			err = errors.Join(program.Run(), jit.ReadInto(s.ctx, result, data))
+		}
+		return time.Since(start), err
+	})
 }
 
 // sustained returns the time to record, submit and finish a batch among others.

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/prewgsl/prewgsl/jit"
@@ -34,6 +35,22 @@ func TestElementwiseBaselinesDoTheSameWork(t *testing.T) {
 		}
 		if s.err != nil || results[0] != results[1] || results[0][:4] == "\xff\xff\xff\xff" {
 			t.Errorf("%s: the kernel gave %x and the baseline %x (%v)", c.Op, results[0], results[1], s.err)
+		}
+	}
+}
+
+func TestProgramsRun(t *testing.T) {
+	dev, err := jit.Open(jit.Options{CacheDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = dev.Close() })
+	s := NewSession(t.Context(), dev)
+	for _, c := range []Case{decoder{"tiny", 64, 96, 1, 4, 2, 10}.caseOf(8), sharpenCase(5, 6), diffusionCase(7)} {
+		b := dev.Batch()
+		s.setUp(c.setUp).record(b)
+		if err := errors.Join(s.err, b.Submit(), dev.Wait(t.Context())); err != nil {
+			t.Errorf("%s: %v", c.Name, err)
 		}
 	}
 }

@@ -38,18 +38,33 @@ func (s *Session) anyTensor(typ kernels.Type, shape ...int) kernels.Tensor {
 	if typ.BlockLength() == 1 {
 		return s.tensor(typ, shape...)
 	}
+	return s.ownTensor(typ, shape...)
+}
+
+// ownTensor returns random values of any type in a buffer of their own, which lasts as long as the case.
+func (s *Session) ownTensor(typ kernels.Type, shape ...int) kernels.Tensor {
 	t, err := kernels.New(s.dev, typ, shape...)
 	if s.fail(err); err != nil {
 		return t
 	}
 	s.owned = append(s.owned, t)
+	if s.noise == nil {
+		s.noise = s.randomBuffer(s.elements)
+	}
 	// Each half of these words is a sound scale, wherever the layout has its scales.
-	b, size, source := s.dev.Batch(), t.Buffer().Size(), s.arena()
+	b, size, source := s.dev.Batch(), t.Buffer().Size(), s.noise
 	for at := int64(0); at < size; at += source.Size() {
 		length := min(source.Size(), size-at)
 		b.Copy(t.Buffer().Range(at, length), source.Range(0, length))
 	}
 	s.fail(b.Submit())
+	return t
+}
+
+func (s *Session) indices(values ...int32) kernels.Tensor {
+	t, err := kernels.Upload(s.dev, kernels.I32, values, len(values))
+	s.fail(err)
+	s.owned = append(s.owned, t)
 	return t
 }
 
@@ -106,12 +121,11 @@ func (p product) asCase() Case {
 		x, bStrides := p.input(s, f32, inner, p.n)
 		dst := s.tensor(f32, p.outer, inner, p.n, p.m)
 		params := &productParams{aStrides, bStrides, uint32(p.m), uint32(p.n), uint32(inner), uint32(p.spread), uint32(p.k), uint32(dst.Len())}
-		return work{
-			record:   func(b *jit.Batch) { record(b, dst, weights, x) },
-			baseline: s.naive(kernels.OpMulMat, params, dst, weights, x),
-			bytes:    bytesOf(dst, weights, x),
-			flops:    2 * dst.Len() * p.k,
+		w := work{record: func(b *jit.Batch) { record(b, dst, weights, x) }, bytes: bytesOf(dst, weights, x), flops: 2 * dst.Len() * p.k}
+		if p.typ.BlockLength() <= q4.BlockLength() { // The baseline reads no longer blocks.
+			w.baseline = s.naive(kernels.OpMulMat, params, dst, weights, x)
 		}
+		return w
 	}}
 }
 
@@ -122,6 +136,9 @@ func largeProducts() []product {
 		for _, n := range []int{1, 2, 3, 4, 5, 8, 512} {
 			all = append(all, product{typ: typ, m: 4096, n: n, k: 14336})
 		}
+	}
+	for _, typ := range []kernels.Type{kernels.Q4_K, kernels.Q6_K} {
+		all = append(all, product{typ: typ, m: 65536, n: 1, k: 4096}, product{typ: typ, m: 4096, n: 512, k: 14336})
 	}
 	return append(all,
 		product{typ: f32, m: 4096, n: 4096, k: 4096},
@@ -187,9 +204,7 @@ func rowCases(s *Session) []Case {
 			for i, row := range rand.New(rand.NewPCG(1, 1)).Perm(2 * rows)[:rows] {
 				order[i] = int32(row)
 			}
-			indices, err := kernels.Upload(s.dev, kernels.I32, order, rows)
-			s.fail(err)
-			s.owned = append(s.owned, indices)
+			indices := s.indices(order...)
 			table, moved := s.anyTensor(typ, 2*rows, columns), s.freshTensor(f32, rows*columns).Reshape(rows, columns)
 			params := &productParams{M: uint32(columns), N: uint32(rows), Count: uint32(moved.Len())}
 			w := work{bytes: bytesOf(moved, indices) + bytesOf(table)/2}
