@@ -20,6 +20,12 @@ type Limits struct {
 	WorkgroupThreads   int
 	WorkgroupSize      [3]int
 	WorkgroupsPerAxis  int
+	// TextureSize is the longest side of a 1D, a 2D and a 3D texture.
+	TextureSize     [3]int
+	TextureLayers   int
+	SampledTextures int
+	StorageTextures int
+	Samplers        int
 }
 
 // DefaultLimits returns the limits that every WebGPU device meets.
@@ -54,9 +60,14 @@ func (l *Limits) within(caps Limits) (Limits, error) {
 		WorkgroupMemory:    capped(l.WorkgroupMemory, caps.WorkgroupMemory),
 		WorkgroupThreads:   capped(l.WorkgroupThreads, caps.WorkgroupThreads),
 		WorkgroupsPerAxis:  capped(l.WorkgroupsPerAxis, caps.WorkgroupsPerAxis),
+		TextureLayers:      capped(l.TextureLayers, caps.TextureLayers),
+		SampledTextures:    capped(l.SampledTextures, caps.SampledTextures),
+		StorageTextures:    capped(l.StorageTextures, caps.StorageTextures),
+		Samplers:           capped(l.Samplers, caps.Samplers),
 	}
 	for axis := range strict.WorkgroupSize {
 		strict.WorkgroupSize[axis] = capped(l.WorkgroupSize[axis], caps.WorkgroupSize[axis])
+		strict.TextureSize[axis] = capped(l.TextureSize[axis], caps.TextureSize[axis])
 	}
 	return strict, nil
 }

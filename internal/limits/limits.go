@@ -16,6 +16,12 @@ type Limits struct {
 	WorkgroupThreads   int
 	WorkgroupSize      [3]int
 	WorkgroupsPerAxis  int
+	// TextureSize is the longest side of a 1D, a 2D and a 3D texture.
+	TextureSize     [3]int
+	TextureLayers   int
+	SampledTextures int
+	StorageTextures int
+	Samplers        int
 }
 
 // Default returns the limits that every WebGPU device meets.
@@ -33,5 +39,10 @@ func Default() Limits {
 		WorkgroupThreads:   256,
 		WorkgroupSize:      [3]int{256, 256, 64},
 		WorkgroupsPerAxis:  65535,
+		TextureSize:        [3]int{8192, 8192, 2048},
+		TextureLayers:      256,
+		SampledTextures:    16,
+		StorageTextures:    4,
+		Samplers:           16,
 	}
 }

@@ -9,7 +9,12 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
-var bindingTypes = [...]string{driver.Uniform: "uniform", driver.ReadOnly: "read-only-storage", driver.ReadWrite: "storage"}
+// slotTypes has WebGPU's word for each kind of slot but a sampled texture.
+var slotTypes = [...]string{
+	driver.Uniform: "uniform", driver.ReadOnly: "read-only-storage", driver.ReadWrite: "storage",
+	driver.WriteOnlyTexture: "write-only", driver.ReadOnlyTexture: "read-only", driver.ReadWriteTexture: "read-write",
+	driver.FilteringSampler: "filtering", driver.NonFilteringSampler: "non-filtering", driver.ComparisonSampler: "comparison",
+}
 
 // Validate implements [driver.Device].
 func (d *device) Validate(ctx context.Context, source string) error {
@@ -91,8 +96,20 @@ func (d *device) createLayout(slots []driver.Slot) js.Value {
 	const computeStage = 0x4
 	entries := make([]any, len(slots))
 	for i, slot := range slots {
-		buffer := object{"type": bindingTypes[slot.Kind], "hasDynamicOffset": slot.Dynamic}
-		entries[i] = object{"binding": slot.Binding, "visibility": computeStage, "buffer": buffer}
+		entry, kind := object{"binding": slot.Binding, "visibility": computeStage}, slotTypes[slot.Kind]
+		switch {
+		case slot.Kind.IsBuffer():
+			entry["buffer"] = object{"type": kind, "hasDynamicOffset": slot.Dynamic}
+		case slot.Kind.IsSampler():
+			entry["sampler"] = object{"type": kind}
+		case slot.Kind == driver.SampledTexture:
+			entry["texture"] = object{
+				"sampleType": driver.SampleTypeNames[slot.SampleType], "viewDimension": slot.Dimension.String(), "multisampled": slot.Multisampled,
+			}
+		default:
+			entry["storageTexture"] = object{"access": kind, "format": slot.Format.Name, "viewDimension": slot.Dimension.String()}
+		}
+		entries[i] = entry
 	}
 	return d.gpu.Call("createBindGroupLayout", object{"entries": entries})
 }

@@ -17,6 +17,7 @@ const (
 	copyTarget   = 0x8
 	uniform      = 0x40
 	storage      = 0x80
+	indirect     = 0x100
 	queryResolve = 0x200
 )
 
@@ -39,7 +40,7 @@ type device struct {
 
 type resource struct {
 	js.Value
-	size    int   // of a buffer
+	size    int   // of a buffer, or roughly of a texture
 	layouts []any // of a pipeline's groups
 }
 
@@ -125,29 +126,34 @@ func (d *device) add(r resource) driver.Handle {
 
 // NewBuffer implements [driver.Device].
 func (d *device) NewBuffer(size int64) (driver.Handle, error) {
-	buffer, err := d.newBuffer(size)
+	return d.allocate(func() resource {
+		return resource{Value: d.createBuffer(size, copySource|copyTarget|uniform|storage|indirect), size: int(size)}
+	})
+}
+
+// allocate makes an object, and waits to hear that the runtime could.
+func (d *device) allocate(create func() resource) (driver.Handle, error) {
+	made, err := d.tryToAllocate(create)
 	if errors.Is(err, driver.ErrOutOfMemory) {
-		// Released buffers keep their memory until the work that uses them is done.
+		// Released objects keep their memory until the work that uses them is done.
 		if err := d.Wait(context.Background()); err != nil {
 			return 0, err
 		}
-		return d.newBuffer(size)
+		return d.tryToAllocate(create)
 	}
-	return buffer, err
+	return made, err
 }
 
-func (d *device) newBuffer(size int64) (buffer driver.Handle, err error) {
-	v, err := d.try(func() {
-		buffer = d.add(resource{Value: d.createBuffer(size, copySource|copyTarget|uniform|storage), size: int(size)})
-	})
+func (d *device) tryToAllocate(create func() resource) (made driver.Handle, err error) {
+	v, err := d.try(func() { made = d.add(create()) })
 	if err == nil {
 		err = d.judge(context.Background(), v)
 	}
 	if err != nil {
-		d.Release(buffer)
+		d.Release(made)
 		return 0, err
 	}
-	return buffer, nil
+	return made, nil
 }
 
 func (d *device) createBuffer(size int64, usage int) js.Value {
@@ -159,7 +165,15 @@ func (d *device) NewBindGroup(pipeline driver.Handle, group int, entries []drive
 	err = d.do(func() {
 		list := make([]any, len(entries))
 		for i, e := range entries {
-			binding := object{"buffer": d.objects[e.Buffer].Value, "offset": e.Offset, "size": e.Size}
+			var binding any
+			switch {
+			case e.Texture != 0:
+				binding = d.createView(e.Texture, e.View)
+			case e.Sampler != 0:
+				binding = d.objects[e.Sampler].Value
+			default:
+				binding = object{"buffer": d.objects[e.Buffer].Value, "offset": e.Offset, "size": e.Size}
+			}
 			list[i] = object{"binding": e.Binding, "resource": binding}
 		}
 		descriptor := object{"layout": d.objects[pipeline].layouts[group], "entries": list}

@@ -12,13 +12,18 @@ import (
 )
 
 var (
-	wantedFeatures = []string{"timestamp-query", "shader-f16", "subgroups", subgroupMatrix}
-	raisedLimits   = []string{
+	wantedFeatures = []string{
+		"timestamp-query", "shader-f16", "subgroups", subgroupMatrix,
+		"float32-filterable", "bgra8unorm-storage", "texture-formats-tier1", "texture-formats-tier2",
+	}
+	raisedLimits = []string{
 		"maxBufferSize", "maxStorageBufferBindingSize", "maxUniformBufferBindingSize",
 		"minStorageBufferOffsetAlignment", "minUniformBufferOffsetAlignment",
 		"maxStorageBuffersPerShaderStage", "maxUniformBuffersPerShaderStage",
 		"maxComputeWorkgroupStorageSize", "maxComputeInvocationsPerWorkgroup", "maxComputeWorkgroupsPerDimension",
 		"maxComputeWorkgroupSizeX", "maxComputeWorkgroupSizeY", "maxComputeWorkgroupSizeZ",
+		"maxTextureDimension1D", "maxTextureDimension2D", "maxTextureDimension3D", "maxTextureArrayLayers",
+		"maxSampledTexturesPerShaderStage", "maxStorageTexturesPerShaderStage", "maxSamplersPerShaderStage",
 	}
 )
 
@@ -142,5 +147,10 @@ func limitsOf(limits js.Value) driver.Limits {
 		WorkgroupThreads:   get("maxComputeInvocationsPerWorkgroup"),
 		WorkgroupSize:      [3]int{get("maxComputeWorkgroupSizeX"), get("maxComputeWorkgroupSizeY"), get("maxComputeWorkgroupSizeZ")},
 		WorkgroupsPerAxis:  get("maxComputeWorkgroupsPerDimension"),
+		TextureSize:        [3]int{get("maxTextureDimension1D"), get("maxTextureDimension2D"), get("maxTextureDimension3D")},
+		TextureLayers:      get("maxTextureArrayLayers"),
+		SampledTextures:    get("maxSampledTexturesPerShaderStage"),
+		StorageTextures:    get("maxStorageTexturesPerShaderStage"),
+		Samplers:           get("maxSamplersPerShaderStage"),
 	}
 }

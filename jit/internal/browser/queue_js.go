@@ -107,6 +107,10 @@ func (e *encoder) encode(c *driver.Command) {
 	for g := 0; g < len(c.Groups) && c.Groups[g] != 0; g++ {
 		e.bind(g, c)
 	}
+	if c.From != 0 {
+		e.pass.Call("dispatchWorkgroupsIndirect", e.objects[c.From].Value, c.FromOffset)
+		return
+	}
 	e.pass.Call("dispatchWorkgroups", c.Grid[0], c.Grid[1], c.Grid[2])
 }
 

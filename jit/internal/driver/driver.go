@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/limits"
+	"github.com/prewgsl/prewgsl/internal/texel"
 )
 
 // Runtime is a driver that is ready to open adapters.
@@ -32,7 +33,7 @@ func PickAdapter(names []string, part string) (int, error) {
 	return 0, fmt.Errorf("no adapter's name contains %q: there are %q", part, names)
 }
 
-// Handle names a buffer, pipeline or bind group of one Device. Zero is no object.
+// Handle names a buffer, texture, sampler, pipeline or bind group of one Device. Zero is no object.
 // Handles are plain numbers so that a list of commands can cross into C in one call.
 // A released object's number may come up again.
 type Handle uint64
@@ -42,9 +43,12 @@ type Handle uint64
 type Device interface {
 	Info() Info
 
-	// NewBuffer returns a zeroed buffer that can be bound as storage or uniform, and copied both
-	// ways. Size is a positive multiple of 4.
+	// NewBuffer returns a zeroed buffer that can be bound as storage or uniform, copied both
+	// ways, and give a dispatch its grid. Size is a positive multiple of 4.
 	NewBuffer(size int64) (Handle, error)
+	// NewTexture returns a zeroed texture. A format or a use that the adapter lacks is an error.
+	NewTexture(desc TextureDesc) (Handle, error)
+	NewSampler(desc SamplerDesc) (Handle, error)
 	// NewPipeline reports a shader that the runtime rejects as a *CompileError.
 	// It holds up no other method.
 	NewPipeline(ctx context.Context, desc PipelineDesc) (Handle, error)
@@ -62,6 +66,8 @@ type Device interface {
 
 	// Submit queues the commands, and doesn't keep the slice.
 	Submit(commands []Command) error
+	// CopyTexture queues one copy, as Submit does.
+	CopyTexture(c TextureCopy) error
 	// Profile runs the commands and returns the GPU time of each. It needs Info.Timestamps.
 	Profile(ctx context.Context, commands []Command) ([]time.Duration, error)
 	// Wait returns once all submitted work is done.
@@ -125,26 +131,50 @@ type Slot struct {
 	Binding uint32
 	Kind    SlotKind
 	Dynamic bool
+
+	// A texture has a Dimension. A sampled one has the next two fields, and a storage one a Format.
+	Dimension    Dimension
+	SampleType   SampleType
+	Multisampled bool
+	Format       *texel.Format
 }
 
-// SlotKind is how a shader sees a buffer.
+// SlotKind is how a shader sees a resource.
 type SlotKind uint32
 
-// The kinds of slot.
+// The kinds of slot: for buffers, for textures, and for samplers. Storage textures and samplers are
+// in the order of every webgpu.h.
 const (
 	Uniform SlotKind = iota
 	ReadOnly
 	ReadWrite
+	SampledTexture
+	WriteOnlyTexture
+	ReadOnlyTexture
+	ReadWriteTexture
+	FilteringSampler
+	NonFilteringSampler
+	ComparisonSampler
 )
 
-// Entry binds a range of a buffer to a slot.
+// IsBuffer reports whether the slot takes a buffer.
+func (k SlotKind) IsBuffer() bool { return k < SampledTexture }
+
+// IsSampler reports whether the slot takes a sampler.
+func (k SlotKind) IsSampler() bool { return k >= FilteringSampler }
+
+// Entry binds one of three things to a slot: a range of a buffer, a sampler, or a view of a texture.
 type Entry struct {
 	Binding      uint32
 	Buffer       Handle
 	Offset, Size int64
+	Sampler      Handle
+	Texture      Handle
+	View         View
 }
 
 // Command is a dispatch, or a copy between two different buffers if Pipeline is zero.
+// A dispatch that has a From takes its grid from the three words at FromOffset in that buffer.
 type Command struct {
 	Pipeline Handle
 	Groups   [MaxGroups]Handle // a zero ends the list

@@ -43,6 +43,8 @@ func RunDevice(t *testing.T, device driver.Device) {
 		{"Order", testOrder},
 		{"DynamicOffsets", testDynamicOffsets},
 		{"SeveralGroups", testSeveralGroups},
+		{"Textures", testTextures},
+		{"Indirect", testIndirect},
 		{"ReleaseInUse", testReleaseInUse},
 		{"Refusals", testRefusals},
 		{"Cancel", testCancel},

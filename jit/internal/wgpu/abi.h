@@ -51,6 +51,9 @@ static inline Callback callback_of(void *function, void *userdata) {
 // The context whose step, poll or release this thread is in, if any.
 extern _Thread_local Context *shim_caller;
 
+// objects.c: the number for all of a texture, or for its depths alone.
+uint32_t shim_aspect(Context *c, bool depthOnly);
+
 // errors.c: a step starts with shim_begin, and returns shim_end with what it made.
 void shim_begin(Context *c);
 bool shim_failed(Context *c);

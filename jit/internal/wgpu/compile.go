@@ -29,7 +29,7 @@ func (d *Device) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (dri
 	made := object{release: C.fnComputePipelineRelease}
 	err := d.compile(ctx, desc.Source, func(text *C.char) error {
 		for _, slots := range desc.Groups {
-			result := C.shim_new_layout(d.c, (*C.Slot)(unsafe.Pointer(unsafe.SliceData(slots))), C.size_t(len(slots)))
+			result := C.shim_new_layout(d.c, unsafe.SliceData(d.slotsOf(slots)), C.size_t(len(slots)))
 			made.layouts = append(made.layouts, result.object)
 			if err := d.errorOf(result); err != nil {
 				return err

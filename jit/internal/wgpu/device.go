@@ -28,9 +28,10 @@ const (
 	copyTarget   = 0x8
 	uniform      = 0x40
 	storage      = 0x80
+	indirect     = 0x100
 	queryResolve = 0x200
 
-	anyUse = copySource | copyTarget | uniform | storage
+	anyUse = copySource | copyTarget | uniform | storage | indirect
 )
 
 // Device is a [driver.Device]. Its handles are the runtime's own pointers.
@@ -85,41 +86,54 @@ func (d *Device) made(result C.Result, release C.Function) (C.Object, error) {
 
 // NewBuffer implements [driver.Device].
 func (d *Device) NewBuffer(size int64) (driver.Handle, error) {
-	buffer, err := d.newBuffer(anyUse, size)
+	return d.allocate(C.fnBufferRelease, func() C.Result { return C.shim_new_buffer(d.c, anyUse, C.uint64_t(size)) })
+}
+
+// allocate runs a step that makes an object, and gives the object a handle.
+func (d *Device) allocate(release C.Function, step func() C.Result) (driver.Handle, error) {
+	try := func() (C.Object, error) {
+		if err := d.lock(); err != nil {
+			return 0, err
+		}
+		defer d.mu.Unlock()
+		return d.made(step(), release)
+	}
+	made, err := try()
 	if errors.Is(err, driver.ErrOutOfMemory) && d.Wait(context.Background()) == nil {
-		// Released buffers keep their memory until the work that uses them is done.
-		buffer, err = d.newBuffer(anyUse, size)
+		// Released objects keep their memory until the work that uses them is done.
+		made, err = try()
 	}
 	if err != nil {
 		return 0, err
 	}
-	return d.AdoptBuffer(uintptr(buffer))
-}
-
-func (d *Device) newBuffer(usage C.uint32_t, size int64) (C.Object, error) {
-	if err := d.lock(); err != nil {
-		return 0, err
-	}
-	defer d.mu.Unlock()
-	return d.made(C.shim_new_buffer(d.c, usage, C.uint64_t(size)), C.fnBufferRelease)
+	return d.own(uintptr(made), release)
 }
 
 // AdoptBuffer takes over one reference to a buffer of this device.
 func (d *Device) AdoptBuffer(buffer uintptr) (driver.Handle, error) {
+	return d.own(buffer, C.fnBufferRelease)
+}
+
+// AdoptTexture takes over one reference to a texture of this device.
+func (d *Device) AdoptTexture(texture uintptr) (driver.Handle, error) {
+	return d.own(texture, C.fnTextureRelease)
+}
+
+func (d *Device) own(pointer uintptr, release C.Function) (driver.Handle, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	handle := driver.Handle(buffer)
+	handle := driver.Handle(pointer)
 	if _, ok := d.objects[handle]; ok {
-		return 0, errors.New("the buffer is adopted already") // Two names for it would hide their aliasing.
+		return 0, errors.New("the buffer or texture is adopted already") // Two names for it would hide their aliasing.
 	}
-	d.objects[handle] = object{release: C.fnBufferRelease}
+	d.objects[handle] = object{release: release}
 	return handle, nil
 }
 
 // NewBindGroup implements [driver.Device].
 func (d *Device) NewBindGroup(pipeline driver.Handle, group int, entries []driver.Entry) (driver.Handle, error) {
 	for _, entry := range entries {
-		if entry.Buffer == 0 || entry.Size <= 0 { // The runtime would abort.
+		if entry.Texture == 0 && entry.Sampler == 0 && (entry.Buffer == 0 || entry.Size <= 0) { // The runtime would abort.
 			return 0, fmt.Errorf("binding %d is empty", entry.Binding)
 		}
 	}

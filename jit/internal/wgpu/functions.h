@@ -20,6 +20,8 @@
   X(DevicePopErrorScope)                    \
   X(DevicePoll)                             \
   X(DeviceCreateBuffer)                     \
+  X(DeviceCreateTexture)                    \
+  X(DeviceCreateSampler)                    \
   X(DeviceCreateShaderModule)               \
   X(DeviceCreateBindGroupLayout)            \
   X(DeviceCreatePipelineLayout)             \
@@ -37,6 +39,10 @@
   X(BufferGetMappedRange)                   \
   X(BufferUnmap)                            \
   X(BufferRelease)                          \
+  X(TextureCreateView)                      \
+  X(TextureRelease)                         \
+  X(TextureViewRelease)                     \
+  X(SamplerRelease)                         \
   X(ShaderModuleRelease)                    \
   X(BindGroupLayoutRelease)                 \
   X(PipelineLayoutRelease)                  \
@@ -45,6 +51,8 @@
   X(QuerySetRelease)                        \
   X(CommandEncoderBeginComputePass)         \
   X(CommandEncoderCopyBufferToBuffer)       \
+  X(CommandEncoderCopyBufferToTexture)      \
+  X(CommandEncoderCopyTextureToBuffer)      \
   X(CommandEncoderWriteTimestamp)           \
   X(CommandEncoderResolveQuerySet)          \
   X(CommandEncoderFinish)                   \
@@ -53,6 +61,7 @@
   X(ComputePassEncoderSetPipeline)          \
   X(ComputePassEncoderSetBindGroup)         \
   X(ComputePassEncoderDispatchWorkgroups)   \
+  X(ComputePassEncoderDispatchWorkgroupsIndirect) \
   X(ComputePassEncoderEnd)                  \
   X(ComputePassEncoderRelease)
 

@@ -1,6 +1,6 @@
 //go:build cgo
 
-// Buffers, pipelines and bind groups. A step that fails may still return an object to release.
+// Buffers, textures, samplers, pipelines and bind groups. A step that fails may still return an object to release.
 #include "abi.h"
 
 void shim_release(Context *c, Function release, Object object) {
@@ -25,26 +25,40 @@ typedef struct {
   const void *items;
 } List;
 
-#define LAYOUT_ENTRY(Flags)                             \
-  struct {                                              \
-    const void *next;                                   \
-    uint32_t binding;                                   \
-    Flags visibility;                                   \
-    const void *bufferNext;                             \
-    uint32_t type, dynamic;                             \
-    uint64_t minSize, samplerAndTextures[2 + 3 + 3];    \
+#define TEXTURE_FIELDS(Flags) \
+  struct {                    \
+    Flags usage;              \
+    TextureShape shape;       \
+    List viewFormats;         \
+  }
+
+Result shim_new_texture(Context *c, uint32_t usage, TextureShape shape) {
+  TEXTURE_FIELDS(uint32_t) fields2024 = {usage, shape};
+  TEXTURE_FIELDS(uint64_t) fields27 = {usage, shape};
+  shim_begin(c);
+  return shim_end(c, c->runtime.v27 ? CREATE(c, Texture, NULL, fields27) : CREATE(c, Texture, NULL, fields2024));
+}
+
+Result shim_new_sampler(Context *c, SamplerFields fields) {
+  shim_begin(c);
+  return shim_end(c, CREATE(c, Sampler, NULL, fields));
+}
+
+#define LAYOUT_ENTRY(Flags) \
+  struct {                  \
+    const void *next;       \
+    uint32_t binding;       \
+    Flags visibility;       \
+    SlotLayout layout;      \
   }
 
 Result shim_new_layout(Context *c, const Slot *slots, size_t count) {
   enum { COMPUTE = 4 };
-  // By Slot.kind. Version 27 counts from one higher.
-  static const uint32_t types[] = {1, 3, 2};
   LAYOUT_ENTRY(uint32_t) entries2024[count + 1];
   LAYOUT_ENTRY(uint64_t) entries27[count + 1];
   for (size_t i = 0; i < count; i++) {
-    Slot s = slots[i];
-    entries2024[i] = (__typeof__(*entries2024)){NULL, s.binding, COMPUTE, NULL, types[s.kind], s.dynamic};
-    entries27[i] = (__typeof__(*entries27)){NULL, s.binding, COMPUTE, NULL, types[s.kind] + 1, s.dynamic};
+    entries2024[i] = (__typeof__(*entries2024)){NULL, slots[i].binding, COMPUTE, slots[i].layout};
+    entries27[i] = (__typeof__(*entries27)){NULL, slots[i].binding, COMPUTE, slots[i].layout};
   }
   List entries = {count, c->runtime.v27 ? (void *)entries27 : (void *)entries2024};
   shim_begin(c);
@@ -91,19 +105,38 @@ Result shim_new_pipeline(Context *c, const char *source, const char *entry, cons
   return shim_end(c, pipeline);
 }
 
+// Version 27 counts aspects from one higher.
+uint32_t shim_aspect(Context *c, bool depthOnly) { return (depthOnly ? 2 : 0) + c->runtime.v27; }
+
+static Object new_view(Context *c, Object texture, View v) {
+  // Zeros take the texture's own format and usage.
+  struct {
+    uint32_t format, dimension, firstLevel, levels, firstLayer, layers, aspect;
+    uint64_t usage;
+  } fields = {0, v.dimension, v.firstLevel, v.levels, v.firstLayer, v.layers, shim_aspect(c, v.depthOnly)};
+  return CALL(c, Object, TextureCreateView, Object, const void *)(texture, DESCRIPTOR(c, NULL, fields));
+}
+
 Result shim_new_bind_group(Context *c, Object layout, const Entry *entries, size_t count) {
   struct {
     const void *next;
-    Entry entry;
-    Object sampler, texture;
+    uint32_t binding;
+    uint64_t buffer, offset, size, sampler, view;
   } items[count + 1];
-  for (size_t i = 0; i < count; i++) items[i] = (__typeof__(*items)){.entry = entries[i]};
+  shim_begin(c);
+  for (size_t i = 0; i < count; i++) {
+    const Entry *e = &entries[i];
+    Object view = e->texture ? new_view(c, e->texture, e->view) : 0;
+    items[i] = (__typeof__(*items)){NULL, e->binding, e->buffer, e->offset, e->size, e->sampler, view};
+  }
   struct {
     Object layout;
     List entries;
   } fields = {layout, {count, items}};
-  shim_begin(c);
-  return shim_end(c, CREATE(c, BindGroup, NULL, fields));
+  Object group = CREATE(c, BindGroup, NULL, fields);
+  // The group keeps its views alive.
+  for (size_t i = 0; i < count; i++) shim_release(c, fnTextureViewRelease, items[i].view);
+  return shim_end(c, group);
 }
 
 Result shim_new_timestamps(Context *c, uint32_t count) {

@@ -53,15 +53,24 @@ type feature struct {
 
 var (
 	// The 2024 runtime also claims shader-f16, but compiles no shader that uses it.
-	features2024 = []feature{{"timestamp-query", 3}}
-	features27   = []feature{
+	features2024 = []feature{
+		{"timestamp-query", 3},
+		{"bgra8unorm-storage", 10}, {"float32-filterable", 11}, {"", adapterFormats}, {"", norm16Formats},
+	}
+	features27 = []feature{
 		{"timestamp-query", 3}, {"", timestampsInEncoders},
 		{"shader-f16", 10},
 		{"subgroups", 0x30021}, {"", 0x30023},
+		{"bgra8unorm-storage", 12}, {"float32-filterable", 13}, {"", adapterFormats}, {"", norm16Formats},
 	}
 )
 
-const timestampsInEncoders = 0x30024
+// Values of WGPUNativeFeature.
+const (
+	adapterFormats       = 0x30002 // Without it, no storage texture can be read.
+	norm16Formats        = 0x3000B
+	timestampsInEncoders = 0x30024
+)
 
 func (r *Runtime) features() []feature {
 	if r.V27 {
@@ -246,6 +255,11 @@ func (d *Device) limits(maxBufferSize C.uint64_t) driver.Limits {
 		WorkgroupThreads:   int(compute.threads),
 		WorkgroupSize:      [3]int{int(compute.size[0]), int(compute.size[1]), int(compute.size[2])},
 		WorkgroupsPerAxis:  int(compute.perAxis),
+		TextureSize:        [3]int{int(l.textureSize[0]), int(l.textureSize[1]), int(l.textureSize[2])},
+		TextureLayers:      int(l.textureLayers),
+		SampledTextures:    min(int(l.sampledTextures), maxBindings),
+		StorageTextures:    min(int(l.storageTextures), maxBindings),
+		Samplers:           min(int(l.samplers), maxBindings),
 	}
 }
 

@@ -40,6 +40,11 @@ static void dispatch(Context *c, Object encoder, Pass *pass, const Command *comm
     CALL(c, void, ComputePassEncoderSetBindGroup, Object, uint32_t, Object, size_t, const uint32_t *)
     (pass->encoder, g, pass->groups[g], dynamic, &offset);
   }
+  if (command->from) {
+    CALL(c, void, ComputePassEncoderDispatchWorkgroupsIndirect, Object, Object, uint64_t)
+    (pass->encoder, command->from, command->fromOffset);
+    return;
+  }
   CALL(c, void, ComputePassEncoderDispatchWorkgroups, Object, uint32_t, uint32_t, uint32_t)
   (pass->encoder, command->grid[0], command->grid[1], command->grid[2]);
 }
@@ -50,8 +55,7 @@ static void stamp(Context *c, Object encoder, Pass *pass, Object timestamps, uin
   CALL(c, void, CommandEncoderWriteTimestamp, Object, Object, uint32_t)(encoder, timestamps, index);
 }
 
-static Object encode(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved) {
-  Object encoder = CALL(c, Object, DeviceCreateCommandEncoder, Object, const void *)(c->device, NULL);
+static void encode(Context *c, Object encoder, const Command *commands, size_t count, Object timestamps, Object resolved) {
   Pass pass = {0};
   stamp(c, encoder, &pass, timestamps, 0);
   for (size_t i = 0; i < count; i++) {
@@ -70,18 +74,20 @@ static Object encode(Context *c, const Command *commands, size_t count, Object t
     CALL(c, void, CommandEncoderResolveQuerySet, Object, Object, uint32_t, uint32_t, Object, uint64_t)
     (encoder, timestamps, 0, count + 1, resolved, 0);
   }
-  Object finished = CALL(c, Object, CommandEncoderFinish, Object, const void *)(encoder, NULL);
-  shim_release(c, fnCommandEncoderRelease, encoder);
-  return finished;
 }
 
 // Both versions pass the status and then our pointer.
 static void on_finished(uint32_t status, Context *c) { __atomic_add_fetch(&c->finished, 1, __ATOMIC_RELEASE); }
 
-// With timestamps, it records one before the commands and one after each, into the buffer resolved.
-Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved) {
+// A submission is a step that starts with begin_submission, and returns end_submission.
+static Object begin_submission(Context *c) {
   shim_begin(c);
-  Object encoded = encode(c, commands, count, timestamps, resolved);
+  return CALL(c, Object, DeviceCreateCommandEncoder, Object, const void *)(c->device, NULL);
+}
+
+static Result end_submission(Context *c, Object encoder) {
+  Object encoded = CALL(c, Object, CommandEncoderFinish, Object, const void *)(encoder, NULL);
+  shim_release(c, fnCommandEncoderRelease, encoder);
   // Submitting an invalid command buffer would abort.
   if (!shim_failed(c)) {
     CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, 1, &encoded);
@@ -93,6 +99,44 @@ Result shim_submit(Context *c, const Command *commands, size_t count, Object tim
   }
   shim_release(c, fnCommandBufferRelease, encoded);
   return shim_end(c, 0);
+}
+
+// With timestamps, it records one before the commands and one after each, into the buffer resolved.
+Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved) {
+  Object encoder = begin_submission(c);
+  encode(c, encoder, commands, count, timestamps, resolved);
+  return end_submission(c, encoder);
+}
+
+Result shim_copy_texture(Context *c, const TextureCopy *copy) {
+  // In 2024 each struct starts with a chain, which version 27 leaves out.
+  struct {
+    const void *next;
+    uint64_t offset;
+    uint32_t rowBytes, rows;
+    Object buffer;
+  } buffer = {NULL, 0, copy->rowBytes, copy->size[1], copy->buffer};
+  struct {
+    const void *next;
+    Object texture;
+    uint32_t level, x, y, z, aspect;
+  } texture = {NULL, copy->texture, copy->level, copy->origin[0], copy->origin[1], copy->origin[2], shim_aspect(c, false)};
+  struct {
+    const void *next;
+    __typeof__(buffer) rest;
+  } buffer2024 = {NULL, buffer};
+  const void *inBuffer = c->runtime.v27 ? (void *)&buffer.offset : &buffer2024;
+  const void *inTexture = c->runtime.v27 ? (void *)&texture.texture : &texture;
+
+  Object encoder = begin_submission(c);
+  if (copy->toTexture) {
+    CALL(c, void, CommandEncoderCopyBufferToTexture, Object, const void *, const void *, const uint32_t *)
+    (encoder, inBuffer, inTexture, copy->size);
+  } else {
+    CALL(c, void, CommandEncoderCopyTextureToBuffer, Object, const void *, const void *, const uint32_t *)
+    (encoder, inTexture, inBuffer, copy->size);
+  }
+  return end_submission(c, encoder);
 }
 
 Result shim_write(Context *c, Object buffer, uint64_t offset, const void *data, size_t size) {

@@ -26,9 +26,9 @@ const (
 
 // The shim reads these types in place.
 var (
-	_ [unsafe.Sizeof(driver.Command{})]byte = [C.sizeof_Command]byte{}
-	_ [unsafe.Sizeof(driver.Entry{})]byte   = [C.sizeof_Entry]byte{}
-	_ [unsafe.Sizeof(driver.Slot{})]byte    = [C.sizeof_Slot]byte{}
+	_ [unsafe.Sizeof(driver.Command{})]byte     = [C.sizeof_Command]byte{}
+	_ [unsafe.Sizeof(driver.Entry{})]byte       = [C.sizeof_Entry]byte{}
+	_ [unsafe.Sizeof(driver.TextureCopy{})]byte = [C.sizeof_TextureCopy]byte{}
 )
 
 // Submit implements [driver.Device].
@@ -43,15 +43,20 @@ func (d *Device) Submit(commands []driver.Command) error {
 
 // submit makes one submission, once there is room for it. It is timed if p is not nil.
 func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profiler) error {
-	room := uint64(maxInFlight)
-	if d.info.Software {
-		room = 1 // A submit on lavapipe would wait for the previous one anyway, and would ignore ctx.
-	}
-	if err := d.lockWhen(ctx, func() bool { return d.submitted-d.finished() < room }); err != nil {
+	if err := d.lockWithRoom(ctx); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()
 	return d.submitLocked(commands, p)
+}
+
+// lockWithRoom takes mu once there is room for another submission.
+func (d *Device) lockWithRoom(ctx context.Context) error {
+	room := uint64(maxInFlight)
+	if d.info.Software {
+		room = 1 // A submit on lavapipe would wait for the previous one anyway, and would ignore ctx.
+	}
+	return d.lockWhen(ctx, func() bool { return d.submitted-d.finished() < room })
 }
 
 func (d *Device) submitLocked(commands []driver.Command, p *profiler) error {
@@ -60,7 +65,11 @@ func (d *Device) submitLocked(commands []driver.Command, p *profiler) error {
 		timestamps, resolved = p.timestamps, p.resolved
 	}
 	first := (*C.Command)(unsafe.Pointer(unsafe.SliceData(commands)))
-	if err := d.errorOf(C.shim_submit(d.c, first, C.size_t(len(commands)), timestamps, resolved)); err != nil {
+	return d.noteSubmission(C.shim_submit(d.c, first, C.size_t(len(commands)), timestamps, resolved))
+}
+
+func (d *Device) noteSubmission(result C.Result) error {
+	if err := d.errorOf(result); err != nil {
 		return err
 	}
 	d.submitted++

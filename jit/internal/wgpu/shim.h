@@ -53,7 +53,8 @@ typedef struct {
 // WGPULimits, with the fields that we don't read left unnamed.
 typedef struct {
   const void *next;
-  uint32_t textures[4], bindGroups, other0[6], storageBuffers, other1, uniformBuffers;
+  uint32_t textureSize[3], textureLayers, bindGroups, other0[4];
+  uint32_t sampledTextures, samplers, storageBuffers, storageTextures, uniformBuffers;
   uint64_t uniformBindingSize, storageBindingSize;
   uint32_t uniformAlignment, storageAlignment, other2;
   uint64_t bufferSize;
@@ -67,16 +68,61 @@ typedef struct {
   };
 } Limits;
 
-// These three have the layouts of their namesakes in package driver.
+// These have the runtime's own numbers. They are the ends of WGPUBindGroupLayoutEntry, of
+// WGPUTextureDescriptor and of WGPUSamplerDescriptor, which both versions lay out alike.
 typedef struct {
-  uint32_t binding, kind;
-  bool dynamic;
-} Slot;
+  struct {
+    const void *next;
+    uint32_t kind, dynamic;
+    uint64_t minSize;
+  } buffer;
+  struct {
+    const void *next;
+    uint32_t kind;
+  } sampler;
+  struct {
+    const void *next;
+    uint32_t sampleType, dimension, multisampled;
+  } texture;
+  struct {
+    const void *next;
+    uint32_t access, format, dimension;
+  } storageTexture;
+} SlotLayout;
+
+typedef struct {
+  uint32_t dimension, size[3], format, levels, samples;
+} TextureShape;
+
+typedef struct {
+  uint32_t address[3], magFilter, minFilter, mipFilter;
+  float minLevel, maxLevel;
+  uint32_t compare;
+  uint16_t maxAnisotropy;
+} SamplerFields;
 
 typedef struct {
   uint32_t binding;
-  uint64_t buffer, offset, size;
+  SlotLayout layout;
+} Slot;
+
+// These four have the layouts of their namesakes in package driver.
+typedef struct {
+  uint32_t dimension, firstLevel, levels, firstLayer, layers;
+  bool depthOnly;
+} View;
+
+typedef struct {
+  uint32_t binding;
+  uint64_t buffer, offset, size, sampler, texture;
+  View view;
 } Entry;
+
+typedef struct {
+  uint64_t texture, buffer;
+  uint32_t level, origin[3], size[3], rowBytes;
+  bool toTexture;
+} TextureCopy;
 
 typedef struct {
   uint64_t pipeline, groups[MAX_GROUPS];
@@ -98,6 +144,8 @@ Limits shim_limits(Context *c, ComputeLimits *compute);
 
 // objects.c
 Result shim_new_buffer(Context *c, uint32_t usage, uint64_t size);
+Result shim_new_texture(Context *c, uint32_t usage, TextureShape shape);
+Result shim_new_sampler(Context *c, SamplerFields fields);
 Result shim_new_layout(Context *c, const Slot *slots, size_t count);
 Result shim_validate(Context *c, const char *source);
 Result shim_new_pipeline(Context *c, const char *source, const char *entry, const Object *layouts, size_t count);
@@ -107,6 +155,7 @@ void shim_release(Context *c, Function release, Object object);
 
 // queue.c
 Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved);
+Result shim_copy_texture(Context *c, const TextureCopy *copy);
 Result shim_write(Context *c, Object buffer, uint64_t offset, const void *data, size_t size);
 Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *state);
 void *shim_mapped(Context *c, Object buffer, size_t size);
