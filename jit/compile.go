@@ -49,6 +49,7 @@ type Option struct {
 	override  string
 	value     float64
 	evictable bool
+	async     bool
 }
 
 // Entry chooses among several compute entry points.
@@ -72,13 +73,14 @@ type settings struct {
 	entry     string
 	overrides map[string]float64
 	evictable bool
+	async     bool
 }
 
 func gather(opts []Option) settings {
 	var s settings
 	for _, opt := range opts {
 		s.entry = cmp.Or(opt.entry, s.entry)
-		s.evictable = s.evictable || opt.evictable
+		s.evictable, s.async = s.evictable || opt.evictable, s.async || opt.async
 		if opt.override != "" {
 			if s.overrides == nil {
 				s.overrides = map[string]float64{}
@@ -109,6 +111,9 @@ type compiler struct {
 	evictable cache.Memo[callKey, *Kernel]
 	kernels   cache.Memo[variantKey, *Kernel]
 	pipelines cache.Memo[codeKey, *pipeline]
+
+	// builders has a place for each pipeline that may be built in the background at once.
+	builders chan struct{}
 
 	hits, misses, built, buildTime atomic.Int64
 }
@@ -142,6 +147,8 @@ func (c *compiler) clear() {
 	c.evictable.Clear()
 	c.pipelines.Clear()
 }
+
+func (c *compiler) countTime(start time.Time) { c.buildTime.Add(int64(time.Since(start))) }
 
 // Stats counts what Compile has done.
 type Stats struct {
@@ -243,23 +250,25 @@ func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 		return nil, err
 	}
 	build := func() (*pipeline, error) {
-		start := time.Now()
-		defer func() { d.compiler.buildTime.Add(int64(time.Since(start))) }()
-		p, err := d.newPipeline(ctx, src.Text, k.label, s)
-		if err == nil {
-			d.compiler.built.Add(1)
-		}
-		return p, err
+		defer d.compiler.countTime(time.Now())
+		return d.newPipeline(ctx, src.Text, k.label, s)
 	}
 	if s.evictable {
 		k.pipeline, err = build()
 	} else {
 		k.pipeline, err = d.compiler.pipelines.Do(ctx, codeKey{xxh3.HashString128(src.Text), s.digest()}, build)
 	}
+	switch {
+	case err != nil:
+	case s.async:
+		k.pipeline.backend.start(d.compiler.builders)
+	default:
+		err = k.pipeline.backend.finish(ctx)
+	}
 	if err != nil {
 		return nil, diagnose(src, err)
 	}
-	if k.pipeline.hasReports {
+	if k.pipeline.hasReports || s.async {
 		k.source = src
 	}
 	return k, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -105,6 +106,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
 	d.groups, d.residents = newGroupCache(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
+	d.compiler.builders = make(chan struct{}, runtime.GOMAXPROCS(0))
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
 	d.tunings.store.Disk = d.store
 	return d, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
@@ -26,6 +27,7 @@ type pipeline struct {
 	objects
 	desc      driver.PipelineDesc
 	tableData []byte
+	backend   backend
 
 	isEvictable bool
 	holders     int // the device's residents, and programs; guarded by Device.mu
@@ -37,8 +39,8 @@ type entryPoint struct {
 	SeesGrid      bool
 }
 
-// newPipeline reports errors in the shader as wgsl.Errors, since several variants, each with
-// its own source map, may be waiting for this code.
+// newPipeline does all but the work of the pipeline's backend. Both report errors in the shader as
+// wgsl.Errors, since several variants, each with its own source map, may be waiting for this code.
 func (d *Device) newPipeline(ctx context.Context, code, label string, s settings) (*pipeline, error) {
 	module, err := wgsl.Parse(code)
 	if err == nil {
@@ -73,23 +75,37 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	p.setCode(label, lowered)
-	err = d.create(ctx, p)
-	if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
-		offset := entry.Offset
-		if rejected.Offset >= 0 {
-			offset = lowered.Origin(rejected.Offset)
+	p.backend.build = func(ctx context.Context) error {
+		err := d.build(ctx, p)
+		if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
+			offset := entry.Offset
+			if rejected.Offset >= 0 {
+				offset = lowered.Origin(rejected.Offset)
+			}
+			return errorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
 		}
-		return nil, errorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
-	}
-	if err == nil && p.isEvictable {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		err = d.makeResident(p)
-	}
-	if err != nil {
-		return nil, err
+		return err
 	}
 	return p, nil
+}
+
+// build makes the driver's objects for a pipeline, the first time.
+func (d *Device) build(ctx context.Context, p *pipeline) error {
+	defer d.compiler.countTime(time.Now())
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.leave()
+	if err := d.create(ctx, p); err != nil {
+		return err
+	}
+	d.compiler.built.Add(1)
+	if !p.isEvictable {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.makeResident(p)
 }
 
 func errorAt(offset int, format string, args ...any) error {

@@ -48,12 +48,13 @@ func (b *Batch) Deferred() Planner {
 	return nil
 }
 
-// complete gives the deferred work its launches, and returns the batch's error.
+// complete gives the deferred work its launches, waits for their pipelines, and returns the batch's error.
 func (b *Batch) complete(recorded bool) error {
 	if len(b.deferred) > 0 && b.err == nil {
 		b.recording, b.unplanned = b.unplanned, b.recording
 		b.plan(&b.unplanned, recorded)
 	}
+	b.awaitPipelines()
 	return b.Err()
 }
 

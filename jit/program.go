@@ -129,7 +129,8 @@ func (p *Program) withNext(f func(b *Batch) error) error {
 	defer b.reset()
 	b.device, b.isHeld = p.device, true
 	p.params.Refresh()
-	if b.plan(&p.recording, false); b.err != nil {
+	b.plan(&p.recording, false)
+	if b.awaitPipelines(); b.err != nil {
 		return b.err
 	}
 	b.params.Refresh()

@@ -49,7 +49,7 @@ func NewFamily[C comparable](own fs.FS, file string, describe func(C) (string, [
 		template: sync.OnceValues(func() (*prewgsl.Template, error) {
 			return prewgsl.ParseFS(overlay{own, shaders, formats.Shaders}, "shaders/"+file, "shaders")
 		}),
-		options: options,
+		options: append([]jit.Option{jit.Async()}, options...),
 	}
 	f.spell = func(class C) (prewgsl.Variant, error) {
 		t, err := f.template()

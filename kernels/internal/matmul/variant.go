@@ -108,7 +108,7 @@ func (p *recorder) compile(s *space, plan *productPlan) *jit.Kernel {
 		plan.adopt(v)
 	}
 	if kernel == nil {
-		kernel, err = b.Device().Compile(context.Background(), t, v)
+		kernel, err = b.Device().Compile(context.Background(), t, v, jit.Async())
 		b.Fail(err)
 	}
 	return kernel
