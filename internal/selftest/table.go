@@ -44,14 +44,16 @@ func signatures(op kernels.Op) []string {
 			if takes(first) {
 				firsts.add("", first.String())
 			}
-			var seconds []string
-			for _, second := range allTypes {
-				if takes(first, second) {
-					seconds = append(seconds, second.String())
+			var others groups
+			for _, other := range allTypes {
+				if takes(first, other) {
+					others.add(", and ", other.String())
+				} else if takes(first, other, other) {
+					others.add(", and two of ", other.String())
 				}
 			}
-			if seconds != nil {
-				firsts.add(", and "+strings.Join(seconds, " "), first.String())
+			for _, key := range others.keys {
+				firsts.add(key+strings.Join(others.names[key], " "), first.String())
 			}
 		}
 		switch sources := strings.Join(firsts.lines(""), "; "); sources {

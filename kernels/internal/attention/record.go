@@ -1,0 +1,274 @@
+package attention
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/calc"
+	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
+	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
+	"github.com/prewgsl/prewgsl/kernels/internal/rows"
+)
+
+// This file records the launches of attention.
+
+var (
+	fewFamily       = launch.NewFamily(shaders, "attend_few.wgsl", class.describe)
+	manyFamily      = launch.NewFamily(shaders, "attend_many.wgsl", class.describe)
+	positionsFamily = launch.NewFamily(shaders, "positions.wgsl", func(struct{}) (string, []string) { return "", nil })
+	mergeFamily     = launch.NewFamily(shaders, "merge.wgsl", func(c mergeClass) (string, []string) {
+		return fmt.Sprintf("to=%s VALUE_DIM=%d", c.to.Macro(), c.valueDim), nil
+	})
+)
+
+type mergeClass struct {
+	to       formats.Type
+	valueDim int
+}
+
+func (c class) describe() (spec string, defines []string) {
+	macro := func(operand int, absent string) string {
+		return calc.Either(c.types[operand] == 0, absent, c.types[operand].Macro())
+	}
+	spec = fmt.Sprintf("keys=%s load=%s to=%s mask=%s IN1_TYPE=%s IN2_TYPE=%s KEY_DIM=%d VALUE_DIM=%d RANK=%d ROWS=%d",
+		macro(opKeys, ""), c.load, macro(opDst, "PARTS"), macro(opMask, "NONE"), macro(opValues, ""), macro(opQueries, ""),
+		c.keyDim, c.valueDim, c.rank, c.rows)
+	if c.many {
+		spec += fmt.Sprintf(" PART=%d STEP_QUADS=%d STEP_VALUES=%d", c.part, c.stepQuads, c.stepValues)
+	} else {
+		spec += fmt.Sprintf(" pairing=%s WG_SIZE=%d LANES=%d TEAM=%d", cmp.Or(c.pairing, "NONE"), c.threads, c.lanes, c.team)
+	}
+	if c.types[opNewKeys] != 0 {
+		spec += fmt.Sprintf(" append=APPENDS IN4_TYPE=%s IN5_TYPE=%s", macro(opNewKeys, ""), macro(opNewValues, ""))
+	}
+	for operand := opKeys; operand < operandCount; operand++ {
+		if c.writable[operand] {
+			defines = append(defines, fmt.Sprintf("IN%d_ACCESS=read_write", operand-1))
+		}
+	}
+	return spec, defines
+}
+
+// more is More in shaders/include/task.wgsl.
+type more struct {
+	Origin                                                             [operandCount - opQueries]uint32
+	Length                                                             *jit.Var[uint32]
+	Room, FirstToken, Tokens, FirstPosition, Splits, FirstPart, Causal uint32
+	Scale                                                              float32
+	RotatedDims                                                        uint32
+	Axes                                                               [8][operandCount - opQueries]uint32
+}
+
+// recorder has what the launches of one operation share.
+type recorder struct {
+	batch   *jit.Batch
+	limits  jit.Limits
+	scratch []*jit.Buffer
+	class   class
+	more    more
+	rates   []byte
+}
+
+func newRecorder(b *jit.Batch) *recorder { return &recorder{batch: b, limits: b.Device().Limits()} }
+
+func (r *recorder) finish() { launch.Recycle(r.batch, r.scratch) }
+
+// padded returns scratch memory in the shape of t, whose lines start on quads.
+func (r *recorder) padded(t *layout.Tensor, typ formats.Type) layout.Tensor {
+	shape, length := t.Shape(), t.SizeFromEnd(0)
+	shape[t.Rank-1] = calc.DivideUp(length, 4) * 4
+	whole := launch.Scratch(r.batch, typ, shape)
+	r.scratch = append(r.scratch, whole.Buffer)
+	return whole.Slice(t.Rank-1, 0, length)
+}
+
+func (r *recorder) paddedCopy(t *layout.Tensor) layout.Tensor {
+	copied := r.padded(t, t.Type)
+	elementwise.RecordCopy(r.batch, copied, *t)
+	return copied
+}
+
+// Record adds the launches to the batch.
+func (op *Attention) Record(b *jit.Batch) {
+	t := op.operands()
+	if t[opDst].Count() == 0 {
+		return
+	}
+	q, k := &t[opQueries], &t[opKeys]
+	tokens, room, keyDim := q.SizeFromEnd(backTokens), k.SizeFromEnd(backTokens), k.SizeFromEnd(backDim)
+	if room == 0 {
+		(&elementwise.Fill{Call: elementwise.FillKind.Of(op.Dst)}).Record(b)
+		return
+	}
+	r := newRecorder(b)
+	defer r.finish()
+	r.more = more{
+		Length: cmp.Or(t.lengthOf(opKeys), jit.NewVar(uint32(room))), Room: uint32(room), Tokens: uint32(tokens),
+		Causal: calc.Either[uint32](op.Causal, 1, 0), Scale: float32(cmp.Or(float64(op.Scale), 1/math.Sqrt(float64(keyDim))) * math.Log2E),
+	}
+	c := &r.class
+	c.keyDim, c.valueDim = keyDim, t[opDst].SizeFromEnd(backDim)
+	c.tiling = chooseTiling(tokens*q.SizeFromEnd(backHeads)/k.SizeFromEnd(backHeads), c.keyDim, c.valueDim, &r.limits)
+	c.load = calc.Either(inQuads(&k.Layout) && inQuads(&t[opValues].Layout), launch.Vector, launch.Gather)
+	r.prepare(t, op.Rotation)
+
+	if !inQuads(&op.Dst.Layout) || conflicts(&r.limits, &op.Dst, t[opKeys:]) {
+		t[opDst] = r.padded(&op.Dst, op.Dst.Type)
+		defer elementwise.RecordCopy(b, op.Dst, t[opDst])
+	}
+	if s := t.space(); b.Err() == nil {
+		r.record(&s)
+	}
+}
+
+// prepare records whatever the attention kernel can't do by itself, and leaves it the rest.
+func (r *recorder) prepare(t *operands, rotation *Rotation) {
+	appendsFirst := t.has(opNewKeys) && !t.canAppend(&r.class.tiling, &r.limits)
+	rotatesFirst := rotation != nil && r.class.many
+	var positions Positions
+	if appendsFirst || rotatesFirst {
+		positions.List = r.listPositions()
+	}
+	rotated := func(x *layout.Tensor) layout.Tensor {
+		result := r.padded(x, formats.F32)
+		recordRoPE(r.batch, result, *x, positions, rotation)
+		return result
+	}
+	if rotatesFirst {
+		t[opQueries] = rotated(&t[opQueries])
+	} else if rotation != nil {
+		dims := rotation.dimsOf(r.class.keyDim)
+		r.class.pairing, r.more.RotatedDims, r.rates = rotation.pairingOf(dims), uint32(dims), rotation.rates(dims)
+	}
+	if appendsFirst {
+		if rotation != nil {
+			t[opNewKeys] = rotated(&t[opNewKeys])
+		}
+		r.store(t[opKeys], t[opNewKeys], positions.List)
+		r.store(t[opValues], t[opNewValues], positions.List)
+		clear(t[opNewKeys:])
+	}
+	for _, operand := range [...]int{opQueries, opNewKeys, opNewValues} {
+		if t.has(operand) && !inQuads(&t[operand].Layout) {
+			t[operand] = r.paddedCopy(&t[operand])
+		}
+	}
+}
+
+// listPositions returns the position of each token.
+func (r *recorder) listPositions() layout.Tensor {
+	b, tokens := r.batch, int(r.more.Tokens)
+	list := launch.Scratch(b, formats.I32, []int{tokens})
+	r.scratch = append(r.scratch, list.Buffer)
+	params := struct {
+		Length       *jit.Var[uint32]
+		Room, Tokens uint32
+	}{r.more.Length, r.more.Room, r.more.Tokens}
+	b.Dispatch(positionsFamily.Kernel(b, struct{}{}), jit.Threads(tokens), jit.Args{"params": &params, "dst": list.Buffer.Range(list.Extent()).Aligned()})
+	return list
+}
+
+// store sets the rows of a cache that are at the given positions.
+func (r *recorder) store(cache, added, positions layout.Tensor) {
+	headsFirst := func(t layout.Tensor) layout.Tensor {
+		l := layout.Layout{Type: t.Type, Rank: cache.Rank, Offset: t.Offset}
+		for back := range l.Rank {
+			from := calc.Either(back == backHeads || back == backTokens, backHeads+backTokens-back, back)
+			l.Sizes[l.Rank-1-back], l.Strides[l.Rank-1-back] = t.FromEnd(from)
+		}
+		return layout.Tensor{Buffer: t.Buffer, Layout: l, Whole: t.Whole}
+	}
+	if r.batch.Err() == nil {
+		(&rows.Set{Call: rows.SetKind.Of(headsFirst(cache), headsFirst(added), positions)}).Record(r.batch)
+	}
+}
+
+// record adds the launches for a space, in parts if it must.
+func (r *recorder) record(s *layout.Space) {
+	b := r.batch
+	p, cut, err := planFor(s, &r.class.tiling, &r.limits, b.Device().Info().Software)
+	if b.Fail(err); b.Err() != nil {
+		return
+	}
+	if cut >= 0 {
+		first, second := s.Halves(cut, r.class.rows)
+		r.record(&first)
+		r.record(&second)
+		return
+	}
+	if p.parts() == 1 {
+		r.launch(s, &p, 0)
+		return
+	}
+
+	rowLength := p.parts() * partLength(s)
+	parts := launch.Scratch(b, formats.F32, []int{rowCount(s) * rowLength})
+	defer b.Recycle(parts.Buffer)
+	merged := layout.NewSpace(layout.Axis{Size: s.Axes[axisDim].Size, Strides: layout.PerOperand{1, 1}})
+	for axis, stride := axisMembers, rowLength; axis < s.Rank; axis++ {
+		merged.Push(layout.Axis{Size: s.Axes[axis].Size, Strides: layout.PerOperand{s.Axes[axis].Strides[opDst], stride}})
+		for i := range p.windows {
+			p.windows[i].Axes[axis].Strides[opDst] = stride
+		}
+		stride *= s.Axes[axis].Size
+	}
+	overhang := rowLength - s.Axes[axisDim].Size
+	for i := range p.windows {
+		window := &p.windows[i]
+		window.Place(opDst, &parts)
+		window.Axes[axisDim].Strides[opDst], window.Overhang[opDst] = 1, overhang
+		r.launch(window, &p, i)
+	}
+	merged.Types[0], merged.Buffers[0], merged.Offsets[0] = s.Types[opDst], s.Buffers[opDst], s.Offsets[opDst]
+	merged.Place(1, &parts)
+	merged.Overhang[1] = overhang
+	const mergedAtOnce = 64 // TEAM quads in shaders/merge.wgsl
+	groups := rowCount(s) * calc.DivideUp(r.class.valueDim, mergedAtOnce)
+	if b.Err() == nil {
+		a := launch.Bind(&merged, &r.limits, launch.Params{Count: uint32(groups), Slices: uint32(p.parts())}, true)
+		a.Dispatch(b, mergeFamily.Kernel(b, mergeClass{s.Types[opDst], r.class.valueDim}), jit.Groups(groups))
+	}
+}
+
+// launch attends to one window of the context.
+func (r *recorder) launch(s *layout.Space, p *plan, window int) {
+	b, c, m := r.batch, r.class, r.more
+	if b.Err() != nil {
+		return
+	}
+	c.rank = s.Rank
+	copy(c.types[:], s.Types[:])
+	if p.parts() > 1 {
+		c.types[opDst] = 0
+	}
+	m.FirstToken, m.FirstPosition = uint32(s.Axes[axisTokens].Start), uint32(s.Axes[axisContext].Start)
+	m.Splits, m.FirstPart = uint32(p.splits), uint32(window*p.splits)
+
+	first := *s
+	first.Operands = opQueries
+	groups := p.tasks * p.splits
+	a := launch.Bind(&first, &r.limits, launch.Params{Count: uint32(groups)}, true)
+	a.Args["more"], a.Args["rates"] = &m, r.rates
+	for operand := opKeys; operand < operandCount; operand++ {
+		buffer := s.Buffers[operand]
+		if buffer == nil {
+			continue
+		}
+		inCache := buffer == s.Buffers[opKeys] || buffer == s.Buffers[opValues]
+		c.writable[operand] = s.Shared(operand) || inCache && c.types[opNewKeys] != 0
+		if operand >= opQueries {
+			a.Args[launch.BindingNames[operand]] = s.Range(operand)
+			offset, size := s.Extent(operand)
+			start, _ := r.limits.Align(offset, size)
+			m.Origin[operand-opQueries] = uint32(int(offset-start) / s.Width(operand))
+			for axis := range s.Rank {
+				m.Axes[axis][operand-opQueries] = uint32(s.Axes[axis].Strides[operand])
+			}
+		}
+	}
+	a.Dispatch(b, calc.Either(c.many, manyFamily, fewFamily).Kernel(b, c), jit.Groups(groups))
+}

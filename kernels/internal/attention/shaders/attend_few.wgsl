@@ -1,0 +1,225 @@
+// Attention for a few rows, as in decoding, where the time goes to waiting for the keys and values.
+// So those go straight to registers, a tile ahead, and each is loaded once.
+//
+// LANES threads share a key, and their products meet in workgroup memory. Then TEAM threads share a
+// value, a quad each. Each team keeps a soft max of its own positions, and the teams merge at the end.
+//
+// With APPENDS, there is one token, whose key and value come from in4 and in5 and are stored as
+// the context's last. Unless PAIRING is NONE, the queries and that key are rotated first.
+//
+//#variant keys    F32 F16 BF16 Q8_0 Q4_0             -> IN0_TYPE={keys}
+//#variant load    VECTOR GATHER                      -> LOAD={load}
+//#variant to      PARTS F32 F16 BF16                 -> DST_TYPE={to}
+//#variant mask    NONE F32 F16 BF16                  -> IN3_TYPE={mask}
+//#variant pairing NONE ADJACENT HALVES RAGGED_HALVES -> PAIRING={pairing}
+//#variant append  (READS) APPENDS                    -> {append}
+//#derive  append == APPENDS -> IN0_ACCESS=read_write IN1_ACCESS=read_write
+//#exclude append == APPENDS && (keys == Q8_0 || keys == Q4_0 || load == GATHER)
+//#param   IN1_TYPE F16
+//#param   IN2_TYPE F32
+//#param   IN4_TYPE F32
+//#param   IN5_TYPE F32
+//#param   KEY_DIM 64
+//#param   VALUE_DIM 64
+//#param   RANK 5
+//#param   WG_SIZE 128
+//#param   ROWS 4
+//#param   LANES 4
+//#param   TEAM 16
+#define TILE (WG_SIZE##u / LANES##u)
+#include "include/task.wgsl"
+
+#define TEAMS (WG_SIZE##u / TEAM##u)
+#define KEY_TURNS ((KEY_QUADS + LANES##u - 1u) / LANES##u)
+#define VALUE_TURNS (TILE / TEAMS)
+#define QUERY_QUADS (KEY_TURNS * LANES##u)
+// The padding spreads a key's lanes over the memory's banks.
+#define PITCH (TILE + 2u)
+
+alias Rows = vec##ROWS<f32>;
+
+var<workgroup> queries: array<vec4<f32>, ROWS##u * QUERY_QUADS>;
+var<workgroup> products: array<Rows, LANES##u * PITCH>;
+var<workgroup> scores: array<Rows, TILE>;
+var<workgroup> peaks: array<f32, ROWS##u * TEAMS>;
+var<workgroup> totals: array<f32, ROWS##u * TEAMS>;
+var<workgroup> sums: array<vec4<f32>, ROWS##u * WG_SIZE##u>;
+
+#if PAIRING == NONE
+#define ROTATED(LOAD, ROW, K, OWN, POSITION) OWN
+#else
+#define ROTATED_DIMS more.rotated_dims
+#include "include/rotary.wgsl"
+#define ROTATED(LOAD, ROW, K, OWN, POSITION) rotate(OWN, PARTNERS(LOAD, ROW, K, OWN), K, bitcast<i32>(POSITION))
+#endif
+
+#ifdef APPENDS
+@group(0) @binding(6) var<storage, IN4_ACCESS> in4: array<QUAD_OF(IN4_TYPE)>;
+@group(0) @binding(7) var<storage, IN5_ACCESS> in5: array<QUAD_OF(IN5_TYPE)>;
+
+// Every workgroup that needs the new key and value makes its own, since none can wait for another's store.
+var<workgroup> new_key: array<Bits0, QUERY_QUADS>;
+var<workgroup> new_value: array<Bits1, TEAM>;
+
+fn load_new_key(row: u32, k: u32) -> vec4<f32> { return DECODE(IN4_TYPE)(in4[(row + k) / 4u]); }
+#endif
+
+// Fills the workgroup's memory, with a job for each quad. The jobs' loads all wait together.
+fn prepare(task: Task, local: u32) {
+    let last = context_length() - 1u;
+    var jobs = ROWS##u * QUERY_QUADS;
+#ifdef APPENDS
+    jobs += select(0u, QUERY_QUADS + VALUE_QUADS, task.end == last + 1u);
+#endif
+    for (var job = local; job < jobs; job += WG_SIZE##u) {
+        if (job < ROWS##u * QUERY_QUADS) {
+            let row = task.first_row + job / QUERY_QUADS;
+            let at = place_of(task, row).rest.x;
+            let k = job % QUERY_QUADS * 4u;
+            let own = load_query(at, k);
+            queries[job] = more.scale * ROTATED(load_query, at, k, own, last + 1u - more.tokens + more.first_token + token_of(row));
+#ifdef APPENDS
+        } else if (job < (ROWS##u + 1u) * QUERY_QUADS) {
+            let k = job % QUERY_QUADS * 4u;
+            if (k < KEY_DIM##u) {
+                let own = load_new_key(task.place.rest.z, k);
+                let bits = ENCODE(IN0_TYPE)(ROTATED(load_new_key, task.place.rest.z, k, own, last));
+                new_key[k / 4u] = bits;
+                if (task.first_row == 0u) {
+                    in0[(key_at(task, last) + k) / 4u] = bits;
+                }
+            }
+        } else {
+            let quad = job - (ROWS##u + 1u) * QUERY_QUADS;
+            let bits = ENCODE(IN1_TYPE)(DECODE(IN5_TYPE)(in5[task.place.rest.w / 4u + quad]));
+            new_value[quad] = bits;
+            if (task.first_row == 0u) {
+                in1[value_at(task, last) / 4u + quad] = bits;
+            }
+#endif
+        }
+    }
+}
+
+@compute @workgroup_size(WG_SIZE)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) index: u32,
+) {
+    let item = grid_group(group, groups);
+    if (item >= params.count) {
+        return;
+    }
+    let task = find_task(item);
+    // The remainder shows the compiler that indices are in bounds.
+    let local = index % WG_SIZE##u;
+    if (task.start >= task.end) {
+        for (var job = local; job < ROWS##u * TEAM##u; job += WG_SIZE##u) {
+            store(task, task.first_row + job / TEAM##u, job % TEAM##u, vec4(0.0), LOWEST_PEAK, 0.0);
+        }
+        return;
+    }
+    let key = local / LANES##u;
+    let lane = local % LANES##u;
+    let team = local / TEAM##u;
+    let quad = local % TEAM##u;
+
+    var cached = task;
+#ifdef APPENDS
+    let last = context_length() - 1u;
+    cached.end = min(task.end, last);
+#endif
+#for T in 0..KEY_TURNS
+    var key_bits##T = fetch_key(cached, task.start + key, (lane + T##u * LANES##u) * 4u);
+#endfor
+#for T in 0..VALUE_TURNS
+    var value_bits##T = fetch_value(cached, task.start + team + T##u * TEAMS, quad * 4u);
+#endfor
+    prepare(task, local);
+#for R in 0..ROWS
+    let horizon##R = min(task.end, horizon_of(task.first_row + R##u));
+    let mask_row##R = place_of(task, task.first_row + R##u).rest.y;
+    var own_sum##R = vec4(0.0);
+#endfor
+    var own_peak = Rows(LOWEST_PEAK);
+    var own_total = Rows(0.0);
+    workgroupBarrier();
+
+    for (var first = task.start; first < task.end; first += TILE) {
+#ifdef APPENDS
+        if (first + key == last) {
+#for T in 0..KEY_TURNS
+            key_bits##T = new_key[lane + T##u * LANES##u];
+#endfor
+        }
+#endif
+        var product = Rows(0.0);
+#for T in 0..KEY_TURNS
+        {
+            let at = lane + T##u * LANES##u;
+            let terms = unpack0(key_bits##T, key_at(task, first + key), at * 4u);
+            key_bits##T = fetch_key(cached, first + TILE + key, at * 4u);
+#for R in 0..ROWS
+            product[R] += dot(terms, queries[R##u * QUERY_QUADS + at]);
+#endfor
+        }
+#endfor
+        products[lane * PITCH + key] = product;
+        workgroupBarrier();
+
+        if (local < TILE) {
+            var score = Rows(0.0);
+#for L in 0..LANES
+            score += products[L##u * PITCH + local];
+#endfor
+#for R in 0..ROWS
+            score[R] = masked(score[R], first + local, horizon##R, mask_row##R);
+#endfor
+            scores[local] = score;
+        }
+        workgroupBarrier();
+
+        var raised = own_peak;
+#for T in 0..VALUE_TURNS
+        let score##T = scores[team + T##u * TEAMS];
+        raised = max(raised, score##T);
+#endfor
+        let fade = exp2(own_peak - raised);
+        own_peak = raised;
+        own_total *= fade;
+#for R in 0..ROWS
+        own_sum##R *= fade[R];
+#endfor
+#for T in 0..VALUE_TURNS
+        {
+            let position = first + team + T##u * TEAMS;
+#ifdef APPENDS
+            if (position == last) {
+                value_bits##T = new_value[quad];
+            }
+#endif
+            let terms = unpack1(value_bits##T, value_at(task, position), quad * 4u);
+            value_bits##T = fetch_value(cached, position + TILE, quad * 4u);
+            let weights = exp2(score##T - raised);
+            own_total += weights;
+#for R in 0..ROWS
+            own_sum##R += weights[R] * terms;
+#endfor
+        }
+#endfor
+    }
+
+#for R in 0..ROWS
+    sums[R##u * WG_SIZE##u + local] = own_sum##R;
+    if (quad == 0u) {
+        peaks[R##u * TEAMS + team] = own_peak[R];
+        totals[R##u * TEAMS + team] = own_total[R];
+    }
+#endfor
+    workgroupBarrier();
+    for (var row = team; row < ROWS##u; row += TEAMS) {
+        MERGE_PARTS(TEAMS, row * TEAMS, row * WG_SIZE##u + quad, TEAM##u)
+        store(task, task.first_row + row, quad, sum, peak, total);
+    }
+}

@@ -1,0 +1,152 @@
+// What the two attention kernels share. The inputs are the keys, values, queries, mask, new keys and
+// new values, in that order. params has the addresses of dst and the first two, and more has the rest.
+//
+// Axis 0 runs along a head, 1 over the context, 2 over the query heads that share a key head, and 3
+// over the tokens. A row is one query head of one token. A workgroup's task is ROWS rows that share
+// their keys, against one of more.splits stretches of the context, which it takes TILE positions at a time.
+// If DST_TYPE is PARTS it stores parts for merge.wgsl, and otherwise the result.
+#pragma once
+#define INPUTS 2
+#include "prewgsl/grid.wgsl"
+#include "quads.wgsl"
+#include "softmax.wgsl"
+
+#define KEY_QUADS ((KEY_DIM##u + 3u) / 4u)
+#define CONTEXT 1
+#define MEMBERS 2
+#define TOKENS 3
+
+#for K in 2..6
+#if !defined(IN##K##_ACCESS)
+#define IN##K##_ACCESS read
+#endif
+#endfor
+
+struct More {
+    origin: vec4<u32>,
+    // The context has the lesser of these two lengths.
+    length: u32,
+    room: u32,
+    // A launch may have only some of the tokens, and a window of the context.
+    first_token: u32,
+    tokens: u32,
+    first_position: u32,
+    splits: u32,
+    first_part: u32,
+    causal: u32,
+    scale: f32,
+    rotated_dims: u32,
+    axes: array<vec4<u32>, 8>,
+}
+
+@group(0) @binding(8) var<uniform> more: More;
+@group(0) @binding(4) var<storage, IN2_ACCESS> in2: array<QUAD_OF(IN2_TYPE)>;
+
+struct Place { first: vec3<u32>, rest: vec4<u32> }
+
+#define MOVED(PLACE, AXIS, STEPS) Place(PLACE.first + (STEPS) * STRIDES(AXIS), PLACE.rest + (STEPS) * more.axes[AXIS])
+
+struct Task {
+    place: Place, // of row 0 and position 0
+    first_row: u32,
+    part: u32,
+    start: u32,
+    end: u32,
+}
+
+fn context_length() -> u32 { return min(more.length, more.room); }
+fn row_count() -> u32 { return AXIS_SIZE(MEMBERS) * AXIS_SIZE(TOKENS); }
+
+// Surplus rows repeat the last one, and are not stored.
+fn token_of(row: u32) -> u32 { return min(row, row_count() - 1u) / AXIS_SIZE(MEMBERS); }
+
+fn place_of(task: Task, row: u32) -> Place {
+    let place = MOVED(task.place, TOKENS, token_of(row));
+    return MOVED(place, MEMBERS, min(row, row_count() - 1u) - token_of(row) * AXIS_SIZE(MEMBERS));
+}
+
+// The number of positions that a row sees. The tokens are the last of the context.
+fn horizon_of(row: u32) -> u32 {
+    let later = more.causal * (more.tokens - 1u - more.first_token - token_of(row));
+    return context_length() - min(later, context_length());
+}
+
+// The stretches follow the length that the context has now, and so does the cost.
+fn find_task(item: u32) -> Task {
+    var rest = item;
+    var place = Place(params.origin, more.origin);
+    place = MOVED(place, CONTEXT, 0u - more.first_position);
+#for AXIS in 4..RANK
+    let index##AXIS = take(&rest, AXIS_SIZE(AXIS));
+    place = MOVED(place, AXIS, index##AXIS);
+#endfor
+    let split = take(&rest, more.splits);
+    // The last rows see the most, so they start first.
+    let first_row = (divide_up(row_count(), ROWS##u) - 1u - rest) * ROWS##u;
+    let end = clamp(horizon_of(first_row + ROWS##u - 1u), more.first_position, more.first_position + AXIS_SIZE(CONTEXT));
+    let share = divide_up(divide_up(end - more.first_position, TILE), more.splits) * TILE;
+    let start = more.first_position + split * share;
+    return Task(place, first_row, more.first_part + split, start, min(end, start + share));
+}
+
+fn key_at(task: Task, position: u32) -> u32 { return task.place.first.y + position * STRIDES(CONTEXT).y; }
+fn value_at(task: Task, position: u32) -> u32 { return task.place.first.z + position * STRIDES(CONTEXT).z; }
+
+// Loads past the end of a head, or of the task, give zeros.
+fn fetch_key(task: Task, position: u32, k: u32) -> Bits0 {
+    return fetch0(key_at(task, position), k, select(0u, KEY_DIM##u, position < task.end));
+}
+
+fn fetch_value(task: Task, position: u32, k: u32) -> Bits1 {
+    return fetch1(value_at(task, position), k, select(0u, VALUE_DIM##u, position < task.end));
+}
+
+fn load_query(row: u32, k: u32) -> vec4<f32> {
+    let quad = DECODE(IN2_TYPE)(in2[(row + min(k, KEY_QUADS * 4u - 4u)) / 4u]);
+    return select(vec4(0.0), quad, vec4(k) + vec4(0u, 1u, 2u, 3u) < vec4(KEY_DIM##u));
+}
+
+#if IN3_TYPE != NONE
+@group(0) @binding(5) var<storage, IN3_ACCESS> in3: array<u32>;
+#endif
+
+// Adds the mask to a row's score, or hides it. mask_row is the row's address in the mask.
+fn masked(score: f32, position: u32, horizon: u32, mask_row: u32) -> f32 {
+#if IN3_TYPE == NONE
+    return select(HIDDEN, score, position < horizon);
+#else
+    if (position >= horizon) {
+        return HIDDEN;
+    }
+    let at = mask_row + position * more.axes[CONTEXT].y;
+#if IN3_TYPE == F32
+    let bias = bitcast<f32>(in3[at]);
+#else
+    let bias = DECODE(IN3_TYPE)(vec2(in3[at / 2u] >> (at % 2u * 16u))).x;
+#endif
+    let bits = bitcast<u32>(bias);
+    let hides = bits >= bitcast<u32>(-1e30f) && bits <= 0xff800000u;
+    return select(score + bias * 1.4426950408889634, HIDDEN, hides);
+#endif
+}
+
+#if DST_TYPE == PARTS
+@group(0) @binding(1) var<storage, read_write> dst: array<vec4<f32>>;
+#else
+@group(0) @binding(1) var<storage, read_write> dst: array<QUAD_OF(DST_TYPE)>;
+#endif
+
+fn store(task: Task, row: u32, quad: u32, sum: vec4<f32>, peak: f32, total: f32) {
+    if (row < row_count() && quad < VALUE_QUADS) {
+        let first = place_of(task, row).first.x / 4u;
+#if DST_TYPE == PARTS
+        let part = first + task.part * PART_QUADS;
+        dst[part + quad] = sum;
+        if (quad == 0u) {
+            dst[part + VALUE_QUADS] = vec4(peak, total, 0.0, 0.0);
+        }
+#else
+        dst[first + quad] = ENCODE(DST_TYPE)(average(sum, total));
+#endif
+    }
+}
