@@ -11,6 +11,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/prewgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
@@ -124,11 +125,14 @@ func diagnose(src *prewgsl.Source, err error) error {
 	}
 	diagnostics := make([]error, len(errs))
 	for i, e := range errs {
-		diagnostic := src.Diagnose(e.Offset, e.Message)
-		if errors.Is(err, ErrOverLimit) {
-			diagnostic.Cause = ErrOverLimit
+		d := src.Diagnose(e.Offset, e.Message)
+		for _, note := range e.Notes {
+			d.Related = append(d.Related, diagnostic.Related{Position: src.Diagnose(int(note.Start), "").Position, Message: note.Message})
 		}
-		diagnostics[i] = diagnostic
+		if errors.Is(err, ErrOverLimit) {
+			d.Cause = ErrOverLimit
+		}
+		diagnostics[i] = d
 	}
 	return errors.Join(diagnostics...)
 }

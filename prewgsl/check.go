@@ -68,7 +68,7 @@ type Finding struct {
 
 // Check expands, parses and type-checks variants of t, on all cores and without a GPU. It also warns
 // of branches that no variant takes, macros that nothing defines, misspelt declarations, and sizes
-// above WebGPU's default limits. It does not yet apply WGSL's uniformity analysis.
+// above WebGPU's default limits.
 //
 // Everything that is wrong with the template or the filter is a finding in the result, so look at
 // [CheckResult.Count]. The error is non-nil only if ctx ends first, and there is then no result.

@@ -16,4 +16,5 @@ type Severity = diagnostic.Severity
 const (
 	SeverityError   = diagnostic.Error
 	SeverityWarning = diagnostic.Warning
+	SeverityInfo    = diagnostic.Info
 )

@@ -25,6 +25,7 @@ in_node() {
 tests_builtin() { env -u PREWGSL_WGPU_NATIVE go test ./...; }
 tests_native() { go test ./jit/... ./kernels/...; }
 tests_browser() {
+  go test ./internal/wgsl -run Tint -tint
   in_chromium test ./jit/internal/browser
   in_node test -short ./jit/internal/browser ./jit
   make -s page

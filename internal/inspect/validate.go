@@ -22,12 +22,16 @@ type problem struct {
 	kind       diagnostic.Kind
 	subject    string
 	message    string
+	notes      []wgsl.Note
 }
 
 // locate leads the problem back to the template of one variant.
 func (p problem) locate(origins *template.SourceMap) *diag.Diagnostic {
 	d := origins.DiagnoseRange(p.start, p.end, p.message)
 	d.Severity, d.Kind, d.Subject = p.severity, p.kind, p.subject
+	for _, note := range p.notes {
+		d.Related = append(d.Related, diagnostic.Related{Position: origins.Diagnose(int(note.Start), "").Position, Message: note.Message})
+	}
 	return d
 }
 
@@ -41,7 +45,13 @@ func problemsOf(err error) []problem {
 		return []problem{{start: -1, severity: diag.Error, message: err.Error()}}
 	}
 	return each(list, func(e *wgsl.Error) problem {
-		p := problem{start: e.Offset, end: e.End, severity: diag.Error, message: e.Message}
+		p := problem{start: e.Offset, end: e.End, severity: diag.Error, message: e.Message, notes: e.Notes}
+		switch e.Severity {
+		case wgsl.SeverityWarning:
+			p.severity, p.kind = diag.Warning, diagnostic.DiagnosticFilter
+		case wgsl.SeverityInfo:
+			p.severity, p.kind = diagnostic.Info, diagnostic.DiagnosticFilter
+		}
 		if e.Undeclared != "" {
 			p.kind, p.subject = diagnostic.UndeclaredName, strings.Clone(e.Undeclared) // The clone lets the code be freed.
 		}
@@ -58,6 +68,9 @@ func validate(code string) (m *wgsl.Module, problems []problem) {
 		problems = problemsOf(err)
 	} else {
 		problems = beyondDefaultLimits(m)
+		if m.Warnings != nil {
+			problems = append(problems, problemsOf(m.Warnings)...)
+		}
 	}
 	return m, problems[:min(len(problems), most)]
 }

@@ -2,8 +2,9 @@
 // a program needs to check a shader, reflect on it and lower it.
 //
 // The stages are packages below it, and each imports only those before it: syntax parses, types
-// describes and lays out values, constant evaluates them, check applies WGSL's rules, and lower writes
-// new text. A tool that works on the tree itself imports those.
+// describes and lays out values, constant evaluates them, check applies WGSL's rules, uniformity
+// proves that invocations act together where they must, and lower writes new text. A tool
+// that works on the tree itself imports those.
 package wgsl
 
 import (
@@ -11,15 +12,36 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/lower"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
+	"github.com/prewgsl/prewgsl/internal/wgsl/uniformity"
 )
 
-// Parse parses, resolves and type-checks a shader. Its error is an Errors.
+// Parse parses a shader and applies all of WGSL's rules to it. Its error is an Errors.
 func Parse(src string) (*Module, error) {
-	checked, err := check.Parse(src, check.Options{})
+	file, err := syntax.Parse(src)
 	if err != nil {
 		return nil, err
 	}
+	checked, errs := Check(file)
+	if errs != nil {
+		return nil, errs
+	}
 	return lower.New(checked), nil
+}
+
+// Check applies all of WGSL's rules to a parsed shader, uniformity included. It returns a module even
+// with errors, so that an editor can ask about the parts that were understood.
+func Check(file *syntax.File) (*check.Module, Errors) {
+	m, errs := check.Check(file, check.Options{})
+	for _, finding := range uniformity.Analyze(m) {
+		if finding.Severity == SeverityError {
+			errs = append(errs, finding)
+		} else {
+			m.Warnings = append(m.Warnings, finding)
+		}
+	}
+	errs.Sort()
+	m.Warnings.Sort()
+	return m, errs
 }
 
 // Lacking is the feature that an error is about, if the target lacks it and Lower can't remove it.
@@ -30,6 +52,8 @@ type (
 	Error = syntax.Error
 	// Errors are the mistakes in one shader, in the order of the source.
 	Errors = syntax.Errors
+	// Note points at another part of the source that explains an Error.
+	Note = syntax.Note
 	// Type is a WGSL type, with its layout in memory.
 	Type = types.Type
 	// Kind is the sort of a type.
@@ -54,6 +78,13 @@ type (
 	Target = lower.Target
 	// Lowered is text that was made from a module.
 	Lowered = lower.Lowered
+)
+
+// These are the severities of an Error.
+const (
+	SeverityError   = syntax.SeverityError
+	SeverityWarning = syntax.SeverityWarning
+	SeverityInfo    = syntax.SeverityInfo
 )
 
 // These are the kinds of type.

@@ -32,6 +32,8 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	// Info is a remark that a shader asked for with a diagnostic filter. It never counts as a failure.
+	Info Severity = "info"
 )
 
 // Kind says what a diagnostic is about, so that a program need not match its wording.
@@ -49,6 +51,7 @@ const (
 	NoEntryPoint     Kind = "no-entry-point"    // pruning leaves nothing
 	OverLimit        Kind = "over-limit"        // the shader is over a device limit; the Subject names it, if it is one of WebGPU's defaults
 	NotCompiled      Kind = "not-compiled"      // a driver was asked for an entry point that it cannot build
+	DiagnosticFilter Kind = "diagnostic-filter" // a shader's filter lowered an error to this, or names an unknown rule
 	UndeclaredName   Kind = "undeclared-name"   // an error: the code uses the Subject, which it does not declare
 )
 
@@ -71,8 +74,16 @@ type Diagnostic struct {
 	Variant string   `json:"variant,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 
+	// Related lists other places that explain it, such as the branch that a barrier is under.
+	Related []Related `json:"related,omitempty"`
 	// Cause is the underlying error, such as fs.ErrNotExist, or nil. errors.Is sees it.
 	Cause error `json:"-"`
+}
+
+// Related is a remark about another place than the one that a diagnostic points at.
+type Related struct {
+	Position
+	Message string `json:"message"`
 }
 
 // Unwrap returns the cause.
@@ -90,7 +101,7 @@ func (d *Diagnostic) Format(colour bool) string {
 		return "\x1b[" + style + "m" + s + "\x1b[0m"
 	}
 	style := "1;31"
-	if d.Severity == Warning {
+	if d.Severity == Warning || d.Severity == Info {
 		style = "1;35"
 	}
 	var b strings.Builder
@@ -107,6 +118,9 @@ func (d *Diagnostic) Format(colour bool) string {
 	}
 	if d.Variant != "" {
 		fmt.Fprintf(&b, "\n  variant: %s", printable.Text(d.Variant))
+	}
+	for _, r := range d.Related {
+		fmt.Fprintf(&b, "\n  %s %s: %s", paint("1;36", "note:"), r.Position, printable.Text(r.Message))
 	}
 	for _, note := range d.Notes {
 		fmt.Fprintf(&b, "\n  %s %s", paint("1;36", "note:"), printable.Text(note))

@@ -56,6 +56,7 @@ func placeOf(n *syntax.Node) place {
 func (c *checker) attributes(n *syntax.Node) { c.attributeList(n, n.First) }
 
 func (c *checker) attributeList(n, first *syntax.Node) {
+	var filters map[string]syntax.Severity
 	for a := first; a != nil && a.Kind == syntax.Attribute; a = a.Next {
 		name := a.Name.Text
 		rule, isKnown := attributeRules[name]
@@ -70,7 +71,10 @@ func (c *checker) attributeList(n, first *syntax.Node) {
 			// The check must stop, because the code that reads the arguments relies on their number.
 			panic(syntax.Errorf(a.Span, "@%s takes %s, not %d", name, countBetween(rule.fewest, rule.most, "argument"), count))
 		case name == "diagnostic":
-			c.diagnostic(a)
+			if filters == nil {
+				filters = map[string]syntax.Severity{}
+			}
+			c.filter(a, filters)
 		case n.Attribute(name) != a:
 			c.errorf(a, "@%s comes twice", name)
 		}

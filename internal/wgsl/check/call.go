@@ -152,6 +152,7 @@ func (c *checker) callBuiltin(n *syntax.Node, b *Builtin, args []*syntax.Node) *
 	if b.HasEffect || b.IsConvergent {
 		c.current.HasEffect = true
 	}
+	c.HasCollectives = c.HasCollectives || b.IsBarrier || b.IsConvergent
 	c.limitStages(n, b.Name, b.stages)
 	c.needExtension(n, b.Name, b.Extension)
 	switch {
@@ -262,6 +263,11 @@ func (c *checker) bitcast(n *syntax.Node, args []*syntax.Node) *types.Type {
 	}
 	if v := c.ValueOf(arg); v != nil && v.Type.Scalar == types.AbstractIntType && to.Scalar == types.U32Type && !v.Any(isNegative) {
 		c.convert(arg, to)
+	}
+	// An abstract vector becomes f16 if only that has the right size.
+	if t := c.TypeOf(arg); t.Kind == types.Vector && t.Has(types.HoldsAbstract) && types.VectorOf(types.F16Type, t.Count).Size() == to.Size() {
+		c.needExtension(n, "a bitcast of this size", "f16")
+		c.convert(arg, types.VectorOf(types.F16Type, t.Count))
 	}
 	from := c.concretize(arg)
 	if from.Width() == 0 || to.Width() == 0 || from.Has(types.HoldsBool) || to.Has(types.HoldsBool) || from.Size() != to.Size() {

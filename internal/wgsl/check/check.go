@@ -37,6 +37,9 @@ type frame struct {
 
 // report records an error. At the limit it stops the check, by a panic that Check catches.
 func (c *checker) report(e *syntax.Error) {
+	if c.current != nil {
+		c.current.hasError = true
+	}
 	if len(c.errors) == maxErrors-1 {
 		panic(e)
 	}

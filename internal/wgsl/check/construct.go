@@ -53,6 +53,9 @@ func (c *checker) construct(n *syntax.Node, t *types.Type, args []*syntax.Node) 
 		return t
 	case !t.IsConstructible():
 		return c.errorf(n, "%s can't be constructed", t)
+	case len(args) == 0 && t.Has(types.HoldsSubgroupMatrix):
+		c.Of(n).Phase = RuntimePhase
+		return t
 	case len(args) == 0:
 		c.Of(n).Value = c.fold.Zero(t)
 		return t

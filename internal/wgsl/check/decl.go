@@ -27,10 +27,11 @@ var vendors = []string{"chromium", "wgpu", "webkit", "apple", "moz"}
 
 func (c *checker) module() {
 	valueKinds := map[syntax.TokenKind]SymbolKind{syntax.Const: ConstSymbol, syntax.Override: OverrideSymbol, syntax.Var: VarSymbol}
+	filters := map[string]syntax.Severity{}
 	for n := range c.Root.First.Onwards() {
 		switch n.Kind {
 		case syntax.Directive:
-			c.directive(n)
+			c.directive(n, filters)
 		case syntax.ValueDecl:
 			c.declareGlobal(valueKinds[n.Op], n)
 		case syntax.FunctionDecl:
@@ -52,9 +53,9 @@ func (c *checker) module() {
 	c.reflect()
 }
 
-func (c *checker) directive(n *syntax.Node) {
+func (c *checker) directive(n *syntax.Node, filters map[string]syntax.Severity) {
 	if n.Op == syntax.Diagnostic {
-		c.diagnostic(n)
+		c.filter(n, filters)
 		return
 	}
 	known, what := extensions, "extension"
@@ -73,14 +74,6 @@ func (c *checker) directive(n *syntax.Node) {
 			c.Enables = append(c.Enables, name)
 		}
 	}
-}
-
-func (c *checker) diagnostic(n *syntax.Node) {
-	if n.First.Count() != 2 {
-		c.errorf(n, "diagnostic takes a severity and a rule")
-		return
-	}
-	c.enumerant(n.First, "a severity", []string{"", "error", "warning", "info", "off"})
 }
 
 // declaration checks a global, perhaps in the middle of another that uses it.
@@ -179,7 +172,12 @@ func (c *checker) override(s *Symbol, initializer *syntax.Node) {
 	if s.Type.IsInteger() && (setting != math.Trunc(setting) || setting < float64(lowest) || setting > float64(highest)) {
 		c.fold.Fail("the value %v can't be represented as %s", setting, s.Type)
 	}
-	s.Value = c.fold.Convert(c.fold.Float(types.AbstractFloatType, setting), s.Type)
+	// A host's value is rounded first, so the shortest decimal form of the largest f32 still fits.
+	given := types.AbstractFloatType
+	if s.Type.IsFloat() {
+		given = s.Type
+	}
+	s.Value = c.fold.Convert(c.fold.Float(given, setting), s.Type)
 	if failure := c.fold.TakeFailure(); failure != "" {
 		c.errorf(s.Decl, "override %s: %s", s.Name.Text, failure)
 		s.Value = nil
@@ -318,7 +316,7 @@ func (c *checker) function(f *Symbol) {
 		c.declareLocal(p)
 	}
 	body := n.Child(syntax.Block)
-	if c.statements(body, syntax.Module)&fallsThrough != 0 && result != nil {
+	if c.statements(body, syntax.Module)&FallsThrough != 0 && result != nil {
 		closingBrace := syntax.Span{Start: body.End - 1, End: body.End}
 		c.report(syntax.Errorf(closingBrace, "%s can reach its end without returning %s", f.Name.Text, result))
 	}

@@ -6,7 +6,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,6 +21,12 @@ type Module struct {
 	Overrides   []*Override
 	Structs     []*types.Type
 	Enables     []string
+	// Warnings are the findings that don't make the shader invalid.
+	Warnings syntax.Errors
+	// HasCollectives says that the shader has an operation that invocations must do together.
+	HasCollectives bool
+	// SymbolCount is greater than the ID of every symbol.
+	SymbolCount int
 
 	*syntax.File
 	// Globals are the declarations at module scope, in the order of the source.
@@ -121,7 +126,7 @@ func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 		defer c.errors.Catch()
 		c.module()
 	}()
-	slices.SortStableFunc(c.errors, func(a, b *syntax.Error) int { return cmp.Compare(a.Offset, b.Offset) })
+	c.errors.Sort()
 	return m, c.errors
 }
 

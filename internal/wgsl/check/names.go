@@ -64,6 +64,8 @@ type Symbol struct {
 	Access types.AccessMode
 	// Shadows says that its name means something else outside its scope.
 	Shadows bool
+	// ID numbers the symbols of a module from 0.
+	ID int32
 	// Span is the range of its name, and Decl is its whole declaration.
 	syntax.Span
 	Name *syntax.Name
@@ -98,11 +100,15 @@ type Global struct {
 	HasEffect bool
 
 	state    checkState
+	hasError bool
 	depth    int     // of the longest chain of declarations that it depends on
 	lastUser *Symbol // the declaration that most recently named it
 	ports    []Port  // of a struct, one for each member
 	limits   []stageLimit
 }
+
+// IsValid reports whether the whole declaration was checked, and has no error of its own.
+func (g *Global) IsValid() bool { return g.state == checked && !g.hasError }
 
 type checkState uint8
 
@@ -114,6 +120,8 @@ const (
 
 func (c *checker) newSymbol(kind SymbolKind, decl *syntax.Node) *Symbol {
 	s := c.symbols.New()
+	s.ID = int32(c.SymbolCount)
+	c.SymbolCount++
 	s.Kind, s.Decl, s.Span, s.Type = kind, decl, decl.Span, types.UnknownType
 	if n := decl.Child(syntax.DeclaredName); n != nil {
 		s.Name, s.Span, c.Of(n).Symbol = n.Name, c.NameSpan(n), s

@@ -22,6 +22,8 @@ type Builtin struct {
 	HasEffect bool
 	// IsConvergent says that it involves other invocations, as a derivative or subgroup function does.
 	IsConvergent bool
+	// IsBarrier says that it waits for the whole workgroup.
+	IsBarrier bool
 	// Extension is what a shader must enable to call it, or empty.
 	Extension string
 
@@ -117,6 +119,7 @@ func (b *Builtin) setFlags(flags string) {
 	for flag := range strings.FieldsSeq(flags) {
 		b.HasEffect = b.HasEffect || flag == "effect"
 		b.IsConvergent = b.IsConvergent || flag == "convergent"
+		b.IsBarrier = b.IsBarrier || flag == "barrier"
 		b.stages |= stageNamed(flag)
 		if slices.Contains(extensions, flag) {
 			b.Extension = flag

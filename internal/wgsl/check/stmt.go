@@ -7,14 +7,15 @@ import (
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
-// behaviours are the ways in which control can leave a statement.
-type behaviours uint8
+// Behaviours are the ways in which control can leave a statement.
+type Behaviours uint8
 
+// These are the ways.
 const (
-	fallsThrough behaviours = 1 << iota
-	returns
-	breaks
-	continues
+	FallsThrough Behaviours = 1 << iota
+	Returns
+	Breaks
+	Continues
 )
 
 // flow says what surrounds the statement being checked.
@@ -25,7 +26,7 @@ type flow struct {
 	firstContinue *int32
 }
 
-func (c *checker) block(n *syntax.Node) behaviours {
+func (c *checker) block(n *syntax.Node) Behaviours {
 	c.openScope()
 	b := c.statements(n, syntax.Module)
 	c.closeScope()
@@ -34,9 +35,9 @@ func (c *checker) block(n *syntax.Node) behaviours {
 
 // statements checks a block in the current scope. Its last statement may be of the special kind, which is
 // continuing or break if, and which the caller checks. The kind syntax.Module allows neither.
-func (c *checker) statements(block *syntax.Node, special syntax.Kind) behaviours {
+func (c *checker) statements(block *syntax.Node, special syntax.Kind) Behaviours {
 	c.attributes(block)
-	b := fallsThrough
+	b := FallsThrough
 	for s := block.First.AfterAttributes(); s != nil; s = s.Next {
 		if s.Kind == syntax.ContinuingStmt || s.Kind == syntax.BreakIfStmt {
 			if s.Kind != special || s.Next != nil {
@@ -45,8 +46,8 @@ func (c *checker) statements(block *syntax.Node, special syntax.Kind) behaviours
 			continue
 		}
 		next := c.statement(s)
-		if b&fallsThrough != 0 {
-			b = b&^fallsThrough | next
+		if b&FallsThrough != 0 {
+			b = b&^FallsThrough | next
 		} else {
 			c.Of(s).IsDead = true
 		}
@@ -62,7 +63,7 @@ func (c *checker) misplaced(n *syntax.Node) {
 	}
 }
 
-func (c *checker) statement(n *syntax.Node) behaviours {
+func (c *checker) statement(n *syntax.Node) Behaviours {
 	switch n.Kind {
 	case syntax.Block:
 		return c.block(n)
@@ -74,7 +75,7 @@ func (c *checker) statement(n *syntax.Node) behaviours {
 		return c.loop(n)
 	case syntax.ReturnStmt:
 		c.returnStatement(n)
-		return returns
+		return Returns
 	case syntax.BreakStmt, syntax.ContinueStmt:
 		return c.jump(n)
 	case syntax.ValueDecl:
@@ -91,10 +92,10 @@ func (c *checker) statement(n *syntax.Node) behaviours {
 		c.current.HasEffect = true
 		c.limitStages(n, "discard", fragmentStage)
 	}
-	return fallsThrough
+	return FallsThrough
 }
 
-func (c *checker) ifStatement(n *syntax.Node) behaviours {
+func (c *checker) ifStatement(n *syntax.Node) Behaviours {
 	c.attributes(n)
 	condition := n.First.AfterAttributes()
 	c.expect(condition, types.BoolType, "the condition of an if")
@@ -102,10 +103,10 @@ func (c *checker) ifStatement(n *syntax.Node) behaviours {
 	if otherwise := condition.Next.Next; otherwise != nil {
 		return b | c.statement(otherwise)
 	}
-	return b | fallsThrough
+	return b | FallsThrough
 }
 
-func (c *checker) switchStatement(n *syntax.Node) behaviours {
+func (c *checker) switchStatement(n *syntax.Node) Behaviours {
 	c.attributes(n)
 	selector := n.First.AfterAttributes()
 	values, defaults := []*syntax.Node{selector}, 0
@@ -113,7 +114,7 @@ func (c *checker) switchStatement(n *syntax.Node) behaviours {
 	c.attributeList(n, selector.Next)
 	outer := c.flow
 	c.flow.canBreak = true
-	var b behaviours
+	var b Behaviours
 	for clause := range selector.Next.AfterAttributes().Onwards() {
 		for part := range clause.First.Onwards() {
 			switch part.Kind {
@@ -131,11 +132,11 @@ func (c *checker) switchStatement(n *syntax.Node) behaviours {
 	c.flow = outer
 	if defaults != 1 {
 		c.errorf(n, "a switch must have one default, not %d", defaults)
-		b |= fallsThrough
+		b |= FallsThrough
 	}
 	c.caseValues(values)
-	if b&breaks != 0 {
-		return b&^breaks | fallsThrough
+	if b&Breaks != 0 {
+		return b&^Breaks | FallsThrough
 	}
 	return b
 }
@@ -164,7 +165,7 @@ func (c *checker) caseValues(values []*syntax.Node) {
 	}
 }
 
-func (c *checker) loop(n *syntax.Node) behaviours {
+func (c *checker) loop(n *syntax.Node) Behaviours {
 	c.attributes(n)
 	// A loop may never end if it runs when it shouldn't, so it counts as an effect.
 	c.current.HasEffect = true
@@ -172,7 +173,7 @@ func (c *checker) loop(n *syntax.Node) behaviours {
 	var firstContinue int32
 	c.flow = flow{canBreak: true, canContinue: true, inContinuing: outer.inContinuing, firstContinue: &firstContinue}
 	c.openScope()
-	var b behaviours
+	var b Behaviours
 	switch first := n.First.AfterAttributes(); n.Kind {
 	case syntax.LoopStmt:
 		b = c.statements(first, syntax.ContinuingStmt)
@@ -181,12 +182,12 @@ func (c *checker) loop(n *syntax.Node) behaviours {
 		}
 	case syntax.WhileStmt:
 		c.expect(first, types.BoolType, "the condition of a while")
-		b = c.block(first.Next) | breaks
+		b = c.block(first.Next) | Breaks
 	default:
 		c.statement(first)
 		if condition := first.Next; condition.Kind != syntax.Empty {
 			c.expect(condition, types.BoolType, "the condition of a for")
-			b = breaks
+			b = Breaks
 		}
 		step := first.Next.Next
 		c.statement(step)
@@ -195,24 +196,27 @@ func (c *checker) loop(n *syntax.Node) behaviours {
 	c.closeScope()
 	c.flow = outer
 	switch {
-	case b&breaks != 0:
-		return b&returns | fallsThrough
-	case b&returns == 0:
+	case b&Breaks != 0:
+		return b&Returns | FallsThrough
+	case b&Returns == 0:
 		c.errorf(n, "this loop never ends")
 	}
-	return returns
+	return Returns
 }
 
-func (c *checker) continuing(n *syntax.Node, firstContinue int32, body behaviours) (b behaviours) {
+func (c *checker) continuing(n *syntax.Node, firstContinue int32, body Behaviours) (b Behaviours) {
 	c.flow = flow{inContinuing: true}
-	c.Of(n).IsDead = body&(fallsThrough|continues) == 0
+	if n.First.Kind == syntax.Attribute {
+		c.errorf(n.First, "an attribute goes after the word continuing")
+	}
+	c.Of(n).IsDead = body&(FallsThrough|Continues) == 0
 	block, bodyScope := n.Child(syntax.Block), c.scope
 	c.openScope()
 	c.statements(block, syntax.BreakIfStmt)
 	if exit := block.Child(syntax.BreakIfStmt); exit != nil {
 		c.expect(exit.First, types.BoolType, "the condition of a break if")
 		if !c.Of(n).IsDead {
-			b = breaks
+			b = Breaks
 		}
 	}
 	c.closeScope()
@@ -229,15 +233,15 @@ func (c *checker) continuing(n *syntax.Node, firstContinue int32, body behaviour
 	return b
 }
 
-func (c *checker) jump(n *syntax.Node) behaviours {
+func (c *checker) jump(n *syntax.Node) Behaviours {
 	switch {
 	case n.Kind == syntax.BreakStmt && c.flow.canBreak:
-		return breaks
+		return Breaks
 	case n.Kind == syntax.ContinueStmt && c.flow.canContinue:
 		if *c.flow.firstContinue == 0 {
 			*c.flow.firstContinue = n.Start
 		}
-		return continues
+		return Continues
 	case c.flow.inContinuing:
 		c.errorf(n, "only break if can leave a continuing block")
 	case n.Kind == syntax.BreakStmt:
@@ -245,7 +249,7 @@ func (c *checker) jump(n *syntax.Node) behaviours {
 	default:
 		c.errorf(n, "continue must be in a loop")
 	}
-	return fallsThrough
+	return FallsThrough
 }
 
 func (c *checker) returnStatement(n *syntax.Node) {

@@ -243,6 +243,7 @@ func (c *checker) storageTextureType(n *syntax.Node, g *generator) *types.Type {
 
 func (c *checker) subgroupMatrixType(n *syntax.Node) *types.Type {
 	c.needExtension(n, n.Name.Text, SubgroupMatrixExtension)
+	c.HasCollectives = true
 	component := c.Text(n.First)
 	if component != "i8" && component != "u8" || c.meanings[n.First.Name.ID].global != nil {
 		component = c.typeExpression(n.First).String()

@@ -24,10 +24,8 @@ func Functions() map[string]Function {
 		"transpose": foldTranspose, "determinant": foldDeterminant, "frexp": foldFrexp, "modf": foldModf,
 
 		"atan2": ofFloats(func(x [3]float64) float64 { return math.Atan2(x[0], x[1]) }),
-		"pow":   ofFloats(func(x [3]float64) float64 { return math.Pow(x[0], x[1]) }),
-		"fma":   ofFloats(func(x [3]float64) float64 { return math.FMA(x[0], x[1], x[2]) }),
-		"mix":   ofFloats(func(x [3]float64) float64 { return x[0]*(1-x[2]) + x[1]*x[2] }),
-		"step":  ofFloats(step), "smoothstep": ofFloats(smoothstep),
+		"step":  ofFloats(step), "smoothstep": componentwise(foldSmoothstep), "pow": componentwise(foldPow),
+		"fma": componentwise(foldFMA), "mix": componentwise(foldMix), "quantizeToF16": componentwise(foldQuantize),
 
 		"countLeadingZeros": ofBits(bits.LeadingZeros32), "countTrailingZeros": ofBits(bits.TrailingZeros32),
 		"countOneBits": ofBits(bits.OnesCount32), "firstTrailingBit": ofBits(lowestBit),
@@ -49,12 +47,11 @@ var floatFunctions = map[string]func(float64) float64{
 	"atanh": math.Atanh, "ceil": math.Ceil, "cos": math.Cos, "cosh": math.Cosh, "exp": math.Exp, "exp2": math.Exp2,
 	"floor": math.Floor, "log": math.Log, "log2": math.Log2, "round": math.RoundToEven, "sin": math.Sin,
 	"sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh, "trunc": math.Trunc,
-	"quantizeToF16": roundToF16,
-	"degrees":       func(x float64) float64 { return x * (180 / math.Pi) },
-	"radians":       func(x float64) float64 { return x * (math.Pi / 180) },
-	"fract":         func(x float64) float64 { return x - math.Floor(x) },
-	"inverseSqrt":   func(x float64) float64 { return 1 / math.Sqrt(x) },
-	"saturate":      func(x float64) float64 { return min(max(x, 0), 1) },
+	"degrees":     func(x float64) float64 { return x * (180 / math.Pi) },
+	"radians":     func(x float64) float64 { return x * (math.Pi / 180) },
+	"fract":       func(x float64) float64 { return x - math.Floor(x) },
+	"inverseSqrt": func(x float64) float64 { return 1 / math.Sqrt(x) },
+	"saturate":    func(x float64) float64 { return min(max(x, 0), 1) },
 }
 
 func componentwise(scalar Function) Function {
@@ -92,9 +89,32 @@ func step(x [3]float64) float64 {
 	return 0
 }
 
-func smoothstep(x [3]float64) float64 {
-	t := min(max((x[2]-x[0])/(x[1]-x[0]), 0), 1)
-	return t * t * (3 - 2*t)
+// The functions that WGSL defines by a formula follow it step by step, since an overflow on the way is an error too.
+
+func foldSmoothstep(f *Folder, args []*Value, t *types.Type) *Value {
+	ratio := f.Binary(syntax.Slash, f.subtract(args[2], args[0]), f.subtract(args[1], args[0]), t)
+	x := min(max(ratio.Float, 0), 1)
+	return f.Float(t, x*x*(3-2*x))
+}
+
+func foldFMA(f *Folder, args []*Value, _ *types.Type) *Value {
+	return f.Add(f.multiply(args[0], args[1]), args[2])
+}
+
+func foldMix(f *Folder, args []*Value, t *types.Type) *Value {
+	return f.Add(f.multiply(args[0], f.subtract(f.Float(t, 1), args[2])), f.multiply(args[1], args[2]))
+}
+
+func foldPow(f *Folder, args []*Value, t *types.Type) *Value {
+	base, exponent := args[0].Float, args[1].Float
+	if base < 0 || base == 0 && exponent <= 0 {
+		f.Fail("pow(%v, %v) is not defined: the base must be positive, or zero with a positive exponent", base, exponent)
+	}
+	return f.Float(t, math.Pow(base, exponent))
+}
+
+func foldQuantize(f *Folder, args []*Value, t *types.Type) *Value {
+	return f.Convert(f.Convert(args[0], types.F16Type), t)
 }
 
 func lowestBit(x uint32) int { return bits.Len32(x&-x) - 1 }
@@ -165,11 +185,10 @@ func foldAny(f *Folder, args []*Value, _ *types.Type) *Value {
 func foldDot(f *Folder, args []*Value, _ *types.Type) *Value { return f.dot(args[0], args[1]) }
 
 func foldLength(f *Folder, args []*Value, t *types.Type) *Value {
-	length := 0.0
-	for i := range args[0].Type.Width() {
-		length = math.Hypot(length, args[0].Part(i).Float)
+	if args[0].Type.IsScalar() {
+		return foldAbs(f, args, t)
 	}
-	return f.Float(t, length)
+	return f.Float(t, math.Sqrt(f.dot(args[0], args[0]).Float))
 }
 
 func foldDistance(f *Folder, args []*Value, t *types.Type) *Value {
@@ -201,12 +220,13 @@ func foldReflect(f *Folder, args []*Value, _ *types.Type) *Value {
 }
 
 func foldRefract(f *Folder, args []*Value, t *types.Type) *Value {
-	along, ratio := f.dot(args[1], args[0]).Float, args[2].Float
-	k := 1 - ratio*ratio*(1-along*along)
+	along, ratio, one := f.dot(args[1], args[0]), args[2], f.Float(t.Scalar, 1)
+	k := f.subtract(one, f.multiply(f.multiply(ratio, ratio), f.subtract(one, f.multiply(along, along)))).Float
 	if k < 0 {
 		return f.Zero(t)
 	}
-	return f.subtract(f.multiply(args[0], args[2]), f.multiply(args[1], f.Float(t.Scalar, ratio*along+math.Sqrt(k))))
+	scale := f.Add(f.multiply(ratio, along), f.Float(t.Scalar, math.Sqrt(k)))
+	return f.subtract(f.multiply(args[0], ratio), f.multiply(args[1], scale))
 }
 
 func foldTranspose(f *Folder, args []*Value, t *types.Type) *Value {
@@ -215,21 +235,21 @@ func foldTranspose(f *Folder, args []*Value, t *types.Type) *Value {
 
 func foldDeterminant(f *Folder, args []*Value, t *types.Type) *Value {
 	// minor expands the columns from one on, over the rows that aren't yet used.
-	var minor func(column int, usedRows uint) float64
-	minor = func(column int, usedRows uint) float64 {
+	var minor func(column int, usedRows uint) *Value
+	minor = func(column int, usedRows uint) *Value {
 		if column == args[0].Type.Count {
-			return 1
+			return f.Float(t, 1)
 		}
-		sum, sign := 0.0, 1.0
+		sum, op, next := f.Zero(t), syntax.Plus, syntax.Minus
 		for row := range args[0].Type.Count {
 			if usedRows&(1<<row) == 0 {
-				sum += sign * args[0].Part(column).Part(row).Float * minor(column+1, usedRows|1<<row)
-				sign = -sign
+				sum = f.Binary(op, sum, f.multiply(args[0].Part(column).Part(row), minor(column+1, usedRows|1<<row)), t)
+				op, next = next, op
 			}
 		}
 		return sum
 	}
-	return f.Float(t, minor(0, 0))
+	return minor(0, 0)
 }
 
 // split builds the two members of frexp's or modf's result.

@@ -82,6 +82,10 @@ func (f *Folder) floatArithmetic(op syntax.TokenKind, x, y *Value) *Value {
 	if op == syntax.Slash {
 		return f.Float(x.Type, x.Float/y.Float)
 	}
+	// WGSL defines the remainder by the quotient, so that may not overflow. Tint divides f16 as f32.
+	if x.Type != types.F16Type {
+		f.Float(x.Type, x.Float/y.Float)
+	}
 	return f.Float(x.Type, math.Mod(x.Float, y.Float))
 }
 

@@ -131,7 +131,9 @@ func (f *Folder) Float(t *types.Type, x float64) *Value {
 	case types.F32:
 		v.Float = float64(float32(x))
 	case types.F16:
-		v.Float = roundToF16(x)
+		if v.Float = roundToF16(x); math.Abs(float64(float32(x))) > largestF16 {
+			v.Float = math.Inf(1)
+		}
 	default:
 		v.Float = x
 	}
@@ -142,12 +144,26 @@ func (f *Folder) Float(t *types.Type, x float64) *Value {
 	return v
 }
 
+const largestF16 = 65504
+
+// convertFloat is Float for a literal or a conversion. A number past the largest of the type fails, even if it
+// would round to that.
+func (f *Folder) convertFloat(t *types.Type, x float64) *Value {
+	switch {
+	case t.Kind == types.F32 && math.Abs(x) > math.MaxFloat32:
+		f.Fail("the value %v can't be represented as f32, whose largest is 3.4028234e38", x)
+	case t.Kind == types.F16 && math.Abs(x) > largestF16:
+		f.Fail("the value %v can't be represented as f16, whose largest is %d", x, largestF16)
+	}
+	return f.Float(t, x)
+}
+
 // roundToF16 rounds straight to the nearest f16, because going through float32 would round twice.
 func roundToF16(x float64) float64 {
-	const largest, mantissaBits, finestStep = 65504, 11, -24
+	const mantissaBits, finestStep = 11, -24
 	_, exponent := math.Frexp(x)
 	step := math.Ldexp(1, max(exponent-mantissaBits, finestStep))
-	if rounded := math.RoundToEven(x/step) * step; math.Abs(rounded) <= largest {
+	if rounded := math.RoundToEven(x/step) * step; math.Abs(rounded) <= largestF16 {
 		return rounded
 	}
 	return math.Inf(1)
@@ -187,7 +203,7 @@ func (f *Folder) Convert(v *Value, to *types.Type) *Value {
 	case to.Kind == types.Bool:
 		return f.Boolean(v.Number() != 0)
 	case to.IsFloat():
-		return f.Float(to, v.Number())
+		return f.convertFloat(to, v.Number())
 	}
 	lowest, highest := IntegerRange(to)
 	if v.Type.IsFloat() {
@@ -252,7 +268,11 @@ func (f *Folder) Literal(text string) *Value {
 		t = types.AbstractFloatType
 	}
 	x, _ := strconv.ParseFloat(digits, 64) // A number out of range becomes infinite, which Float refuses.
-	return f.Float(t, x)
+	v := f.convertFloat(t, x)
+	if isHex && t != types.AbstractFloatType && v.Float != x {
+		f.Fail("the value %.40s can't be represented exactly as %s", digits, t)
+	}
+	return v
 }
 
 // TakeFailure returns why an operation since the last call had no result, or "" if all had one.

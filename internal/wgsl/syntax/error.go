@@ -1,7 +1,9 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +17,28 @@ type Error struct {
 	Undeclared string
 	// Cause lets a later stage attach a reason that a program can test for.
 	Cause error
+	// Severity is other than SeverityError only for what doesn't make the shader invalid.
+	Severity Severity
+	// Notes point at other parts of the source that explain it.
+	Notes []Note
 }
+
+// A Note is a remark about a part of the source.
+type Note struct {
+	Span
+	Message string
+}
+
+// Severity says how much a finding matters. A shader's diagnostic filters can set it for some findings.
+type Severity uint8
+
+// These are the severities, the gravest first.
+const (
+	SeverityError Severity = iota
+	SeverityWarning
+	SeverityInfo
+	SeverityOff
+)
 
 func (e *Error) Error() string { return e.Message }
 
@@ -48,6 +71,11 @@ func (list *Errors) Catch() {
 	default:
 		panic(stop)
 	}
+}
+
+// Sort puts the list in the order of the source.
+func (list Errors) Sort() {
+	slices.SortStableFunc(list, func(a, b *Error) int { return cmp.Compare(a.Offset, b.Offset) })
 }
 
 // Err returns the list as an error, which is nil if the list is empty.

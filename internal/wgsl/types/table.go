@@ -73,7 +73,7 @@ func (table *Table) Atomic(elem *Type) *Type {
 // SubgroupMatrix gives the subgroup matrix type that is spelled so. Its contents aren't modelled.
 func (table *Table) SubgroupMatrix(spelling string) *Type {
 	return table.intern(typeKey{kind: SubgroupMatrix, name: spelling}, func() *Type {
-		return &Type{Kind: SubgroupMatrix, Name: spelling, size: 4, align: 4}
+		return &Type{Kind: SubgroupMatrix, Name: spelling, size: 4, align: 4, traits: HoldsSubgroupMatrix}
 	})
 }
 

@@ -76,6 +76,7 @@ const (
 	HoldsBool
 	HoldsF16
 	HoldsAtomic
+	HoldsSubgroupMatrix
 	holdsUnknown
 	RuntimeSized
 	OverrideSized
