@@ -30,6 +30,8 @@ tests_browser() {
   in_node test -short ./jit/internal/browser ./jit
   make -s page
   node examples/browser/page.test.mjs bin/page
+  go build -o bin/ ./cmd/prewgsl
+  node internal/report/page.test.mjs bin/prewgsl
 }
 
 # A line a case is too much here.

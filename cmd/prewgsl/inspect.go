@@ -2,6 +2,8 @@ package main
 
 import (
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -76,7 +78,7 @@ beside each expansion, what check finds, and branch coverage.`,
 				return err
 			}
 			count := newProgress(cmd.ErrOrStderr(), "variants", 0)
-			page, err := report.Page(cmd.Context(), selection, count.step)
+			page, err := report.Page(cmd.Context(), selection, strings.Join(slices.Concat(flags.variant, flags.defines), " "), count.step)
 			if count.clear(); err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"syscall/js"
 
@@ -42,9 +42,21 @@ func show(text string, err error) {
 	element("result").Get("classList").Call("toggle", "failed", err != nil)
 }
 
+func numberLines(id string) {
+	var numbers strings.Builder
+	for line := range strings.Count(valueOf(id), "\n") + 1 {
+		fmt.Fprintln(&numbers, line+1)
+	}
+	element(id+"-numbers").Set("textContent", numbers.String())
+}
+
+// A page remembers the variant that was last picked, so that it outlives edits of the declarations.
+type page struct{ picked prewgsl.Variant }
+
 func main() {
 	edited, picked, launched := events("template", "input"), events("variant", "change"), events("launch", "submit")
-	show("", expand())
+	var p page
+	p.refresh()
 
 	dev, err := jit.Open(jit.Options{})
 	if err != nil {
@@ -56,91 +68,141 @@ func main() {
 	for {
 		select {
 		case <-edited:
-			show("", expand())
+			p.refresh()
 		case <-picked:
-			show("", expand())
+			p.pick()
 		case <-launched:
-			show(run(dev))
+			show(p.run(dev))
 		}
 	}
 }
 
-// chosen parses the template, offers its variants, and returns the one that is picked.
-func chosen() (*prewgsl.Template, prewgsl.Variant, error) {
-	t, err := prewgsl.Parse("template.wgsl", valueOf("template"))
+func parse() (*prewgsl.Template, error) { return prewgsl.Parse("template.wgsl", valueOf("template")) }
+
+func (p *page) pick() {
+	if t, err := parse(); err == nil {
+		p.picked, _ = t.Variant(valueOf("variant"))
+	}
+	p.refresh()
+}
+
+// likeness counts the axes on which a variant agrees with the one that was picked.
+func (p *page) likeness(t *prewgsl.Template, v prewgsl.Variant) (agreed int) {
+	for _, axis := range t.Axes() {
+		wanted, _ := p.picked.Value(axis.Name)
+		if value, _ := v.Value(axis.Name); value == wanted {
+			agreed++
+		}
+	}
+	return agreed
+}
+
+// chosen parses the template, offers its variants, and returns the one most like the one that was picked.
+func (p *page) chosen() (*prewgsl.Template, prewgsl.Variant, error) {
+	t, err := parse()
 	if err != nil {
 		return nil, prewgsl.Variant{}, err
 	}
-	picked := valueOf("variant")
 	var options []any
+	name, best := "", -1
 	for v := range t.Variants() {
-		name := v.Name()
-		options = append(options, js.Global().Get("Option").New(name, name, false, name == picked))
-		if len(options) == maxListed {
+		if likeness := p.likeness(t, v); likeness > best {
+			name, best = v.Name(), likeness
+		}
+		if options = append(options, js.Global().Get("Option").New(v.Name(), v.Name())); len(options) == maxListed {
 			break
 		}
 	}
 	element("variant").Call("replaceChildren", options...)
-	v, err := t.Variant(valueOf("variant"))
+	element("variant").Set("value", name)
+	v, err := t.Variant(name)
 	return t, v, err
 }
 
-func expand() error {
-	element("expansion").Set("value", "")
-	t, v, err := chosen()
+func (p *page) refresh() {
+	code, warnings, err := p.expand()
+	element("expansion").Set("value", code)
+	element("warnings").Set("textContent", strings.Join(warnings, "\n"))
+	numberLines("template")
+	numberLines("expansion")
+	show("", err)
+}
+
+// expand returns the chosen variant's code, with what checking it finds.
+func (p *page) expand() (code string, warnings []string, err error) {
+	t, v, err := p.chosen()
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	src, err := t.Expand(v)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
-	element("expansion").Set("value", strings.TrimSpace(src.Text))
-	return nil
-}
-
-func numbers(id string) ([]float32, error) {
-	var values []float32
-	for word := range strings.FieldsSeq(strings.ReplaceAll(valueOf(id), ",", " ")) {
-		value, err := strconv.ParseFloat(word, 32)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %q is not a number", id, word)
+	result, err := t.Check(context.Background(), prewgsl.CheckOptions{Filter: v.Name()})
+	if err != nil {
+		return "", nil, err
+	}
+	for _, finding := range result.Findings {
+		if finding.Severity == prewgsl.SeverityWarning {
+			warnings = append(warnings, finding.Error())
+		} else {
+			err = errors.Join(err, &finding)
 		}
-		values = append(values, float32(value))
 	}
-	return values, nil
+	return strings.TrimSpace(src.Text), warnings, err
 }
 
-func run(dev *jit.Device) (string, error) {
+func (p *page) run(dev *jit.Device) (string, error) {
 	ctx := context.Background()
-	t, v, templateErr := chosen()
-	a, aErr := numbers("a")
-	b, bErr := numbers("b")
-	if err := errors.Join(templateErr, aErr, bErr); err != nil {
-		return "", err
-	}
-	if len(a) != len(b) {
-		return "", fmt.Errorf("a has %d numbers and b has %d", len(a), len(b))
-	}
-	k, err := dev.Compile(ctx, t, v, jit.Evictable()) // each edit makes a new kernel
+	t, v, err := p.chosen()
 	if err != nil {
 		return "", err
 	}
+	k, err := dev.Compile(ctx, t, v, jit.Evictable()) // Each edit makes a new kernel.
+	if err != nil {
+		return "", err
+	}
+	a, b := words("a"), words("b")
+	if len(a) != len(b) || len(a) == 0 {
+		return "", fmt.Errorf("a has %d numbers and b has %d: give each the same count, at least one", len(a), len(b))
+	}
+	inputs := map[string][]string{"a": a, "b": b, "out": slices.Repeat([]string{"0"}, len(a))}
 
 	args := jit.Args{}
-	for name, values := range map[string][]float32{"a": a, "b": b, "out": make([]float32, len(a))} {
-		buffer, err := jit.Upload(dev, values)
+	var out *jit.Buffer
+	var outType scalar
+	for _, binding := range k.Bindings() {
+		numbers, known := inputs[binding.Name]
+		kind, isScalar := scalars[binding.Type.Name]
+		if !known || !isScalar {
+			return "", fmt.Errorf("this page binds a, b and out as arrays of f32, f16, i32 or u32, not %s: %s", binding.Name, binding.Type)
+		}
+		data, err := kind.encode(numbers)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", binding.Name, err)
+		}
+		buffer, err := jit.Upload(dev, data)
 		if err != nil {
 			return "", err
 		}
 		defer func() { _ = buffer.Release() }()
-		args[name] = buffer
+		if args[binding.Name] = buffer; binding.Name == "out" {
+			out, outType = buffer, kind
+		}
+	}
+	if out == nil {
+		return "", errors.New("the shader never uses out, so there is nothing to show")
 	}
 	batch := dev.Batch()
 	batch.Dispatch(k, jit.Threads(len(a)), args)
 	if err := batch.Submit(); err != nil {
 		return "", err
 	}
-	out, err := jit.Read[float32](ctx, args["out"].(*jit.Buffer))
-	return strings.Trim(fmt.Sprint(out), "[]"), err
+	data, err := jit.Read[byte](ctx, out)
+	if err != nil {
+		return "", err
+	}
+	return outType.decode(data, len(a)), nil
 }
+
+func words(id string) []string { return strings.Fields(strings.ReplaceAll(valueOf(id), ",", " ")) }

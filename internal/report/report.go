@@ -45,6 +45,7 @@ const (
 // data is what page.js reads. Variants share most of their lines, so each line is stored once.
 type data struct {
 	Name     string    `json:"name"`
+	Filter   string    `json:"filter"`
 	Axes     []axis    `json:"axes"`
 	Files    []file    `json:"files"`
 	Branches []branch  `json:"branches"`
@@ -54,8 +55,9 @@ type data struct {
 }
 
 type axis struct {
-	Name   string   `json:"name"`
-	Values []string `json:"values"`
+	Name    string   `json:"name"`
+	Values  []string `json:"values"`
+	Default int      `json:"default"` // -1 if there is none
 }
 
 type file struct {
@@ -69,6 +71,7 @@ type branch struct {
 	Last      int    `json:"last"` // line of its body
 	Text      string `json:"text"`
 	Condition string `json:"condition"` // of the variants that take it
+	CutOff    int    `json:"cutOff"`    // how many variants an error stopped before they came to it
 
 	takers []int
 }
@@ -80,23 +83,30 @@ type line struct {
 }
 
 type variant struct {
-	Name     string   `json:"name"`
-	Key      string   `json:"key"`
-	Values   []int    `json:"values"`
-	Defines  []string `json:"defines"`
-	Size     int      `json:"size"`
-	Shader   int      `json:"shader"` // the same for variants with the same code
-	Runs     []int    `json:"runs"`   // its lines, as pairs of a first index and a count
-	Files    []int    `json:"files"`
-	Taken    []int    `json:"taken"`
-	Problems []string `json:"problems"`
-	Failed   bool     `json:"failed"`
+	Name     string    `json:"name"`
+	Key      string    `json:"key"`
+	Values   []int     `json:"values"`
+	Defines  []string  `json:"defines"`
+	Size     int       `json:"size"`
+	Shader   int       `json:"shader"` // the same for variants with the same code
+	Runs     []int     `json:"runs"`   // its lines, as pairs of a first index and a count
+	Files    []int     `json:"files"`
+	Taken    []int     `json:"taken"`
+	Problems []problem `json:"problems"`
+	Failed   bool      `json:"failed"`
+}
+
+// A problem is a diagnostic of one variant. Its file is -1 if the page doesn't hold it.
+type problem struct {
+	Severity diag.Severity `json:"severity"`
+	Text     string        `json:"text"`
+	File     int           `json:"file"`
+	Line     int           `json:"line"`
 }
 
 type finding struct {
-	Severity diag.Severity `json:"severity"`
-	Text     string        `json:"text"`
-	Example  string        `json:"example"`
+	problem
+	Example string `json:"example"`
 }
 
 type builder struct {
@@ -109,18 +119,19 @@ type builder struct {
 	lineCount int
 }
 
-// Page returns the report. It calls step after each variant.
-func Page(ctx context.Context, s inspect.Selection, step func()) (string, error) {
+// Page returns the report. The filter says how the variants were chosen, and is empty if they are all
+// there. Page calls step after each variant.
+func Page(ctx context.Context, s inspect.Selection, filter string, step func()) (string, error) {
 	if s.Exceeds(maxVariants) {
 		return "", fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
 	}
 	b := builder{
-		data:  data{Name: s.Template.Root().Name},
+		data:  data{Name: s.Template.Root().Name, Filter: filter},
 		space: inspect.NewSpace(s.Template),
 		files: map[*syntax.File]int{}, branches: map[syntax.Directive]int{}, lines: map[line]int{}, shaders: map[template.Key]int{},
 	}
 	for _, a := range s.Template.Axes() {
-		b.Axes = append(b.Axes, axis{a.Name, a.Values})
+		b.Axes = append(b.Axes, axis{a.Name, a.Values, a.Default})
 	}
 	b.addFile(s.Template.Root())
 	checker := inspect.Checker{Each: func(v template.Variant, o *inspect.Outcome) {
@@ -135,7 +146,7 @@ func Page(ctx context.Context, s inspect.Selection, step func()) (string, error)
 		return "", fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
 	}
 	for _, f := range checker.Findings() {
-		b.Findings = append(b.Findings, finding{f.Severity, f.Error(), f.Example})
+		b.Findings = append(b.Findings, finding{b.problem(&f.Diagnostic, f.Error()), f.Example})
 	}
 	for i := range b.Branches {
 		if branch := &b.Branches[i]; branch.takers != nil {
@@ -189,12 +200,39 @@ func (b *builder) addVariant(v template.Variant, o *inspect.Outcome) {
 	}
 	slices.Sort(entry.Taken)
 	for _, d := range o.Diagnostics[:min(len(o.Diagnostics), 10)] {
-		entry.Problems = append(entry.Problems, fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message))
+		entry.Problems = append(entry.Problems, b.problem(d, fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message)))
 	}
 	if o.Expanded {
 		b.addCode(&entry, &template.SourceMap{Variant: v})
+	} else {
+		b.countCutOff(o)
 	}
 	b.Variants = append(b.Variants, entry)
+}
+
+func (b *builder) problem(d *diag.Diagnostic, text string) problem {
+	return problem{d.Severity, text, slices.IndexFunc(b.Files, func(f file) bool { return f.Name == d.File }), d.Line}
+}
+
+// countCutOff counts the branches on which a failed expansion came to no decision.
+func (b *builder) countCutOff(o *inspect.Outcome) {
+	for _, f := range o.Files {
+		deadUntil := 0
+		passedOver := map[syntax.Directive]bool{} // the branches after one that was taken
+		for d := range f.Directives() {
+			i, isBranch := b.branches[d]
+			if !isBranch || d.Index < deadUntil {
+				continue
+			}
+			taken, reached := o.Taken[d]
+			passedOver[d.Next()] = taken || passedOver[d]
+			if !reached && !passedOver[d] {
+				b.Branches[i].CutOff++
+			} else if !taken {
+				deadUntil = d.Next().Index
+			}
+		}
+	}
 }
 
 func (b *builder) addCode(entry *variant, origins *template.SourceMap) {

@@ -37,15 +37,15 @@ const driver = `<script>
 const seen = [];
 const all = (selector) => [...document.querySelectorAll(selector)];
 const lines = (selector) => all(selector).map((row) => row.dataset.line).join();
-const pick = (axis, value) => Object.assign(all("#pickers select")[axis], { value }).dispatchEvent(new Event("change"));
+const setPicker = (axis, value) => Object.assign(all("#pickers select")[axis], { value }).dispatchEvent(new Event("change"));
 seen.push(byId("summary").textContent, all("#matrix button").length, lines(".dead"), all("#expansion div")[0].textContent, all("img").length);
 all("#matrix button")[1].click();
 seen.push(all("#expansion div")[1].textContent);
 all("#expansion div")[1].click();
 seen.push(lines("#template .marked"));
-pick(0, "1");
+setPicker(0, "1");
 seen.push(byId("details").textContent);
-pick(1, "0");
+setPicker(1, "0");
 seen.push(lines(".dead"), byId("problems").textContent, all("#coverage tbody tr").map((tr) => tr.lastChild.textContent).join());
 document.title = seen.join("|");
 </script>`
@@ -79,7 +79,7 @@ func TestPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := Page(t.Context(), selection, func() {})
+	page, err := Page(t.Context(), selection, "", func() {})
 	if err != nil || strings.Contains(page, "<img") || strings.Contains(page, "<b>") || strings.Contains(page, "http:") || strings.Contains(page, "https:") {
 		t.Fatalf("the page holds the user's markup or an address: %v", err)
 	}
