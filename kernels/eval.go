@@ -10,7 +10,7 @@ import (
 )
 
 // Operands gives each name in an expression its value: a [Tensor] of f32, f16, bf16, i32, i16
-// or u32, a Go number or bool, or a *[jit.Var] of float32 or int32. A uint32 is a u32, and other
+// or u32, a Go number or bool, or a *[jit.Var]. A uint32 is a u32, and other
 // integers are i32.
 // Scalars are parameters, so a new value compiles nothing.
 type Operands map[string]any
@@ -20,6 +20,7 @@ type Operands map[string]any
 // The expression has WGSL's operators, select, math functions and casts, and sigmoid, silu, gelu
 // and relu. row_sum, row_max, row_min and row_mean reduce the last axis and broadcast back.
 // Tensors broadcast to the shape of dst as in NumPy, and the result is converted to its type.
+// index(axis) is the element's index along an axis, which counts from the end if it is negative.
 // A part can be named, as in "let e = exp(x); e / (1 + e)".
 // If the result is the same all along a row, dst may have a last axis of 1.
 //

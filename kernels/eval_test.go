@@ -120,3 +120,48 @@ func TestProgramsShareScratchMemory(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestIndexCountsAlongAnAxis(t *testing.T) {
+	dev := openDevice(t)
+	for _, typ := range []Type{F32, F16} {
+		x := counting(t, dev, typ, 2, 3, 11)
+		evalNow(t, x, "x - (index(0) * 33 + index(1) * 11 + index(-1))", Operands{"x": x})
+		expectFloats(t, x, make([]float32, x.Len())...)
+	}
+	x, sums := counting(t, dev, F32, 3, 2), counting(t, dev, F32, 2, 1)
+	evalNow(t, sums, "row_sum(x * index(-1))", Operands{"x": x.Permute(1, 0)})
+	expectFloats(t, sums, 2+2*4, 3+2*5)
+	evalNow(t, x.Permute(1, 0), "index(-1) < n", Operands{"n": 2})
+	expectFloats(t, x, 1, 1, 1, 1, 0, 0)
+
+	long := counting(t, openWithin(t, jit.Limits{StorageBindingSize: 4096}), F32, 5000)
+	evalNow(t, long, "x - index(0)", Operands{"x": long})
+	expectFloats(t, long, make([]float32, long.Len())...)
+
+	for expression, want := range map[string]string{"index(2)": "no such axis", "index(-3)": "no such axis", "index(x)": "the number of an axis"} {
+		b := dev.Batch()
+		Eval(b, x, expression, Operands{"x": x})
+		if err := b.Submit(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", expression, err, want)
+		}
+	}
+}
+
+func TestUnsignedVarsAndRowIndices(t *testing.T) {
+	dev := openDevice(t)
+	table, row, index := counting(t, dev, F32, 3, 2), counting(t, dev, F32, 1, 2), counting(t, dev, F32, 1)
+	index = View(index.Buffer(), 0, U32, 1)
+	position := jit.NewVar[uint32](0)
+	b := dev.Batch()
+	Eval(b, index, "position >> 30", Operands{"position": position})
+	GetRows(b, row, table, index)
+	program, err := b.Record()
+	if err != nil {
+		t.Fatal(err)
+	}
+	position.Set(1 << 31)
+	if err := program.Run(); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, row, 4, 5)
+}

@@ -41,7 +41,7 @@ func TestProductsAndRowsRefuseBadOperands(t *testing.T) {
 		{GetRows, of(F32, 2, 3), of(F32, 5, 4), of(I32, 2), "rows as long"},
 		{GetRows, of(F32, 2, 4), of(F32, 5, 4), of(I32, 3), "without its last axis"},
 		{GetRows, of(F32, 3, 1, 4), of(F32, 2, 5, 4), of(I32, 3, 1), "must divide"},
-		{GetRows, of(F32, 2, 4), of(F32, 5, 4), of(F32, 2), "i32 or i64"},
+		{GetRows, of(F32, 2, 4), of(F32, 5, 4), of(F32, 2), "i32, u32 or i64"},
 		{GetRows, of(F32, 2, 4), of(I32, 5, 4), of(I32, 2), "keeps the type"},
 		{SetRows, of(F32, 2, 5, 4), of(F32, 3, 1, 4), of(I32, 1), "only in its number of rows"},
 		{SetRows, of(F32, 5, 4), of(F32, 2, 4), of(I32, 3), "one for each row"},

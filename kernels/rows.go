@@ -13,7 +13,7 @@ var ErrIndexOutOfRange = rows.ErrIndexOutOfRange
 
 // GetRows records dst[..., j, :] = table[..., indices[..., j], :], converted to the type of dst.
 //
-// The indices are i32 or i64, and have the shape of dst without its last axis. The table's leading
+// The indices are i32, u32 or i64, and have the shape of dst without its last axis. The table's leading
 // axes spread over those of dst as the weights of [MulMat] do, so one table can serve a batch.
 func GetRows(b *jit.Batch, dst, table, indices Tensor) {
 	operation.Add(b, &rows.Get{Call: rows.GetKind.Of(dst.view, table.view, indices.view)})
@@ -22,7 +22,7 @@ func GetRows(b *jit.Batch, dst, table, indices Tensor) {
 // SetRows records dst[..., indices[..., j], :] = src[..., j, :], converted to the type of dst.
 // Other rows stay as they are. If an index comes more than once, the last one wins.
 //
-// The indices are i32 or i64. Their leading axes repeat to fill those of src, as in [Add].
+// The indices are i32, u32 or i64. Their leading axes repeat to fill those of src, as in [Add].
 func SetRows(b *jit.Batch, dst, src, indices Tensor) {
 	operation.Add(b, &rows.Set{Call: rows.SetKind.Of(dst.view, src.view, indices.view)})
 }

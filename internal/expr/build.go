@@ -121,6 +121,11 @@ func (t *typer) atom(a *atom) int {
 		return t.chain(a.Group)
 	case a.Number != "":
 		return t.number(a.Number, at)
+	case a.Call && a.Name == indexFunction:
+		if name, ok := indexName(a); ok {
+			return t.operand(name, at)
+		}
+		return t.fail(at, "index takes the number of an axis, as in index(0), or index(-1) for the last")
 	case a.Call:
 		return t.call(a)
 	case a.Name == "true":
@@ -131,14 +136,18 @@ func (t *typer) atom(a *atom) int {
 	if id, ok := t.bound[a.Name]; ok {
 		return id
 	}
-	index := slices.Index(t.Names, a.Name)
+	return t.operand(a.Name, at)
+}
+
+func (t *typer) operand(name string, at int) int {
+	index := slices.Index(t.Names, name)
 	operand := t.operands[index]
 	switch {
-	case operand == Missing && a.Name == "inf":
+	case operand == Missing && name == "inf":
 		return t.literal(Float, math.Inf(1))
 	case operand == Missing:
 		known := slices.Concat(t.given, slices.Sorted(maps.Keys(t.bound)))
-		return t.fail(at, "no operand is named %s%s", diag.Clip(a.Name), diag.Suggest(a.Name, known))
+		return t.fail(at, "no operand is named %s%s", diag.Clip(name), diag.Suggest(name, known))
 	}
 	n := node{op: scalarLeaf, kind: Kind(operand % present), leaf: Scalar{Operand: index}, wide: operand&Wide != 0, varies: operand&Wide != 0}
 	if operand&Tensor != 0 {
@@ -195,7 +204,7 @@ func suggestFunction(name string) string {
 	if known, ok := otherNames[name]; ok {
 		return ": use " + known
 	}
-	return diag.Suggest(name, Functions())
+	return diag.Suggest(name, append(Functions(), indexFunction))
 }
 
 func (t *typer) reduce(name string, at, id int) int {

@@ -26,33 +26,48 @@ type speller struct {
 	// shared marks the nodes that come from scalars and reductions alone. A thread computes those once.
 	shared                             []bool
 	macros, statements, onceStatements strings.Builder
+	// suffix ends the name of each macro of a phase.
+	suffix string
+	// isComposed says that each leaf has the number of its input or parameter already.
+	isComposed bool
 }
 
 func spell(nodes []node) Code {
-	s := speller{nodes: nodes, written: make([]bool, len(nodes)), sensitive: sensitive(nodes), shared: make([]bool, len(nodes))}
-	for id, n := range nodes {
-		s.shared[id] = n.reduces() || n.op != tensorLeaf && !slices.ContainsFunc(n.inputs(), func(input int) bool { return !s.shared[input] })
-	}
-	for id, n := range nodes {
-		if n.reduces() {
-			phase := s.Reductions
-			s.writePhase(n.arguments[0])
-			fmt.Fprintf(&s.macros, "REDUCTION%d=%s\nKIND%d=%s\n", phase, reductions[n.op], phase, n.kind)
-			s.assign(id, fmt.Sprintf("vec4(reduced%d)", phase))
-			s.Reductions++
-		}
-	}
-	s.writePhase(len(nodes) - 1)
-	for _, l := range libraries {
-		if slices.ContainsFunc(nodes, func(n node) bool { return slices.Contains(l.functions, n.op) }) {
-			fmt.Fprintf(&s.macros, "%s=1\n", l.macro)
-		}
-	}
+	s := newSpeller(nodes)
+	s.writePhases(len(nodes) - 1)
 	quads := (max(len(s.Floats), len(s.Ints), 1) + 3) / 4
 	fmt.Fprintf(&s.macros, "REDUCTIONS=%d\nINPUTS=%d\nSCALAR_QUADS=%d", s.Reductions, len(s.Tensors), quads)
 	s.Macros = s.macros.String()
 	return s.Code
 }
+
+func newSpeller(nodes []node) *speller {
+	s := &speller{nodes: nodes, written: make([]bool, len(nodes)), sensitive: sensitive(nodes), shared: make([]bool, len(nodes))}
+	for id, n := range nodes {
+		s.shared[id] = n.reduces() || n.op != tensorLeaf && !slices.ContainsFunc(n.inputs(), func(input int) bool { return !s.shared[input] })
+	}
+	return s
+}
+
+func (s *speller) writePhases(results ...int) {
+	for id, n := range s.nodes {
+		if n.reduces() {
+			phase := s.Reductions
+			s.writePhase(n.arguments[0])
+			fmt.Fprintf(&s.macros, "REDUCTION%[1]s=%[2]s\nKIND%[1]s=%[3]s\n", s.phase(), reductions[n.op], n.kind)
+			s.assign(id, fmt.Sprintf("vec4(reduced%d)", phase))
+			s.Reductions++
+		}
+	}
+	s.writePhase(results...)
+	for _, l := range libraries {
+		if slices.ContainsFunc(s.nodes, func(n node) bool { return slices.Contains(l.functions, n.op) }) {
+			fmt.Fprintf(&s.macros, "%s=1\n", l.macro)
+		}
+	}
+}
+
+func (s *speller) phase() string { return fmt.Sprint(s.Reductions, s.suffix) }
 
 // sensitive marks the nodes in which a small error could make a large one in the result, as in
 // ceil(a / b). The others reach the result only through products and quotients.
@@ -74,15 +89,17 @@ func (s *speller) name(id int) string {
 	return fmt.Sprintf("v%d_##S##_##Q", id)
 }
 
-func (s *speller) writePhase(result int) {
-	for id, needed := range reachable(s.nodes, result, nil) {
-		if needed && !s.written[id] {
-			s.assign(id, s.value(id))
+func (s *speller) writePhase(results ...int) {
+	for _, result := range results {
+		for id, needed := range reachable(s.nodes, result, nil) {
+			if needed && !s.written[id] {
+				s.assign(id, s.value(id))
+			}
 		}
 	}
-	fmt.Fprintf(&s.macros, "ONCE%d=%s\n", s.Reductions, &s.onceStatements)
+	fmt.Fprintf(&s.macros, "ONCE%s=%s\n", s.phase(), &s.onceStatements)
 	s.onceStatements.Reset()
-	fmt.Fprintf(&s.macros, "PHASE%d(S, Q)=%s\nRESULT%d(S, Q)=%s\n", s.Reductions, &s.statements, s.Reductions, s.name(result))
+	fmt.Fprintf(&s.macros, "PHASE%[1]s(S, Q)=%[2]s\nRESULT%[1]s(S, Q)=%[3]s\n", s.phase(), &s.statements, s.name(results[0]))
 	s.statements.Reset()
 }
 
@@ -97,15 +114,21 @@ func (s *speller) assign(id int, value string) {
 
 func (s *speller) value(id int) string {
 	n := &s.nodes[id]
+	number := func(next int) int {
+		if s.isComposed {
+			return n.leaf.Operand
+		}
+		return next
+	}
 	parameter := func(list *[]Scalar, field string) string {
-		i := len(*list)
+		i := number(len(*list))
 		*list = append(*list, n.leaf)
 		return fmt.Sprintf("vec4(%s(params.%s[%d][%d]))", n.kind, field, i/4, i%4)
 	}
 	switch {
 	case n.op == tensorLeaf:
 		s.Tensors = append(s.Tensors, n.leaf.Operand)
-		return fmt.Sprintf("INPUT(%d, S, Q)", len(s.Tensors)-1)
+		return fmt.Sprintf("INPUT(%d, S, Q)", number(len(s.Tensors)-1))
 	case n.op == scalarLeaf && n.kind == Float:
 		return parameter(&s.Floats, "floats")
 	case n.op == scalarLeaf:

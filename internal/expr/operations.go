@@ -96,6 +96,9 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"is nonzero":    {1, onFloats, "!is_zero($0)"},
 		"rank of":       {1, onFloats, "rank_of($0)"},
 		"float of rank": {1, onIntegers, "float_of_rank($0)"},
+		"hidden":        {1, onFloats, "hidden($0)"},
+		"same as":       {1, conversion, "$0"},
+		"low half of":   {1, onIntegers, "($0 << vec4(16u)) >> vec4(16u)"},
 		"cast to":       {1, conversion, "vec4<$T>($0)"},
 		"truncate to":   {1, conversion, "truncate_to_$T($0)"},
 
@@ -155,6 +158,7 @@ func Functions() []string {
 var otherNames = map[string]string{
 	"sum": "row_sum", "mean": "row_mean", "amax": "row_max", "amin": "row_min", "maximum": "max", "minimum": "min",
 	"rsqrt": "inverseSqrt", "clip": "clamp", "where": "select(if_false, if_true, condition)", "isnan": "x != x",
+	"arange": "index(axis)", "iota": "index(axis)",
 }
 
 var casts = map[string]Kind{"bool": Bool, "i32": Int, "u32": Uint, "f32": Float}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -77,7 +78,7 @@ var grammar = sync.OnceValue(func() *participle.Parser[program] {
 
 // Expr is a parsed expression. It is immutable.
 type Expr struct {
-	// Names are the operands, in the order of their first use.
+	// Names are the operands, in the order of their first use. See [IndexAxis] for those that the caller doesn't give.
 	Names []string
 
 	text string
@@ -149,6 +150,10 @@ func (e *Expr) collectNames(c *chain, bound map[string]bool) {
 		switch a := t.Atom; {
 		case a.Group != nil:
 			e.collectNames(a.Group, bound)
+		case a.Call && a.Name == indexFunction:
+			if name, ok := indexName(a); ok && !slices.Contains(e.Names, name) {
+				e.Names = append(e.Names, name)
+			}
 		case a.Call:
 			for _, argument := range a.Arguments {
 				e.collectNames(argument, bound)
@@ -157,6 +162,28 @@ func (e *Expr) collectNames(c *chain, bound map[string]bool) {
 			e.Names = append(e.Names, a.Name)
 		}
 	}
+}
+
+// indexFunction gives an element's index along an axis. Each call counts as an operand, named as it is written.
+const indexFunction = "index"
+
+// indexName returns the operand that a call stands for, or false if its argument isn't one whole number.
+func indexName(call *atom) (name string, ok bool) {
+	if len(call.Arguments) != 1 || len(call.Arguments[0].Links) > 0 {
+		return "", false
+	}
+	first := call.Arguments[0].First
+	axis, err := strconv.Atoi(strings.Join(first.Prefixes, "") + first.Atom.Number)
+	return fmt.Sprintf("%s(%d)", indexFunction, axis), err == nil
+}
+
+// IndexAxis returns the axis of one of an expression's Names that stands for an index. A negative one counts from the end.
+func IndexAxis(name string) (axis int, ok bool) {
+	argument, ok := strings.CutPrefix(name, indexFunction+"(")
+	if ok {
+		axis, _ = strconv.Atoi(strings.TrimSuffix(argument, ")")) // indexName wrote it
+	}
+	return axis, ok
 }
 
 func (e *Expr) errorAt(offset int, format string, args ...any) error {

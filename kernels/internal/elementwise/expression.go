@@ -14,10 +14,11 @@ import (
 var expressionKind = &operation.Kind{Name: "expression"}
 
 // Expression is dst = a graph of element-wise operations and row reductions.
-// Input i is the graph's operand Graph.Tensors[i].
+// Its inputs are those of Graph.Tensors that aren't indices.
 type Expression struct {
 	operation.Call
 	Graph *expr.Graph
+	Text  string
 	// Names and Scalars have an entry for each operand of the graph. A tensor's Scalar is zero.
 	Names   []string
 	Scalars []Scalar
@@ -26,14 +27,16 @@ type Expression struct {
 // NewExpression parses the text, and types it for these operands and this destination.
 func NewExpression(dst layout.Tensor, text string, operands map[string]any, tensorOf TensorOf) (*Expression, error) {
 	var e evaluation
-	t, err := e.bind(text, operands, tensorOf)
+	t, err := e.bind(&dst.Layout, text, operands, tensorOf)
 	if err != nil {
 		return nil, err
 	}
 	g := t.as[computedKind(dst.Type)]
-	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, len(g.Tensors))...), g, e.names, make([]Scalar, len(e.names))}
-	for i, index := range g.Tensors {
-		op.Inputs[i] = e.operands[index].tensor
+	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, e.names, make([]Scalar, len(e.names))}
+	for _, index := range g.Tensors {
+		if t := &e.operands[index].tensor; t.Buffer != nil {
+			op.Inputs = append(op.Inputs, *t)
+		}
 	}
 	for i := range e.operands {
 		op.Scalars[i] = e.operands[i].Scalar
@@ -44,10 +47,11 @@ func NewExpression(dst layout.Tensor, text string, operands map[string]any, tens
 // Infer returns the type and the shape that the result of an expression has by itself.
 func Infer(text string, operands map[string]any, tensorOf TensorOf) (formats.Type, []int, error) {
 	var e evaluation
-	t, err := e.bind(text, operands, tensorOf)
+	t, err := e.bind(&layout.Layout{}, text, operands, tensorOf)
 	if err != nil {
 		return 0, nil, err
 	}
+	e.placeIndices(&layout.Layout{})
 	shape, err := e.shapeOf(t.natural)
 	return storedType(t.natural.Kind()), shape.Shape(), err
 }
@@ -62,7 +66,50 @@ func (op *Expression) Check() error {
 }
 
 func (op *Expression) shape() (layout.Layout, error) {
+	if len(op.Inputs) < len(op.Graph.Tensors) {
+		e := op.evaluation()
+		return e.shapeOf(op.Graph)
+	}
 	return broadcast(op.Graph, op.Names, func(input int) *layout.Layout { return &op.Inputs[input].Layout })
+}
+
+func (op *Expression) evaluation() evaluation {
+	e := evaluation{operands: make([]operand, len(op.Scalars)), names: op.Names}
+	for i, scalar := range op.Scalars {
+		e.operands[i].Scalar = scalar
+	}
+	inputs := op.Inputs
+	for _, index := range op.Graph.Tensors {
+		if _, isIndex := expr.IndexAxis(op.Names[index]); !isIndex {
+			e.operands[index].tensor, inputs = inputs[0], inputs[1:]
+		}
+	}
+	e.placeIndices(&op.Dst.Layout)
+	return e
+}
+
+// Formula is a valid expression as another family's kernel needs it.
+type Formula struct {
+	Graph *expr.Graph
+	// Inputs has a tensor for each of Graph.Tensors. One with no buffer is an index: its elements are their addresses.
+	Inputs []layout.Tensor
+	// RowLength is the length of the rows that the graph reduces, if it does.
+	RowLength int
+	// Float and Int give the parameter for each of the graph's scalars.
+	Float func(expr.Scalar) *jit.Var[float32]
+	Int   func(expr.Scalar) *jit.Var[int32]
+}
+
+// Formula returns the expression's graph with its operands.
+func (op *Expression) Formula() *Formula {
+	e := op.evaluation()
+	shape, _ := e.shapeOf(op.Graph) // Check has seen that the inputs broadcast
+	e.length = shape.SizeFromEnd(0)
+	f := &Formula{Graph: op.Graph, RowLength: e.length, Float: e.float, Int: e.whole}
+	for _, index := range op.Graph.Tensors {
+		f.Inputs = append(f.Inputs, e.operands[index].tensor)
+	}
+	return f
 }
 
 // Record adds the launches to the batch.
@@ -78,14 +125,9 @@ func (op *Expression) record(b *jit.Batch, sources *[]string) {
 	if op.Dst.Count() == 0 {
 		return
 	}
-	shape, _ := op.shape() // Check has seen that the inputs broadcast
-	e := evaluation{batch: b, operands: make([]operand, len(op.Scalars)), names: op.Names, length: shape.SizeFromEnd(0), sources: sources}
-	for i, scalar := range op.Scalars {
-		e.operands[i].Scalar = scalar
-	}
-	for i, index := range op.Graph.Tensors {
-		e.operands[index].tensor = op.Inputs[i]
-	}
+	e := op.evaluation()
+	shape, _ := e.shapeOf(op.Graph) // Check has seen that the inputs broadcast
+	e.batch, e.length, e.sources = b, shape.SizeFromEnd(0), sources
 	e.record(op.Graph, &op.Dst)
 }
 

@@ -43,7 +43,7 @@ func computedKind(typ formats.Type) expr.Kind {
 	return expr.Int
 }
 
-// operand is a tensor or, if that has no buffer, a scalar.
+// operand is a tensor or, if that has no type, a scalar.
 type operand struct {
 	tensor layout.Tensor
 	Scalar
@@ -57,14 +57,16 @@ func operandOf(value any, tensorOf TensorOf) (operand, expr.Operand, error) {
 	case nil:
 		return operand{}, expr.Missing, nil
 	case *jit.Var[float32]:
-		return operand{Scalar: Scalar{Float: value}}, expr.OperandOf(expr.Float), checkVar(value)
+		return operand{Scalar: Scalar{Float: value.Snapshot()}}, expr.OperandOf(expr.Float), checkVar(value)
 	case *jit.Var[int32]:
-		return operand{Scalar: Scalar{Int: value}}, expr.OperandOf(expr.Int), checkVar(value)
+		return operand{Scalar: Scalar{Int: value.Snapshot()}}, expr.OperandOf(expr.Int), checkVar(value)
+	case *jit.Var[uint32]:
+		return operand{Scalar: Scalar{Int: (*jit.Var[int32])(value.Snapshot())}}, expr.OperandOf(expr.Uint), checkVar(value)
 	}
 	return operandOfNumber(reflect.ValueOf(value))
 }
 
-func checkVar[T float32 | int32](v *jit.Var[T]) error {
+func checkVar[T float32 | int32 | uint32](v *jit.Var[T]) error {
 	if v == nil {
 		return errors.New("the Var is nil: make one with jit.NewVar")
 	}
@@ -94,7 +96,7 @@ func operandOfNumber(v reflect.Value) (o operand, class expr.Operand, err error)
 	case v.CanInt() || v.CanUint():
 		err = fmt.Errorf("%v is outside the range of i32: pass it as a float", v.Interface())
 	default:
-		err = fmt.Errorf("a %s is not a Tensor, a number, or a Var of float32 or int32", v.Type())
+		err = fmt.Errorf("a %s is not a Tensor, a number, or a Var", v.Type())
 	}
 	return operand{Scalar: Scalar{Int: jit.NewVar(whole)}}, expr.OperandOf(kind), err
 }
@@ -137,7 +139,7 @@ var (
 )
 
 // bind parses and types an expression, or finds that done, and collects its operands.
-func (e *evaluation) bind(expression string, operands map[string]any, tensorOf TensorOf) (*typed, error) {
+func (e *evaluation) bind(dst *layout.Layout, expression string, operands map[string]any, tensorOf TensorOf) (*typed, error) {
 	parsed, err := launch.Remembered(&parsedExpressions, expression, expr.Parse)
 	if err != nil {
 		return nil, err
@@ -150,6 +152,13 @@ func (e *evaluation) bind(expression string, operands map[string]any, tensorOf T
 			return nil, fmt.Errorf("the operand %s: %w", name, err)
 		}
 		e.operands[i], classes = o, append(classes, byte(class))
+	}
+	for i, name := range parsed.Names {
+		if axis, ok := expr.IndexAxis(name); ok {
+			if classes[i], err = e.bindIndex(dst, axis); err != nil {
+				return nil, err
+			}
+		}
 	}
 	key := typedKey{parsed, string(classes)}
 	if t, ok := typedExpressions.Get(key); ok {

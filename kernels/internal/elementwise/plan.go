@@ -42,9 +42,12 @@ const (
 	loadShifted
 	loadSplat
 	loadSelf
+	loadIndex
 )
 
-func (l load) String() string { return [...]string{"GATHER", "VECTOR", "SHIFTED", "SPLAT", "SELF"}[l] }
+func (l load) String() string {
+	return [...]string{"GATHER", "VECTOR", "SHIFTED", "SPLAT", "SELF", "INDEX"}[l]
+}
 
 // layoutClass is all that a kernel's code depends on in the layouts of its operands.
 type layoutClass struct {
@@ -158,6 +161,9 @@ func (s *space) chooseWalk() walk {
 }
 
 func (s *space) chooseLoad(operand int, w walk) load {
+	if s.isIndex(operand) {
+		return loadIndex
+	}
 	if w == walkSingle {
 		return loadGather
 	}
@@ -229,6 +235,9 @@ func (s *space) describe(params *layoutParams, limits *jit.Limits) {
 	set := func(row, column, value int) { params.Table[row*width+column/4][column%4] = uint32(value) }
 	for operand := range s.Operands {
 		start, _ := limits.Align(s.Extent(operand))
+		if s.isIndex(operand) {
+			start = 0
+		}
 		set(0, 1+operand, s.Offsets[operand]-int(start)/s.Width(operand))
 	}
 	for i := range s.Rank {

@@ -26,8 +26,8 @@ var (
 )
 
 func refuseRows(dst formats.Type, sources operation.Types) string {
-	if indices := sources[1]; indices != formats.I32 && indices != formats.I64 {
-		return "the indices are i32 or i64"
+	if indices := sources[1]; indices != formats.I32 && indices != formats.U32 && indices != formats.I64 {
+		return "the indices are i32, u32 or i64"
 	}
 	if src := sources[0]; src == dst && dst.Plain() || src.Float() && dst.Float() || convertsBlocks(dst, src) {
 		return ""

@@ -21,7 +21,7 @@ fn shifted(low: vec4<u32>, high: vec4<u32>, bytes: u32) -> vec4<u32> {
 #for K in 0..INPUTS
 alias Quads##K = array<QUAD_OF(IN_TYPE(K)), QUADS>;
 
-#if IN##K##_LOAD == GATHER && LANES > 1
+#if (IN##K##_LOAD == GATHER || IN##K##_LOAD == INDEX) && LANES > 1
 // In a ragged transpose, the chunks of neighbouring threads start at different places in their
 // lines, so lane by lane they would read eight lines of the input at once. With ROTATED, each
 // thread starts at its chunk's turn instead, goes round, and then rotates the lanes back.

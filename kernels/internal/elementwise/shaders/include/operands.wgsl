@@ -8,6 +8,7 @@
 //               GATHER   any strides
 //               SPLAT    one element serves all lanes
 //               SELF     it is the destination, and has no binding of its own
+//               INDEX    its elements are their own addresses, so it has no binding either
 #pragma once
 #include "packing.wgsl"
 
@@ -49,7 +50,9 @@ fn quad_of2(elements: vec4<u32>) -> Quad2 { return join_halves(elements); }
 #define QUAD_FROM(T) quad_of##SIZE_OF(T)
 
 #for K in 0..INPUTS
-#if IN##K##_LOAD == VECTOR && IN_SIZE(K) * LANES == 8
+#if IN##K##_LOAD == INDEX
+fn element_of_in##K(at: u32, like: u32) -> u32 { return at; }
+#elif IN##K##_LOAD == VECTOR && IN_SIZE(K) * LANES == 8
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec2<u32>>;
 #elif IN##K##_LOAD == VECTOR || IN##K##_LOAD == SHIFTED
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<vec4<u32>>;
