@@ -60,6 +60,22 @@ func (t *Template) Include(at syntax.Place, name string) (*syntax.File, *diag.Di
 // Identity names a file for #pragma once, whichever path or link led to it.
 func (t *Template) Identity(f *syntax.File) string { return t.files.identity(f) }
 
+// KeyParts returns what the key is the hash of, cut so that each macro and each file's digest is a part.
+func (v Variant) KeyParts() [][]byte {
+	const digestSize = 16
+	var parts [][]byte
+	data := v.keyData()
+	take := func(size int) { parts, data = append(parts, data[len(data)-size:]), data[:len(data)-size] }
+	for _, m := range slices.Backward(v.Macros()) {
+		take(len(appendMacro(nil, m)))
+	}
+	for len(data) > 0 {
+		take(min(digestSize, len(data)))
+	}
+	slices.Reverse(parts)
+	return parts
+}
+
 // IsHoisted reports whether a word starts one of the directives that move above the first declaration.
 func IsHoisted(word string) bool { return slices.Contains(permanentSymbols[1:], word) }
 

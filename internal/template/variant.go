@@ -303,7 +303,9 @@ func (v Variant) Key() Key {
 	return v.key
 }
 
-func (v *variant) computeKey() {
+func (v *variant) computeKey() { v.key = Key(xxh3.Hash128(v.keyData())) }
+
+func (v *variant) keyData() []byte {
 	files := v.template.always
 	if v.template.hasBranching {
 		var log FileLog
@@ -317,11 +319,15 @@ func (v *variant) computeKey() {
 		data = append(data, digest[:]...)
 	}
 	for _, m := range canonical(v.macros) {
-		head := m.Head()
-		data = append(binary.AppendUvarint(data, uint64(len(head))), head...)
-		data = append(binary.AppendUvarint(data, uint64(len(m.Value))), m.Value...)
+		data = appendMacro(data, m)
 	}
-	v.key = Key(xxh3.Hash128(data))
+	return data
+}
+
+func appendMacro(data []byte, m *syntax.Macro) []byte {
+	head := m.Head()
+	data = append(binary.AppendUvarint(data, uint64(len(head))), head...)
+	return append(binary.AppendUvarint(data, uint64(len(m.Value))), m.Value...)
 }
 
 // CodeHash is the same for two texts that differ only in comments and in the length of their blanks.
