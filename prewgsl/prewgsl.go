@@ -15,9 +15,12 @@
 //   - [Template.Reflect] describes a variant's entry points, bindings and layouts.
 //   - [Template.Lower] and [Template.Rewrite] give its code in plain WGSL, pruned or minified.
 //
+// A file whose name ends in .wesl is read as WESL, with imports and @if in place of # directives. It is a
+// Template like any other, and each of its features is an axis with the values false and true.
+//
 // Errors about a template are of type [*Diagnostic]. Two packages below this one hold plain data:
 // [diagnostic] has the fields of a Diagnostic, and [reflection] has what Reflect returns.
-// None of the three links GPU code. The language is described in docs/templates.md.
+// None of the three links GPU code. The languages are described in docs/templates.md and docs/wesl.md.
 package prewgsl
 
 import (
@@ -31,10 +34,13 @@ import (
 // Template is a parsed template. It is immutable, and safe for concurrent use.
 //
 // Each file is read at most once. An include inside a branch is read when an expansion first reaches it.
+// The modules of WESL are all read at once.
 type Template template.Template
 
 // ParseFS reads the named template from fsys, with the declarations in name+".variants" if that exists.
 // An include is looked up beside the file that names it, then in each of includeDirs (by default ".").
+//
+// For WESL, an element of includeDirs of the form "NAME=DIR" gives the folder of the package NAME.
 func ParseFS(fsys fs.FS, name string, includeDirs ...string) (*Template, error) {
 	if fsys == nil {
 		return nil, errors.New("prewgsl: ParseFS needs a file system, not nil")
@@ -77,6 +83,8 @@ func (t *Template) Variant(spec string, defines ...string) (Variant, error) {
 // Files returns the sorted paths of every file that the template can read: its own, its .variants
 // file, and its includes, whether or not any variant takes the branch that they are in. It reads
 // them all to find out. The paths are those of the file system that the template was parsed from.
+//
+// For WESL they are the modules that some features reach, and each wesl.toml that was read.
 //
 // Built-in includes and files that do not exist are left out, and so is the text given to [Parse].
 // It fails only if there are more than 10,000 files.

@@ -9,7 +9,8 @@ import (
 	"github.com/prewgsl/prewgsl/internal/template"
 )
 
-// Axis is a choice among values, declared with //#variant.
+// Axis is a choice among values, declared with //#variant. A feature of WESL is one too, with the
+// values false and true.
 type Axis struct {
 	Name     string
 	Values   []string
@@ -100,7 +101,7 @@ func (v Variant) Key() Key {
 }
 
 // Name returns the value of each axis, and of each param that is not at its default, as
-// [Template.Variant] takes them. Other macros are not part of it.
+// [Template.Variant] takes them. Other macros are not part of it, and nor are the features of WESL that are off.
 func (v Variant) Name() string {
 	if v.inner().IsZero() {
 		return ""

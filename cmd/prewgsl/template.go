@@ -27,8 +27,8 @@ func (f *templateFlags) register(cmd *cobra.Command) {
 
 // registerMacros adds -I and -D alone.
 func (f *templateFlags) registerMacros(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.includeDirs, "include", "I", nil, "look for includes in `DIR` (default .)")
-	cmd.Flags().StringArrayVarP(&f.defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
+	cmd.Flags().StringArrayVarP(&f.includeDirs, "include", "I", nil, "look for includes in `DIR` (default .), or with NAME=DIR, for the WESL package NAME")
+	cmd.Flags().StringArrayVarP(&f.defines, "define", "D", nil, "define a macro, or a feature or constant of WESL, as `NAME[=VALUE]`")
 	_ = cmd.MarkFlagDirname("include")
 	cmd.ValidArgsFunction = completeTemplates
 }
@@ -78,7 +78,7 @@ func registerForm(cmd *cobra.Command, form *inspect.Form) {
 }
 
 func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return []string{"wgsl"}, cobra.ShellCompDirectiveFilterFileExt
+	return []string{"wgsl", "wesl"}, cobra.ShellCompDirectiveFilterFileExt
 }
 
 // completeVariant offers the template's own axes and values for the last word of a spec.

@@ -14,6 +14,8 @@ type Axis struct {
 	Values  []string
 	Default int // an index into Values, or -1
 	Place   syntax.Place
+	// IsFeature says that no line declares it: it is a name that WESL's @if tests, with the values false and true.
+	IsFeature bool
 
 	indexes  map[string]int
 	patterns []pattern
@@ -83,6 +85,9 @@ func (t *Template) declare() (err *diag.Diagnostic) {
 	}
 	for _, f := range t.always {
 		d.readFile(f)
+	}
+	if t.linked != nil {
+		d.addFeatures(t.linked)
 	}
 	d.finish()
 	return nil

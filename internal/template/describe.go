@@ -20,8 +20,8 @@ func (t *Template) Paths() []string {
 	return paths
 }
 
-// Declares reports whether the template has any declarations.
-func (t *Template) Declares() bool { return len(t.lines) > 0 }
+// Declares reports whether the template has any declarations. WESL's features declare themselves.
+func (t *Template) Declares() bool { return len(t.lines) > 0 || t.IsWESL() }
 
 // Derivation is what a //#derive line reads and what it may define.
 type Derivation struct{ Reads, Defines []string }

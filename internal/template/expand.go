@@ -148,6 +148,10 @@ func (x *expander) expand(v *variant) (err *diag.Diagnostic) {
 	for _, m := range v.macros {
 		x.bind(m)
 	}
+	if p := v.template.linked; p != nil {
+		x.runLinked(p)
+		return nil
+	}
 	x.runFile()
 	x.hoist()
 	return nil

@@ -14,6 +14,9 @@ import (
 // includes in place. It opens the includes of every branch. One that is missing becomes an #error,
 // so only the variants that need it fail, and draws a warning.
 func (t *Template) Inline() (text string, warnings []diag.Diagnostic, err error) {
+	if t.IsWESL() {
+		return "", nil, t.Root().Errorf("the modules of WESL can't be joined into one unexpanded text: generate the variants, or embed the modules and read them with ParseFS")
+	}
 	in := inliner{template: t, guards: map[string]string{}, settled: map[string]bool{}, open: map[*syntax.File]int{}}
 	for _, line := range t.lines {
 		in.out.WriteString(line + "\n")

@@ -30,6 +30,9 @@ type fileSet struct {
 	none   bool  // the template was given as text
 	search []string
 
+	isWESL     bool   // the files are modules, in which # means nothing
+	workingDir string // once a module's path has needed it
+
 	mu         sync.RWMutex
 	loaded     map[string]loaded
 	includes   map[syntax.Place]loaded
@@ -77,7 +80,9 @@ func (s *fileSet) load(name string) loaded {
 	if ok {
 		return l
 	}
-	if text, err := s.read(name); err == nil {
+	if text, err := s.read(name); err == nil && s.isWESL && !strings.HasSuffix(name, SidecarSuffix) {
+		l.file, l.err = syntax.NewModule(name, text)
+	} else if err == nil {
 		l.file, l.err = syntax.NewFile(name, text)
 	} else {
 		reason := err

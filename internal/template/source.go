@@ -161,13 +161,17 @@ func (m *SourceMap) Diagnose(offset int, message string) *diag.Diagnostic {
 	if m.Variant.variant == nil {
 		return &diag.Diagnostic{Severity: diag.Error, Message: message}
 	}
+	linked := m.Variant.template.linked
+	if linked != nil {
+		message = linked.Unmangle(message)
+	}
 	s, ok := m.segment(offset)
 	if !ok {
 		return m.Variant.labelled(m.Variant.template.top.file.Errorf("%s", message))
 	}
 	d := syntax.Place{File: s.frame.file, Offset: s.source}.Errorf("%s", message)
 	d.IncludedFrom, d.Variant = s.frame.chain(), m.Variant.Label()
-	if s.replaced {
+	if s.replaced && linked == nil {
 		line, found := slices.BinarySearch(m.lineStarts, int32(offset))
 		if !found {
 			line--

@@ -246,6 +246,9 @@ func (c *choice) addDefines(defines []string) error {
 		if err := m.ParseDefine(define); err != nil {
 			return c.template.top.file.Errorf("%v", err)
 		}
+		if i, ok := c.template.axisIndex[m.Name]; ok && c.template.axes[i].IsFeature && c.setFeature(i, m) {
+			continue
+		}
 		// An axis with no -> is the macro of its own name, so defining that macro chooses its value.
 		if i, ok := c.template.axisIndex[m.Name]; ok && c.template.axes[i].plain {
 			axis := c.template.axes[i]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/internal/wesl"
 )
 
 // Template is a parsed template. It is safe for concurrent use.
@@ -17,6 +18,7 @@ type Template struct {
 	sidecar      *syntax.File   // FILE.variants, or nil
 	always       []*syntax.File // the template's file, and the includes that are outside every branch
 	hasBranching bool           // whether some include depends on the variant
+	linked       *wesl.Program  // set if the template is WESL
 	declarations
 
 	mu        sync.RWMutex
@@ -28,7 +30,7 @@ const SidecarSuffix = ".variants"
 
 // Load reads a template from fsys, or from the operating system if that is nil.
 func Load(fsys fs.FS, name string, includeDirs []string) (*Template, error) {
-	t := &Template{files: fileSet{fsys: fsys, search: slices.Clone(includeDirs)}}
+	t := &Template{files: fileSet{fsys: fsys, search: slices.Clone(includeDirs), isWESL: wesl.IsFileName(name)}}
 	if len(includeDirs) == 0 {
 		t.files.search = []string{"."}
 	}
@@ -40,12 +42,17 @@ func Load(fsys fs.FS, name string, includeDirs []string) (*Template, error) {
 	if sidecar.err != nil && !sidecar.missing() {
 		return nil, sidecar.err
 	}
-	t.sidecar = sidecar.file
+	if t.sidecar = sidecar.file; t.files.isWESL {
+		return t.link(moduleFiles{&t.files}, name)
+	}
 	return t.start(root.file)
 }
 
 // Parse reads a template that has no includes.
 func Parse(name, text string) (*Template, error) {
+	if wesl.IsFileName(name) {
+		return parseWESL(name, text)
+	}
 	root, err := syntax.NewFile(name, text)
 	if err != nil {
 		return nil, err

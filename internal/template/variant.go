@@ -221,7 +221,7 @@ func advance(digits []int, allowed [][]int32) bool {
 	return false
 }
 
-// Name returns the axes' values, and the params that are not at their defaults.
+// Name returns the axes' values, and the params and WESL's features that are not at their defaults.
 func (v Variant) Name() string {
 	var name strings.Builder
 	add := func(key, value string) {
@@ -236,7 +236,7 @@ func (v Variant) Name() string {
 		name.WriteString(value)
 	}
 	for i, axis := range v.template.axes {
-		if v.values[i] != unset {
+		if v.values[i] != unset && (!axis.IsFeature || v.values[i] != int32(axis.Default)) {
 			add(axis.Name, axis.Values[v.values[i]])
 		}
 	}
@@ -313,6 +313,9 @@ func (v *variant) keyData() []byte {
 		files = log.Files
 	}
 	data := append(make([]byte, 0, 512), keySalt...)
+	if p := v.template.linked; p != nil {
+		data = append(binary.AppendUvarint(append(data, "\x00wesl"...), uint64(len(p.Layout))), p.Layout...)
+	}
 	data = binary.AppendUvarint(data, uint64(len(files)))
 	for _, f := range files {
 		digest := f.Hash().Bytes()

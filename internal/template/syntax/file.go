@@ -28,6 +28,7 @@ type File struct {
 	Text string // UTF-8, with \n line ends and no byte-order mark
 
 	BuiltIn bool // it is part of this program, not on any disk
+	IsWESL  bool // its nodes stand for @if, @elif and @else
 
 	Nodes            []Node
 	DeclarationLines []Span // the //# lines
@@ -55,9 +56,6 @@ type Place struct {
 // NewFile decodes and scans the bytes of a file. The name appears in diagnostics.
 func NewFile(name, text string) (*File, *diag.Diagnostic) {
 	f := &File{Name: name}
-	if len(text) > MaxFileSize {
-		return nil, f.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
-	}
 	if err := f.decode(text); err != nil {
 		return nil, err
 	}
@@ -69,6 +67,9 @@ func NewFile(name, text string) (*File, *diag.Diagnostic) {
 
 // decode sets Text from the bytes that an editor saved.
 func (f *File) decode(text string) *diag.Diagnostic {
+	if len(text) > MaxFileSize {
+		return f.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	}
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		decoded, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().String(text)
 		if err != nil {

@@ -51,6 +51,9 @@ func (d Directive) Text() string { return d.File.Argument(d.Node()) }
 
 // String returns the directive on one line.
 func (d Directive) String() string {
+	if d.File.IsWESL {
+		return strings.Join(strings.Fields(BlankComments(d.File.Text[d.Span().Start:d.Span().End])), " ")
+	}
 	return strings.Join(append([]string{d.Kind().String()}, strings.Fields(d.Text())...), " ")
 }
 

@@ -1,0 +1,76 @@
+package wesl
+
+import (
+	"cmp"
+	"slices"
+
+	source "github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+)
+
+// outline lists the branches that can change the code. It also lays them over each module's text as the
+// directives of a template, so that what explains and reports on templates needs to know nothing of WESL.
+func (l *linker) outline() {
+	for _, m := range l.modules {
+		var all []*branch
+		for _, b := range m.branches {
+			if b.matters {
+				all = append(all, b)
+			}
+		}
+		slices.SortFunc(all, func(a, b *branch) int { return cmp.Compare(a.attribute.Start, b.attribute.Start) })
+		o := source.Outliner{File: m.file}
+		var open []*branch
+		closeUntil := func(kept ...*branch) {
+			for ; len(open) > 0 && !slices.Contains(kept, open[len(open)-1]); open = open[:len(open)-1] {
+				o.End(int(open[len(open)-1].extent.End))
+			}
+		}
+		for _, b := range all {
+			closeUntil(b.parent, b.previous)
+			tested := l.and(b.owner.reached, b.parent.when())
+			if b.previous != nil {
+				open, tested = open[:len(open)-1], l.and(tested, b.previous.settled.Not())
+			}
+			open = append(open, b)
+			d := o.Branch(kindOf(b.attribute), spanOf(b.attribute.Span), spanOf(conditionOf(b.attribute)))
+			l.Branches = append(l.Branches, Branch{d, m.featuresOf(b.attribute), tested, l.and(b.owner.reached, b.present)})
+		}
+		closeUntil()
+		o.Finish()
+	}
+}
+
+func spanOf(s syntax.Span) source.Span { return source.Span{Start: int(s.Start), End: int(s.End)} }
+
+func kindOf(attribute *syntax.Node) source.Kind { return source.KindOf(attribute.Name.Text) }
+
+func conditionOf(attribute *syntax.Node) syntax.Span {
+	if attribute.First == nil {
+		return syntax.Point(attribute.End)
+	}
+	return attribute.First.Span
+}
+
+func (m *module) featuresOf(attribute *syntax.Node) (features []source.Test) {
+	attribute.Walk(func(n *syntax.Node) bool {
+		if n.Kind == syntax.IdentExpr {
+			features = append(features, source.Test{Name: n.Name.Text, Place: m.place(n.Start)})
+		}
+		return true
+	})
+	return features
+}
+
+// OtherFeatures lists what the modules test anywhere, even in code that the root can't reach.
+func (p *Program) OtherFeatures() (features []source.Test) {
+	for _, m := range p.modules {
+		m.tree.Root.Walk(func(n *syntax.Node) bool {
+			if n.IsCondition() {
+				features = append(features, m.featuresOf(n)...)
+			}
+			return !n.IsExpression()
+		})
+	}
+	return features
+}
