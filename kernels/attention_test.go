@@ -12,13 +12,7 @@ import (
 
 func TestAttentionAndRoPERefuse(t *testing.T) {
 	dev := openDevice(t)
-	of := func(typ Type, shape ...int) Tensor {
-		x, err := New(dev, typ, shape...)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return x
-	}
+	of := zerosOn(t, dev)
 	q, kv, added, length := of(F32, 3, 4, 8), of(F16, 10, 2, 8), of(F32, 3, 2, 8), jit.NewVar[uint32](5)
 	attend := func(dst, q, k, v Tensor, opts AttentionOptions) func(*jit.Batch) {
 		return func(b *jit.Batch) { Attention(b, dst, q, k, v, opts) }

@@ -135,7 +135,7 @@ type attention struct {
 	limits string
 }
 
-var attentionLimits = map[string]func(*jit.Options){
+var namedLimits = map[string]func(*jit.Options){
 	"default":       func(o *jit.Options) { o.Limits = jit.DefaultLimits() },
 	"small_binding": func(o *jit.Options) { o.Limits.StorageBindingSize = 20000 },
 	"short_grid":    func(o *jit.Options) { o.Limits.WorkgroupsPerAxis = 3 },
@@ -159,7 +159,7 @@ func (c attention) asCase() Case {
 	note(c.rotation != nil, "rotates")
 	note(c.limits != "", "limits="+c.limits)
 	return Case{
-		Op: kernels.OpAttention, Name: name, strict: attentionLimits[c.limits], build: c.build,
+		Op: kernels.OpAttention, Name: name, strict: namedLimits[c.limits], build: c.build,
 		Large: c.tokens*c.heads*c.context*c.dim >= 8*large || c.dim > 128,
 	}
 }
@@ -313,7 +313,7 @@ func ropeCases() []Case {
 		} {
 			name := fmt.Sprintf("type=%s,ne=%s,n_dims=%d,neox=%t,start=%d,positions=%s,limits=%s",
 				c.typ, c.n, c.dims, pairing == kernels.Halves, c.start, c.how, cmp.Or(c.limits, "own"))
-			cases = append(cases, Case{Op: kernels.OpRoPE, Name: name, strict: attentionLimits[c.limits], build: func(r *rig) {
+			cases = append(cases, Case{Op: kernels.OpRoPE, Name: name, strict: namedLimits[c.limits], build: func(r *rig) {
 				dst, x, rotation := r.output(c.typ, c.n), r.input(c.typ, c.n, -1, 1), kernels.Rotation{Pairing: pairing, Dims: c.dims}
 				positions := make([]float64, c.n[2])
 				for i := range positions {

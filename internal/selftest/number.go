@@ -29,6 +29,8 @@ func encode(typ kernels.Type, element []byte, value float64) {
 		le.PutUint16(element, uint16(int16(value)))
 	case kernels.I32:
 		le.PutUint32(element, uint32(int32(value)))
+	case kernels.U32:
+		le.PutUint32(element, uint32(int64(value)))
 	default:
 		le.PutUint64(element, uint64(int64(value)))
 	}
@@ -46,6 +48,8 @@ func decode(typ kernels.Type, element []byte) float64 {
 		return float64(int16(le.Uint16(element)))
 	case kernels.I32:
 		return float64(int32(le.Uint32(element)))
+	case kernels.U32:
+		return float64(le.Uint32(element))
 	default:
 		return float64(int64(le.Uint64(element)))
 	}

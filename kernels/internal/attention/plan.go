@@ -146,7 +146,7 @@ func rowCount(s *layout.Space) int {
 
 // planFor returns the plan for a space, or else the axis along which to cut it first. That is otherwise -1.
 func planFor(s *layout.Space, t *tiling, limits *jit.Limits, software bool) (p plan, cut int, err error) {
-	if cut, err = p.addWindows(s, limits); cut >= 0 || err != nil {
+	if p.windows, cut, err = s.Windows(limits, axisContext, manyTile); cut >= 0 || err != nil {
 		return p, cut, err
 	}
 	p.tasks, p.splits = calc.DivideUp(s.Axes[axisMembers].Size*s.Axes[axisTokens].Size, t.rows)*s.Batch(), 1
@@ -167,19 +167,6 @@ func planFor(s *layout.Space, t *tiling, limits *jit.Limits, software bool) (p p
 		return p, s.SlowestAxis(axisMembers), nil
 	}
 	return p, -1, nil
-}
-
-// addWindows cuts the context until each operand fits a binding, unless another axis should be cut.
-func (p *plan) addWindows(s *layout.Space, limits *jit.Limits) (cut int, err error) {
-	if cut, err = s.Oversized(limits, axisContext); cut != axisContext {
-		p.windows = append(p.windows, *s)
-		return cut, err
-	}
-	first, second := s.Halves(axisContext, manyTile)
-	if cut, err = p.addWindows(&first, limits); cut >= 0 || err != nil {
-		return cut, err
-	}
-	return p.addWindows(&second, limits)
 }
 
 // inQuads reports whether each line of a tensor along its last axis is whole, aligned quads.
