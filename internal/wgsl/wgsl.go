@@ -130,6 +130,8 @@ const (
 	NestedAlignment    = lower.NestedAlignment
 	SplitResults       = lower.SplitResults
 	TextureBarrier     = lower.TextureBarrier
+	TextureOverloads   = lower.TextureOverloads
+	DepthLevels        = lower.DepthLevels
 	Float16            = lower.Float16
 	ZeroedMemory       = lower.ZeroedMemory
 	LoopVariables      = lower.LoopVariables

@@ -23,7 +23,7 @@ const (
 	// DeadCode is statements after a return, break or continue, or a result that no last return gives.
 	DeadCode
 	// PointerParameters is parameters that point into storage, uniform or workgroup memory, or at
-	// a part of a variable.
+	// a part of a variable, and parameters that are storage textures.
 	PointerParameters
 	// RareSyntax is p.x on a pointer, var<function>, a--b, i++ or _ = in the head of a for, a name
 	// that hides another, a type in brackets, an alias, some trailing commas, and a let that
@@ -54,6 +54,8 @@ const (
 	// SplitResults is a result of frexp or modf in an array or a private variable.
 	SplitResults
 	TextureBarrier
+	// TextureOverloads is textureSampleBaseClampToEdge, and a u32 as the level or sample of textureLoad.
+	TextureOverloads
 	Float16
 	// ZeroedMemory is workgroup variables, which must start as zeros.
 	ZeroedMemory
@@ -81,6 +83,9 @@ const (
 	IdleLanes
 	// SubgroupsDirective is the line "enable subgroups;", which wgpu rejects though it has subgroups.
 	SubgroupsDirective
+	// DepthLevels is textureSampleLevel of a depth texture. Its level is an integer, and the 2024 wgpu takes
+	// only a float, so the text without it is no longer WGSL.
+	DepthLevels
 	Subgroups
 	SubgroupMatrices
 	// pointerLets is lets that point into shared memory. Every runtime has them.
@@ -99,9 +104,9 @@ var featureNames = []string{
 	"constants", "value-indexing", "overrides", "requirements", "diagnostics", "dead-code", "pointer-parameters",
 	"rare-syntax", "swizzle-assignment", "packed-integers", "quantize-to-f16", "atomic-uniform-load",
 	"f16-overloads", "subgroup-overloads", "subgroups-in-2d", "linear-indexing", "short-circuit", "compound-order",
-	"uniform-layout", "nested-alignment", "split-results", "texture-barrier", "f16", "zeroed-memory", "loop-variables",
-	"division-by-zero", "signed-remainder", "wide-shifts", "wide-bit-fields", "saturation", "folded-packing",
-	"large-tables", "long-loops", "idle-lanes", "subgroups-directive", "subgroups", "subgroup-matrices",
+	"uniform-layout", "nested-alignment", "split-results", "texture-barrier", "texture-overloads", "f16", "zeroed-memory",
+	"loop-variables", "division-by-zero", "signed-remainder", "wide-shifts", "wide-bit-fields", "saturation", "folded-packing",
+	"large-tables", "long-loops", "idle-lanes", "subgroups-directive", "depth-levels", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

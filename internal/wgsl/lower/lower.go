@@ -31,6 +31,8 @@ type Lowered struct {
 	Text string
 	// Entry is the name in Text of the target's entry point.
 	Entry string
+	// Entries has the name in Text of each entry point of the source, if the target keeps them all.
+	Entries map[string]string
 	// Tables, unless it is nil, must be bound as read-only storage at index 0 of the target's TableGroup.
 	Tables []byte
 	// Flag, unless it is nil, is a binding that Text has and the source doesn't. It must start as zero.
@@ -88,6 +90,7 @@ var rounds = [][]pass{
 		{LargeTables, moveTablesToBuffer},
 		{ValueIndexing, indexThroughMemory},
 		{AtomicUniformLoad | F16Overloads | SubgroupOverloads, replaceRareOverloads},
+		{TextureOverloads | DepthLevels, replaceTextureOverloads},
 		{Constants, foldConstants},
 		{DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation, guardIntegers},
 		{NestedAlignment, repeatAlignment},
@@ -102,6 +105,12 @@ var rounds = [][]pass{
 // Its error is an Errors.
 func (m *Module) Lower(target Target) (result *Lowered, err error) {
 	result = &Lowered{Text: m.Source, Entry: target.Entry}
+	if target.Entry == "" {
+		result.Entries = map[string]string{}
+		for _, e := range m.EntryPoints {
+			result.Entries[e.Name] = e.Name
+		}
+	}
 	m.findFeatures()
 	if m.IsSpecialized() {
 		target.Lacks |= Overrides
@@ -146,6 +155,9 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 			result.add(w)
 			if result.Entry != "" {
 				result.Entry = w.name(m.Global(result.Entry))
+			}
+			for entry, name := range result.Entries {
+				result.Entries[entry] = w.name(m.Global(name))
 			}
 			if !isLast {
 				m = reparse(result.Text)

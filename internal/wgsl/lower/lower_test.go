@@ -39,7 +39,7 @@ func mustLower(t testing.TB, m *Module, target Target) *Lowered {
 
 func TestEachPassRemovesItsFeature(t *testing.T) {
 	m := mustParse(t, wgsltest.Read(t, "compute.wgsl"))
-	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D|IdleLanes {
+	if missing := everything &^ m.Features(); missing != AtomicUniformLoad|SubgroupOverloads|SubgroupsIn2D|TextureOverloads|IdleLanes {
 		t.Fatalf("the sample lacks %s", missing)
 	}
 	for feature := Features(1); feature <= everything; feature <<= 1 {
@@ -57,6 +57,10 @@ func TestEachPassRemovesItsFeature(t *testing.T) {
 func TestPassesWorkInPairs(t *testing.T) {
 	for _, source := range []string{
 		wgsltest.Read(t, "compute.wgsl"),
+		`@group(0) @binding(0) var t: texture_2d<f32>; @group(0) @binding(1) var s: sampler;
+		@group(0) @binding(2) var o: texture_storage_1d<r32float, write>;
+		fn put(to: texture_storage_1d<r32float, write>, at: u32) { let same = to; textureStore(same, at, textureLoad(t, vec2(at), at / at)); }
+		{{ put(o, u32(textureSampleBaseClampToEdge(t, s, vec2(0.5)).x)); }}`,
 		"enable f16; @group(0) @binding(0) var<storage, read_write> o: array<f16>; {{ o[u32(-o[0])] = 1; }}",
 		"@group(0) @binding(0) var<storage, read_write> o: f32; var<private> kept = frexp(1f); {{ while o > 1 { kept = frexp(o); o = kept.fract; } }}",
 	} {

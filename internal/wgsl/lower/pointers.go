@@ -12,7 +12,8 @@ import (
 
 // inlinePointers leaves no pointers but those to a whole local variable. A pointer never changes,
 // so it is a fixed path into one variable plus some indices. The indices are kept or passed in its
-// place, and a function is copied for each path that it is given.
+// place, and a function is copied for each path that it is given. A storage texture goes the same way,
+// since wgpu stores only to one that is named where it is declared.
 func inlinePointers(w *writer, _ Target) rule {
 	p := &pointerInliner{writer: w, paths: map[*check.Symbol]path{}}
 	return p.rewrite
@@ -44,17 +45,25 @@ type pointerInliner struct {
 
 func isPointer(t *types.Type) bool { return t != nil && t.Kind == types.Pointer }
 
+func isInlined(t *types.Type) bool { return isPointer(t) || isStorageTexture(t) }
+
+func isCopied(f *check.Symbol) bool {
+	return f != nil && slices.ContainsFunc(f.Parameters, func(p *check.Symbol) bool { return isInlined(p.Type) })
+}
+
 func (p *pointerInliner) rewrite(n *syntax.Node) bool {
 	switch {
 	case n.Kind == syntax.FunctionDecl:
-		return p.SymbolOf(n).TakesPointer()
-	case n.Kind == syntax.ValueDecl && isPointer(p.SymbolOf(n).Type):
+		return isCopied(p.SymbolOf(n))
+	case n.Kind == syntax.ValueDecl && p.SymbolOf(n).Kind == check.LetSymbol && isInlined(p.SymbolOf(n).Type):
 		p.let(n)
 	case n.Kind == syntax.UnaryExpr && n.Op == syntax.Star:
 		p.print(p.pathOf(n.First).reference())
 	case p.isLocal(n) && isPointer(p.SymbolOf(n).Type):
 		p.print("(&", p.paths[p.SymbolOf(n)].reference(), ")")
-	case p.FunctionOf(n).TakesPointer():
+	case p.isLocal(n) && isStorageTexture(p.SymbolOf(n).Type):
+		p.print(p.paths[p.SymbolOf(n)].reference())
+	case isCopied(p.FunctionOf(n)):
 		p.call(n)
 	default:
 		return false
@@ -101,7 +110,7 @@ func (p *pointerInliner) call(n *syntax.Node) {
 	var targets []path
 	var key strings.Builder
 	for arg := range n.Second().Onwards() {
-		if !isPointer(p.TypeOf(arg)) {
+		if !isInlined(p.TypeOf(arg)) {
 			arguments = append(arguments, arg)
 			continue
 		}
@@ -120,7 +129,7 @@ func (p *pointerInliner) call(n *syntax.Node) {
 func (p *pointerInliner) specialize(f *check.Symbol, name string, targets []path) {
 	var parameters []any
 	for _, parameter := range f.Parameters {
-		if !isPointer(parameter.Type) {
+		if !isInlined(parameter.Type) {
 			parameters = append(parameters, parameter.Decl)
 			continue
 		}

@@ -148,3 +148,9 @@ fn has_turns_left(zero: u32) -> bool {
     for (var left = zero + 3u; left != 0u; left -= 1u) { turns += 1u; }
     return turns == 3u;
 }
+
+// This is textureSampleBaseClampToEdge, which stays half a texel inside the edges so that no sampler wraps.
+fn sample_inside_edges(image: texture_2d<f32>, blend: sampler, at: vec2<f32>) -> vec4<f32> {
+    let margin = vec2<f32>(0.5f) / vec2<f32>(textureDimensions(image));
+    return textureSampleLevel(image, blend, clamp(at, margin, vec2<f32>(1f) - margin), 0f);
+}

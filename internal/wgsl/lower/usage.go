@@ -124,7 +124,7 @@ func (f *featureFinder) declaration(n *syntax.Node) {
 			f.features |= f.loopFeatures(s)
 		}
 	case syntax.Parameter:
-		f.noteIf(isShared(s.Type), PointerParameters)
+		f.noteIf(isShared(s.Type) || isStorageTexture(s.Type), PointerParameters)
 	case syntax.Assertion:
 		f.features |= Constants
 	}
@@ -256,7 +256,7 @@ func (f *featureFinder) call(n *syntax.Node) {
 		f.noteIf(f.Predeclared(n.First.Name) != nil && f.Predeclared(n.First.Name).Generator != nil, Constants)
 	}
 	if f.TypeOf(n) != nil {
-		f.features |= f.rareOverload(n) | f.integerEdge(n)
+		f.features |= f.rareOverload(n) | f.textureOverload(n) | f.integerEdge(n)
 		// What replaces a bitcast to f16 calls unpack2x16float.
 		f.noteIf(n.First.Name.Text == "bitcast" && f.TypeOf(n).Has(types.HoldsF16), FoldedPacking)
 	}
