@@ -45,12 +45,13 @@ type loan struct {
 type launch struct {
 	kernel                 *Kernel
 	grid                   [3]uint32
+	isIndirect             bool // The grid is in a further bound.
 	firstBound             int
 	firstParam, paramLimit int
 	note                   *Note
 }
 
-// bound is the range that a slot gets. With no buffer, it is a flag or a range of recording.params.
+// bound is the range that a slot gets. With no buffer, it is a flag, a sampler or a range of recording.params.
 type bound = Range
 
 // Batch returns an empty batch.
@@ -80,12 +81,14 @@ func (b *Batch) Fail(err error) {
 	}
 }
 
+var errNoKernel = errors.New("no kernel: use the one that Device.Compile returns")
+
 // Dispatch adds a launch of k. Parameters are copied now.
 func (b *Batch) Dispatch(k *Kernel, grid Grid, args Args) {
 	switch {
 	case b.Err() != nil:
 	case k == nil || k.pipeline == nil:
-		b.Fail(errors.New("no kernel: use the one that Device.Compile returns"))
+		b.Fail(errNoKernel)
 	default:
 		if err := b.dispatch(k, grid, args); err != nil {
 			b.Fail(fmt.Errorf("%s: %w", k, err))
@@ -96,6 +99,9 @@ func (b *Batch) Dispatch(k *Kernel, grid Grid, args Args) {
 func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
 	if k.device != b.device {
 		return errors.New("the kernel was compiled for another device")
+	}
+	if grid.counts != nil {
+		return b.dispatchIndirect(k, grid, args)
 	}
 	groups, err := grid.resolve(k.pipeline, b.device.limits.WorkgroupsPerAxis)
 	if err != nil {
@@ -232,7 +238,7 @@ func emptied[T any](s []T) []T {
 func (r *recording) checkLive() error {
 	for _, b := range r.bounds {
 		if b.buffer != nil && b.buffer.memory.released && !r.isHeld {
-			return errBufferReleased
+			return b.buffer.errReleased()
 		}
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
-	"github.com/prewgsl/prewgsl/jit/internal/pack"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // Args gives each binding of a kernel its value, by the name of its variable in the shader:
@@ -17,11 +17,14 @@ import (
 //   - a *Buffer, a [Range], or a *Range, which lets one Args serve many dispatches without allocating;
 //   - for a binding that the kernel only reads, a Go value (or a pointer to one) of the same
 //     shape as the WGSL type, or a []byte that is already laid out;
+//   - a [Bindable], such as a tensor;
+//   - a *[Texture] or a [Sampler];
 //   - a [Fault].
 //
 // Struct fields match by name, ignoring case and underscores, or by a `wgsl:"name"` tag. Fields
 // named _ are skipped. Scalars are uint32, int32, float32, a [Var] of one of those, or a uint16
 // that holds an f16. Vectors, matrices (by column) and arrays are Go arrays or slices.
+// A vector can also be a struct with the fields X, Y, Z and W, or R, G, B and A.
 // A vec3 in an array or a matrix may have a fourth element as padding.
 //
 // A buffer that the shader would misread is refused: one that ends in the middle of an array's
@@ -29,6 +32,12 @@ import (
 //
 // Names that the shader doesn't use are ignored, so one Args can serve every variant.
 type Args map[string]any
+
+// Bindable is a value that stands for a range of a buffer in [Args], as a tensor does.
+type Bindable interface {
+	// BindTo returns the range, or why the binding would misread it.
+	BindTo(*reflection.Binding) (Range, error)
+}
 
 // bindAll appends a bound for each slot of p. A launch with no work may bind empty ranges.
 func (b *Batch) bindAll(p *pipeline, args Args, empty bool) error {
@@ -44,7 +53,7 @@ func (b *Batch) bindAll(p *pipeline, args Args, empty bool) error {
 		} else {
 			return missingArg(s, args)
 		}
-		if err == nil && !empty {
+		if err == nil && !empty && s.desc.Kind.IsBuffer() {
 			err = b.device.checkBinding(s, r)
 		}
 		if err != nil {
@@ -70,6 +79,11 @@ func missingArg(s *slot, args Args) error {
 }
 
 func (b *Batch) bind(s *slot, arg any) (bound, error) {
+	if s.desc.Kind.IsSampler() {
+		return bindSampler(s, arg)
+	} else if !s.desc.Kind.IsBuffer() {
+		return b.bindTexture(s, arg)
+	}
 	var r Range
 	switch arg := arg.(type) {
 	case *Buffer:
@@ -85,6 +99,16 @@ func (b *Batch) bind(s *slot, arg any) (bound, error) {
 			return bound{}, errors.New("a Fault needs an error")
 		}
 		return b.bindFlag(s, arg.Err)
+	case *Texture, Sampler:
+		return bound{}, fmt.Errorf("it is %s, so it needs a buffer, not a %T", s.Type, arg)
+	case Bindable:
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.Pointer && v.IsNil() {
+			return bound{}, errNoBuffer
+		}
+		var err error
+		if r, err = arg.BindTo(s.described); err != nil {
+			return bound{}, err
+		}
 	default:
 		if s.Writable {
 			return bound{}, fmt.Errorf("the kernel can write it, so it needs a buffer, not a %T", arg)
@@ -116,7 +140,7 @@ func (r Range) checkContents(s *slot) error {
 
 func (d *Device) checkBinding(s *slot, r bound) error {
 	alignment, limit := d.limits.StorageAlignment, d.limits.StorageBindingSize
-	if s.uniform {
+	if s.desc.Kind == driver.Uniform {
 		alignment, limit = d.limits.UniformAlignment, d.limits.UniformBindingSize
 	}
 	switch {
@@ -140,6 +164,10 @@ func checkAliasing(slots []slot, bounds []bound) error {
 				continue
 			}
 			switch s, t := &slots[j], &slots[i]; {
+			case a.buffer.texture != nil:
+				if (s.Writable || s.desc.Kind != t.desc.Kind) && a.part().Overlaps(b.part()) {
+					return fmt.Errorf("%s and %s share a level and layer of a texture, so both must be sampled, or both read-only storage", s.Name, t.Name)
+				}
 			case s.Writable != t.Writable:
 				return fmt.Errorf("%s and %s share a buffer, so both must be read_write, or neither", s.Name, t.Name)
 			case s.Writable && a.overlaps(b):
@@ -148,43 +176,4 @@ func checkAliasing(slots []slot, bounds []bound) error {
 		}
 	}
 	return nil
-}
-
-// slot is a binding that a pipeline's entry point uses.
-type slot struct {
-	*wgsl.Binding
-	uniform bool
-	dynamic bool
-	use     fault.Use
-	minSize int64
-	layout  *pack.Layout
-	// explain is set for a hidden flag, which has no Type.
-	explain func(k *Kernel, value uint32) error
-}
-
-func newSlot(binding *wgsl.Binding) (slot, error) {
-	if binding.Space != "storage" && binding.Space != "uniform" {
-		return slot{}, errors.New("only buffers can be bound, not textures or samplers")
-	}
-	return slot{
-		Binding: binding,
-		uniform: binding.Space == "uniform",
-		minSize: int64(binding.Type.Size()),
-		layout:  pack.NewLayout(binding.Type, varTypes),
-	}, nil
-}
-
-// noteUses records which slots the entry point loads from and stores to. A binding's declared access
-// says too little, since views of one buffer must all be read_write.
-func (p *pipeline) noteUses(entry *wgsl.EntryPoint) {
-	for i := range p.slots {
-		s := &p.slots[i]
-		loads, stores := entry.Access(s.Binding)
-		if loads {
-			s.use |= fault.Load
-		}
-		if stores {
-			s.use |= fault.Store
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/texture"
 )
 
 // Buffer is memory on a device. One that becomes unreachable is freed in the end, but the
@@ -20,6 +21,8 @@ type Buffer struct {
 	scratch bool // It was lent by Batch.Scratch.
 	// holds is the reflect.Kind of the Go numbers that were written to it, if they are all it holds.
 	holds atomic.Uint32
+	// texture is set if the memory is that of a Texture, whose ranges count levels and layers.
+	texture *texture.Shape
 }
 
 // memory is the part of a Buffer that caches may point to without keeping it reachable.
@@ -145,7 +148,7 @@ func (b *Buffer) Release() error {
 	}
 	return b.device.locked(func() error {
 		if !b.device.disown(b.memory) {
-			return errBufferReleased
+			return b.errReleased()
 		}
 		return nil
 	})
@@ -155,6 +158,13 @@ var (
 	errNoBuffer       = errors.New("no buffer: make one with Device.NewBuffer or Upload")
 	errBufferReleased = fmt.Errorf("a buffer was %w", ErrReleased)
 )
+
+func (b *Buffer) errReleased() error {
+	if b.texture != nil {
+		return fmt.Errorf("a texture was %w", ErrReleased)
+	}
+	return errBufferReleased
+}
 
 // Range is a run of bytes in a buffer. A range out of bounds is an error where it is used.
 type Range struct {

@@ -81,6 +81,7 @@ type Device struct {
 	groups    *groupCache
 	residents *residents
 	scratch   []*Buffer
+	samplers  map[int64]*memory
 }
 
 // Open opens a device. Close it when done.

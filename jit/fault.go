@@ -26,11 +26,25 @@ func TakeFaults(ctx context.Context, region Region) error {
 	if _, err := leading(region, 0); err != nil {
 		return err
 	}
-	r := region.Whole()
+	return region.Whole().takeFaults(ctx)
+}
+
+func (r Range) takeFaults(ctx context.Context) error {
 	return r.buffer.device.fetch(ctx, r.buffer, driver.Transfer{}, func(log *fault.Log) error {
-		defer r.span().Clear()
-		return log.Report(r.span())
+		var spans []fault.Span
+		r.eachSpan(func(s fault.Span) { spans = append(spans, s) })
+		defer r.eachSpan(fault.Span.Clear)
+		return log.Report(spans...)
 	})
+}
+
+// noteReplaced ends the faults of a range that the host has written. It needs Device.mu.
+func (r Range) noteReplaced() {
+	if log := &r.buffer.device.faults.log; log.Waiting() || !r.buffer.memory.marks.Empty() {
+		flow := log.NewFlow()
+		flow.Replace(r.span())
+		log.Add(flow, 1)
+	}
 }
 
 // faults is the device's side of the flags. It is guarded by Device.mu.
@@ -51,6 +65,7 @@ const leastHistory = 1 << 20
 // each launch, and any other value is a fault whose error explain gives.
 func (p *pipeline) addFlag(group, index int, explain func(k *Kernel, value uint32) error) {
 	flag := slot{Binding: &wgsl.Binding{Name: "a hidden flag", Group: group, Index: index, Space: "storage", Writable: true}, explain: explain}
+	flag.desc = driver.Slot{Binding: uint32(index), Kind: driver.ReadWrite}
 	at, _ := slices.BinarySearchFunc(p.slots, flag, func(a, b slot) int { return cmp.Or(a.Group-b.Group, a.Index-b.Index) })
 	p.slots, p.groupCount = slices.Insert(p.slots, at, flag), max(p.groupCount, group+1)
 }
@@ -96,8 +111,11 @@ func (r *recording) describe(flow *fault.Flow) *fault.Flow {
 			case b.overwritten && slots[j].Writable:
 				flow.Access(b.span(), fault.Overwrite)
 			default:
-				flow.Access(b.span(), slots[j].use)
+				b.eachSpan(func(s fault.Span) { flow.Access(s, slots[j].use) })
 			}
+		}
+		if l.isIndirect {
+			flow.Access(bounds[len(slots)].span(), fault.Load)
 		}
 		flow.EndLaunch()
 	}

@@ -11,6 +11,7 @@ type Grid struct {
 	// threadAxes is how many axes the size gives in threads, or zero if it counts workgroups.
 	threadAxes int
 	foldable   bool
+	counts     *Range // This is set for an indirect launch.
 }
 
 // Threads is enough workgroups for n threads along x. The last may have more threads than needed.

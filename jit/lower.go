@@ -19,7 +19,7 @@ func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.Ent
 	// What lowering binds is no part of the user's shader, so Options.Limits doesn't count it.
 	spare := d.info.Limits.StorageBuffers
 	for _, s := range p.slots {
-		if !s.uniform {
+		if s.Space == "storage" {
 			spare--
 		}
 	}

@@ -62,10 +62,9 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}, isEvictable: s.evictable,
 		used: described.EntryPoints[slices.Index(module.EntryPoints, entry)].Bindings, declared: described.Bindings,
 	}
-	if err := p.layOut(entry.Bindings, &d.limits); err != nil {
+	if err := p.layOut(module, entry, &d.limits); err != nil {
 		return nil, err
 	}
-	p.noteUses(entry)
 
 	if err := d.enter(); err != nil {
 		return nil, err
@@ -178,44 +177,4 @@ func (l *Limits) checkWorkgroup(entry *wgsl.EntryPoint) error {
 		return overLimitAt(entry.Offset, "%d bytes of workgroup memory are over the device's limit of %d", entry.WorkgroupMemory, l.WorkgroupMemory)
 	}
 	return nil
-}
-
-// layOut makes the first uniform dynamic, so that new parameters need no new bind group.
-func (p *pipeline) layOut(bindings []*wgsl.Binding, limits *Limits) error {
-	uniforms := 0
-	for _, binding := range bindings {
-		s, err := newSlot(binding)
-		if err != nil {
-			return errorAt(binding.Offset, "%s: %v", binding.Name, err)
-		}
-		if s.uniform {
-			uniforms++
-			s.dynamic = uniforms == 1
-		}
-		p.slots = append(p.slots, s)
-		p.groupCount = max(p.groupCount, s.Group+1)
-		switch {
-		case p.groupCount > limits.BindGroups:
-			return overLimitAt(s.Offset, "%s is in group %d, and the device has %d groups", s.Name, s.Group, limits.BindGroups)
-		case uniforms > limits.UniformBuffers:
-			return overLimitAt(s.Offset, "%s is over the device's limit of %d uniform buffers", s.Name, limits.UniformBuffers)
-		case len(p.slots)-uniforms > limits.StorageBuffers:
-			return overLimitAt(s.Offset, "%s is over the device's limit of %d storage buffers", s.Name, limits.StorageBuffers)
-		}
-	}
-	return nil
-}
-
-func (p *pipeline) groups() [][]driver.Slot {
-	groups := make([][]driver.Slot, p.groupCount)
-	for _, s := range p.slots {
-		kind := driver.ReadOnly
-		if s.uniform {
-			kind = driver.Uniform
-		} else if s.Writable {
-			kind = driver.ReadWrite
-		}
-		groups[s.Group] = append(groups[s.Group], driver.Slot{Binding: uint32(s.Index), Kind: kind, Dynamic: s.dynamic})
-	}
-	return groups
 }

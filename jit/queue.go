@@ -100,18 +100,28 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 		return driver.Command{}, err
 	}
 	command := driver.Command{Pipeline: p.handle, Grid: l.grid, DynamicGroup: -1}
+	if l.isIndirect {
+		grid := bounds[len(p.slots)]
+		command.From, command.FromOffset = grid.buffer.memory.handle, grid.offset
+	}
 	next := 0
 	for group := range p.groupCount {
 		q.entries, q.memories = q.entries[:0], q.memories[:0]
 		for ; next < len(p.slots) && p.slots[next].Group == group; next++ {
 			s, b := &p.slots[next], bounds[next]
+			if !s.desc.Kind.IsBuffer() {
+				if err := d.addHandle(s, b); err != nil {
+					return command, err
+				}
+				continue
+			}
 			m, offset := params, b.offset-int64(start)
 			if b.buffer != nil {
 				m, offset = b.buffer.memory, b.offset
 			} else if b.isFlag {
 				m, offset = d.faults.live, b.offset
 			}
-			if s.dynamic {
+			if s.desc.Dynamic {
 				command.DynamicGroup = int32(group)
 				if b.buffer == nil {
 					command.DynamicOffset, offset = uint32(offset), 0
@@ -132,15 +142,31 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 	return command, nil
 }
 
+// addHandle adds the entry for a texture or a sampler to the group that is being encoded.
+func (d *Device) addHandle(s *slot, b bound) (err error) {
+	var m *memory
+	entry := driver.Entry{Binding: s.desc.Binding}
+	if b.buffer != nil {
+		m = b.buffer.memory
+		entry.Texture, entry.View = m.handle, b.part().For(&s.desc, b.buffer.texture)
+	} else if m, err = d.sampler(b.size); err == nil {
+		entry.Sampler = m.handle
+	}
+	d.queue.entries, d.queue.memories = append(d.queue.entries, entry), append(d.queue.memories, m)
+	return err
+}
+
 type groupKey = xxh3.Uint128
 
 func keyOfGroup(p *pipeline, group int, entries []driver.Entry, memories []*memory) groupKey {
 	var room [256]byte
 	key := binary.LittleEndian.AppendUint64(room[:0], p.id*driver.MaxGroups+uint64(group))
-	for i, entry := range entries {
+	for i := range entries {
+		// An entry has a range or a view, and the other is zero.
+		e, v := &entries[i], &entries[i].View
 		key = binary.LittleEndian.AppendUint64(key, memories[i].id)
-		key = binary.LittleEndian.AppendUint64(key, uint64(entry.Offset))
-		key = binary.LittleEndian.AppendUint64(key, uint64(entry.Size))
+		key = binary.LittleEndian.AppendUint64(key, uint64(e.Offset)|uint64(v.FirstLevel)<<32|uint64(v.FirstLayer))
+		key = binary.LittleEndian.AppendUint64(key, uint64(e.Size)|uint64(v.Levels)<<32|uint64(v.Layers))
 	}
 	return xxh3.Hash128(key)
 }

@@ -117,6 +117,11 @@ func (r Range) read(ctx context.Context, data []byte) error {
 // fetch waits for submitted work and makes a transfer from a buffer, unless its data is empty.
 // It then calls report, with d.mu held and the faults of that work known.
 func (d *Device) fetch(ctx context.Context, from *Buffer, data driver.Transfer, report func(*fault.Log) error) error {
+	return d.fetchWith(ctx, from, func(flags driver.Transfer) error { return d.transfer(ctx, data, flags) }, report)
+}
+
+// fetchWith is fetch with a transfer of the caller's, which must fill the flags too.
+func (d *Device) fetchWith(ctx context.Context, from *Buffer, transfer func(flags driver.Transfer) error, report func(*fault.Log) error) error {
 	if err := d.enter(); err != nil {
 		return err
 	}
@@ -129,7 +134,7 @@ func (d *Device) fetch(ctx context.Context, from *Buffer, data driver.Transfer, 
 	}
 	if from != nil && from.memory.released {
 		d.mu.Unlock()
-		return errBufferReleased
+		return from.errReleased()
 	}
 	// The wait must not block other goroutines, so the memory is held instead of the lock.
 	var source, history *memory
@@ -147,7 +152,7 @@ func (d *Device) fetch(ctx context.Context, from *Buffer, data driver.Transfer, 
 	}
 	d.mu.Unlock()
 
-	err := d.transfer(ctx, data, flags)
+	err := transfer(flags)
 	if lockErr := d.lockUnless(ctx); lockErr != nil {
 		d.collect(func() { d.dropAll(source, history) })
 		return cmp.Or(err, lockErr)
@@ -211,11 +216,7 @@ func (r Range) write(data []byte) error {
 		if err := d.submit(&edges.recording); err != nil {
 			return err
 		}
-		if log := &d.faults.log; log.Waiting() || !m.marks.Empty() {
-			flow := log.NewFlow()
-			flow.Replace(r.span())
-			log.Add(flow, 1)
-		}
+		r.noteReplaced()
 		return nil
 	})
 }
@@ -232,20 +233,12 @@ func (b *Batch) patch(to *Buffer, offset int64, data []byte) {
 	if len(data) == 0 {
 		return
 	}
-	t, err := patchTemplate()
-	if err != nil {
-		b.Fail(err)
-		return
-	}
-	k, err := b.device.Compile(context.Background(), t, prewgsl.Variant{})
-	b.Fail(err)
-
 	var bits, mask [4]byte
 	for i, value := range data {
 		bits[int(offset&3)+i], mask[int(offset&3)+i] = value, 0xff
 	}
 	around := to.Range(offset, int64(len(data))).Aligned()
-	b.Dispatch(k, Threads(1), Args{"words": around, "params": struct{ Word, Bits, Mask uint32 }{
+	b.Dispatch(b.ownKernel(patchTemplate), Threads(1), Args{"words": around, "params": struct{ Word, Bits, Mask uint32 }{
 		Word: uint32((offset - around.offset) / 4),
 		Bits: binary.LittleEndian.Uint32(bits[:]),
 		Mask: binary.LittleEndian.Uint32(mask[:]),

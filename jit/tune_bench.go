@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -133,7 +134,7 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 		return nil
 	}
 	if b.copies[r.buffer] == nil {
-		clone, err := b.device.NewBuffer(r.buffer.size)
+		clone, err := r.buffer.blankCopy()
 		if err != nil {
 			return err
 		}
@@ -144,6 +145,9 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 		if !b.hasDefault {
 			b.outputs = append(b.outputs, &output{name: name, original: r.buffer})
 		}
+	}
+	if r.buffer.texture != nil {
+		r, typ = r.buffer.Range(0, math.MaxInt), tuning.ChannelType(r.buffer.texture.Format)
 	}
 	for _, o := range b.outputs {
 		if view := (tuning.View{Offset: r.offset, Size: r.size, Type: typ}); o.original == r.buffer && typ != nil && !b.hasDefault && !slices.Contains(o.views, view) {
@@ -157,9 +161,12 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 func (b *testBench) reset(ctx context.Context, state startState) error {
 	batch := b.device.Batch()
 	for original, clone := range b.copies {
-		if state == fromContents {
+		switch {
+		case clone.texture != nil:
+			batch.Fail(resetTexture(ctx, clone, original, state))
+		case state == fromContents:
 			batch.Copy(clone, original)
-		} else {
+		default:
 			batch.Fail(Write(clone, make([]byte, clone.size)))
 		}
 	}
@@ -171,14 +178,14 @@ func (b *testBench) reset(ctx context.Context, state startState) error {
 
 // check compares an output with the default's or, if this is the default, keeps it.
 func (b *testBench) check(ctx context.Context, o *output, state startState) error {
-	got, err := Read[byte](ctx, b.copies[o.original])
+	got, err := b.copies[o.original].contents(ctx)
 	switch {
 	case err != nil:
 		return err
 	case !b.hasDefault:
 		before := make([]byte, len(got))
 		if state == fromContents {
-			err = ReadInto(ctx, o.original, before)
+			before, err = o.original.contents(ctx)
 		}
 		o.want[state], o.changed = got, o.changed || !bytes.Equal(got, before)
 		return err
@@ -196,4 +203,50 @@ func (b *testBench) release() {
 	for _, clone := range b.copies {
 		_ = clone.Release() // It fails only if the device is closed.
 	}
+}
+
+// asTexture returns all of the texture that a buffer stands for.
+func (b *Buffer) asTexture() *Texture { return &Texture{owner: b, view: b.texture.Whole()} }
+
+// blankCopy returns zeros in the shape of a buffer, or of the texture that it stands for.
+func (b *Buffer) blankCopy() (*Buffer, error) {
+	if b.texture == nil {
+		return b.device.NewBuffer(b.size)
+	}
+	t, err := b.device.NewTexture(b.asTexture().Desc())
+	if err != nil {
+		return nil, err
+	}
+	return t.owner, nil
+}
+
+// contents returns the bytes of a buffer, or those of a texture level by level.
+func (b *Buffer) contents(ctx context.Context) (all []byte, err error) {
+	if b.texture == nil {
+		return Read[byte](ctx, b)
+	}
+	for level := range int(b.texture.Levels) {
+		data, err := ReadTexture[byte](ctx, b.asTexture().Level(level))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, data...)
+	}
+	return all, nil
+}
+
+func resetTexture(ctx context.Context, clone, original *Buffer, state startState) error {
+	for level := range int(original.texture.Levels) {
+		data, err := ReadTexture[byte](ctx, original.asTexture().Level(level))
+		if state == fromZeros {
+			clear(data)
+		}
+		if err == nil {
+			err = WriteTexture(clone.asTexture().Level(level), data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

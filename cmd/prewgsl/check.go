@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -85,8 +84,8 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 
 // compileEntry asks the driver to build one entry point.
 func compileEntry(ctx context.Context, dev *jit.Device, v prewgsl.ValidVariant, entry *reflection.EntryPoint) error {
-	if reason := whyNotCompiled(entry); reason != "" {
-		warning := v.Source.Diagnose(entry.Offset, entry.Name+" was not compiled: "+reason)
+	if entry.Stage != reflection.Compute {
+		warning := v.Source.Diagnose(entry.Offset, entry.Name+" was not compiled: the drivers build only compute pipelines")
 		warning.Severity, warning.Kind = prewgsl.SeverityWarning, diagnostic.NotCompiled
 		return warning
 	}
@@ -103,16 +102,6 @@ func compileEntry(ctx context.Context, dev *jit.Device, v prewgsl.ValidVariant, 
 		return &warning
 	}
 	return err
-}
-
-func whyNotCompiled(entry *reflection.EntryPoint) string {
-	switch {
-	case entry.Stage != reflection.Compute:
-		return "the drivers build only compute pipelines"
-	case slices.ContainsFunc(entry.Bindings, func(b *reflection.Binding) bool { return b.Space == reflection.Handle }):
-		return "the drivers bind no textures or samplers"
-	}
-	return ""
 }
 
 func (f *checkFlags) print(cmd *cobra.Command, result *prewgsl.CheckResult) error {

@@ -143,6 +143,8 @@ func (p *planner) add(host reflect.Type, shader *wgsl.Type, from, to int, path s
 	scalar, isScalar := scalarKinds[shader.Kind]
 	isList := shader.Kind == wgsl.Vector || shader.Kind == wgsl.Matrix || shader.Kind == wgsl.Array
 	switch {
+	case shader.Kind == wgsl.Atomic:
+		return p.add(host, shader.Elem, from, to, path)
 	case isScalar && host.Kind() == scalar:
 		p.addCopy(from, to, shader.Size())
 	case isScalar && p.vars[host] == scalar:
@@ -151,7 +153,7 @@ func (p *planner) add(host reflect.Type, shader *wgsl.Type, from, to int, path s
 		return fmt.Errorf("%s is %s, which has no fixed size, so it needs a buffer", path, shader)
 	case isList && (host.Kind() == reflect.Slice || host.Kind() == reflect.Array && host.Len() == shader.Count):
 		return p.addList(host, shader, from, to, path)
-	case shader.Kind == wgsl.Struct && host.Kind() == reflect.Struct:
+	case (shader.Kind == wgsl.Struct || shader.Kind == wgsl.Vector) && host.Kind() == reflect.Struct:
 		return p.addStruct(host, shader, from, to)
 	default:
 		return fmt.Errorf("%s is %s in Go and %s in WGSL", path, host, shader)
@@ -170,12 +172,17 @@ func (p *planner) addCopy(from, to, size int) {
 	p.steps = append(p.steps, step{from: from, to: to, size: size})
 }
 
+// withoutPadding drops the fourth number of an element that is a vec3, since it stands for WGSL's padding.
+func withoutPadding(element reflect.Type, shader *wgsl.Type) reflect.Type {
+	if shader.Kind == wgsl.Vector && shader.Count == 3 && element.Kind() == reflect.Array && element.Len() == 4 {
+		return reflect.ArrayOf(3, element.Elem())
+	}
+	return element
+}
+
 func (p *planner) addList(host reflect.Type, shader *wgsl.Type, from, to int, path string) error {
 	stride, goSize := shader.Stride(), int(host.Elem().Size())
-	element := host.Elem()
-	if shader.Elem.Kind == wgsl.Vector && shader.Elem.Count == 3 && element.Kind() == reflect.Array && element.Len() == 4 {
-		element = reflect.ArrayOf(3, element.Elem()) // The fourth stands for WGSL's padding.
-	}
+	element := withoutPadding(host.Elem(), shader.Elem)
 	if host.Kind() == reflect.Slice {
 		inner := planner{vars: p.vars}
 		err := inner.add(element, shader.Elem, 0, 0, "an element of "+path)
@@ -191,30 +198,73 @@ func (p *planner) addList(host reflect.Type, shader *wgsl.Type, from, to int, pa
 }
 
 func (p *planner) addStruct(host reflect.Type, shader *wgsl.Type, from, to int) error {
-	filled := make([]bool, len(shader.Fields))
+	pairs, mismatch := Match(host, shader)
+	for _, pair := range pairs {
+		if pair.Go.Type == nil {
+			continue
+		}
+		if err := p.add(pair.Go.Type, pair.WGSL.Type, from+int(pair.Go.Offset), to+pair.WGSL.Offset, "field "+pair.WGSL.Name); err != nil {
+			return err
+		}
+	}
+	return mismatch
+}
+
+// A Pair is a field of a Go struct and the member that it stands for.
+type Pair struct {
+	Go   reflect.StructField
+	WGSL wgsl.Field
+}
+
+// Match pairs the fields of a Go struct with all the members of a WGSL struct or the components of a
+// vector, in the order of the latter. With an error, the pairs that were not found are zero.
+func Match(host reflect.Type, shader *wgsl.Type) ([]Pair, error) {
+	members := shader.Fields
+	if shader.Kind == wgsl.Vector {
+		members = components(host, shader)
+	}
+	pairs := make([]Pair, len(members))
 	for field := range host.Fields() {
 		if field.Name == "_" {
 			continue
 		}
-		i := matchField(field, shader.Fields)
+		i := matchField(field, members)
 		if i < 0 {
-			return fmt.Errorf("the WGSL struct %s has no field for %s", shader, field.Name)
+			return pairs, fmt.Errorf("the WGSL %s has no field for %s", noun(shader), field.Name)
 		}
-		target := shader.Fields[i]
-		if filled[i] {
-			return fmt.Errorf(`two fields of %s match %s: tell them apart with a wgsl:"name" tag`, host, target.Name)
+		if pairs[i].Go.Type != nil {
+			return pairs, fmt.Errorf(`two fields of %s match %s: tell them apart with a wgsl:"name" tag`, host, members[i].Name)
 		}
-		filled[i] = true
-		if err := p.add(field.Type, target.Type, from+int(field.Offset), to+target.Offset, "field "+target.Name); err != nil {
-			return err
+		pairs[i] = Pair{field, members[i]}
+	}
+	for i, member := range members {
+		if pairs[i].Go.Type == nil {
+			return pairs, fmt.Errorf("the Go struct has no field for %s: %s", member.Name, member.Type)
 		}
 	}
-	for i, field := range shader.Fields {
-		if !filled[i] {
-			return fmt.Errorf("the Go struct has no field for %s: %s", field.Name, field.Type)
+	return pairs, nil
+}
+
+func noun(t *wgsl.Type) string {
+	if t.Kind == wgsl.Struct {
+		return "struct " + t.String()
+	}
+	return t.String()
+}
+
+// components names those of a vector as the Go struct does: x, y, z and w, or r, g, b and a.
+func components(host reflect.Type, vector *wgsl.Type) []wgsl.Field {
+	names := "xyzw"
+	for field := range host.Fields() {
+		if matchField(field, []wgsl.Field{{Name: "r"}}) == 0 {
+			names = "rgba"
 		}
 	}
-	return nil
+	members := make([]wgsl.Field, vector.Count)
+	for i := range members {
+		members[i] = wgsl.Field{Name: names[i : i+1], Type: vector.Elem, Offset: i * vector.Stride()}
+	}
+	return members
 }
 
 // matchField prefers the exact name, and returns -1 if there is not even a loose match.

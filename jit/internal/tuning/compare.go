@@ -9,13 +9,26 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/prewgsl/prewgsl/internal/texel"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
 
 // View is a part of a buffer as a kernel sees it.
 type View struct {
 	Offset, Size int64
 	Type         *wgsl.Type
+}
+
+// ChannelType returns the type with which to view a texture's bytes. Only floats get any slack.
+func ChannelType(f *texel.Format) *wgsl.Type {
+	switch {
+	case f.Encoding != texel.Float:
+		return types.U32Type
+	case f.ChannelBytes == 2:
+		return types.F16Type
+	}
+	return types.F32Type
 }
 
 // floatFormat is a kind of float that outputs may hold.
