@@ -1,6 +1,7 @@
 package wesl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -140,7 +141,7 @@ func (l *linker) addModule(file *source.File, at location) (*module, *diag.Diagn
 
 func (l *linker) parse(m *module) *diag.Diagnostic {
 	var err error
-	if m.tree, err = syntax.ParseWESL(m.file.Text); err != nil {
+	if m.tree, err = treeOf(m.file); err != nil {
 		all, _ := errors.AsType[syntax.Errors](err)
 		return m.errorf(syntax.Span{Start: int32(all[0].Offset), End: int32(all[0].End)}, "%s", all[0].Message)
 	}
@@ -158,10 +159,7 @@ func (l *linker) index(m *module, parent *syntax.Node, around *branch) {
 	var own *branch
 	for n := parent.First.AfterAttributes(); n != nil; n = n.Next {
 		own = l.branchOf(m, n, own, around, m.self)
-		d := &declaration{Node: n, branch: around}
-		if own != nil {
-			d.branch = own
-		}
+		d := &declaration{Node: n, branch: cmp.Or(own, around)}
 		switch n.Kind {
 		case syntax.Import:
 			m.addImports(n.First.AfterAttributes(), nil, d.branch)

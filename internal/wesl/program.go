@@ -119,7 +119,7 @@ type linker struct {
 	root      *module
 	items     []*item // those that can be reached, in the order in which they were found
 	constants map[string]*item
-	marks     []mark // scratch, for scan
+	marks     []mark // those of the declaration at hand, and room for more
 	counters  map[string]int
 	numbered  map[string]bool
 }

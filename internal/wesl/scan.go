@@ -59,9 +59,12 @@ func (l *linker) scan(owner *item, d *declaration) {
 	}
 	s := scanner{linker: l, module: m, owner: owner, branch: d.branch, inScope: m.inScope}
 	d.branch.use()
-	l.marks = l.marks[:0]
+	// Real code has a mark for about every 12 bytes. The declarations share a few large arrays.
+	if expected := int(d.End-d.Start) / 12; cap(l.marks) < expected {
+		l.marks = make([]mark, 0, max(expected, 256))
+	}
 	s.node(d.Node, True)
-	d.marks = slices.Clone(l.marks)
+	d.marks, l.marks = slices.Clip(l.marks), l.marks[len(l.marks):]
 }
 
 func (s *scanner) mark(k mark) {

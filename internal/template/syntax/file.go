@@ -82,7 +82,7 @@ func (f *File) decode(text string) *diag.Diagnostic {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
 	ascii := isASCII(text)
-	if !ascii {
+	if !ascii && (strings.Contains(text, "\u00a0") || strings.Contains(text, "\ufeff")) {
 		text = withPlainSpaces(text)
 	}
 	f.Text = text
