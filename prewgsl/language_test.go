@@ -188,7 +188,7 @@ func TestErrors(t *testing.T) {
 		{"x\n#if 1", "2:1", "has no #endif"},
 		{"#endif", "without #if"},
 		{"#if 1\n#else\n#elif 1\n#endif", "3:1", "after the #else on line 2"},
-		{"#if 0\n#else if 1\n#endif", `unexpected "if 1"`},
+		{"#if 0\n#else if 1\n#endif", "write #elif 1"},
 		{"#if 1\n#endif x", `unexpected "x"`},
 		{"#for I in 0..2\n#endif", "expected #endfor"},
 		{"#for I 0..2\n#endfor", "NAME in START..END"},

@@ -44,8 +44,8 @@ func TestDepthLimitsAreExact(t *testing.T) {
 	if _, err := only(numbered(6, "//#variant a%d_%d 0 1 2 3 4 5 6 7 8 9\n")).parse(); err != nil {
 		t.Error(err)
 	}
-	_, err := only(numbered(20, "//#variant a%d_%d 0 1\n")).parse()
-	requireError(t, err, "main.wgsl:20", "1,000,000")
+	_, err := only(numbered(2001, "//#variant a%d_%d 0 1\n")).parse()
+	requireError(t, err, "main.wgsl:2001", "limit of 2000 axes")
 }
 
 func TestRunawaysAreRefused(t *testing.T) {

@@ -48,7 +48,7 @@ func (t *Template) Params() []Param {
 }
 
 // Variants yields each declared variant, with params at their defaults. The last axis changes fastest.
-// A template with no axes has one variant.
+// A template with no axes has one variant, and one with many axes has more than a loop can go through.
 func (t *Template) Variants() iter.Seq[Variant] {
 	all, _ := t.inner().Variants("") // Only a filter or a define can be refused.
 	return exported(all)

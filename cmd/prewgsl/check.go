@@ -4,11 +4,20 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/printable"
+	"github.com/prewgsl/prewgsl/internal/used"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
@@ -21,6 +30,8 @@ type checkFlags struct {
 	templateFlags
 	device                   deviceFlags
 	onDevice, strict, asJSON bool
+	budget                   time.Duration
+	used                     []string
 }
 
 func newCheckCommand() *cobra.Command {
@@ -31,10 +42,14 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check expands, parses and type-checks every declared variant, or the one expansion of a
 template that declares none. An error that many variants share is reported once.
 
+Where there are too many variants, it checks some that take every reachable branch and every pair
+of values, then more for a time budget, and says what it covered.
+
 It warns of branches that no variant takes, macros that are tested but never defined, misspelt
 declarations, and sizes above WebGPU's default limits.`,
 		Example: `  prewgsl check shaders/*.wgsl --strict
-  prewgsl check binary.wgsl -D OP_ADD -D WG_SIZE=64 --device`,
+  prewgsl check binary.wgsl -D OP_ADD -D WG_SIZE=64 --device
+  prewgsl check shaders/*.wgsl --used warm.json`,
 		Args: someFiles,
 		RunE: flags.run,
 	}
@@ -43,12 +58,21 @@ declarations, and sizes above WebGPU's default limits.`,
 	cmd.Flags().BoolVar(&flags.onDevice, "device", false, "also compile each variant on a driver")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "fail on warnings too")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print the errors and warnings as an array")
+	cmd.Flags().DurationVar(&flags.budget, "budget", 0, "spend `TIME` on more variants of a template that has too many to list (default 2s)")
+	cmd.Flags().StringArrayVar(&flags.used, "used", nil, "check the variants in `FILE`, a warm list or JSON lines, in place of the declared ones")
+	cmd.MarkFlagsMutuallyExclusive("used", "variant")
 	return cmd
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	count := newProgress(cmd.ErrOrStderr(), "variants checked", 0)
-	options := prewgsl.CheckOptions{Filter: f.spec(), Defines: f.defines, Progress: func(prewgsl.Variant) { count.step() }}
+	count.log = cmd.ErrOrStderr()
+	options := prewgsl.CheckOptions{Filter: f.spec(), Defines: f.defines, Budget: f.budget, Progress: func(prewgsl.Variant) { count.step() }}
+	if f.budget < 0 {
+		return usagef("--budget cannot be negative")
+	} else if f.budget == 0 && cmd.Flags().Changed("budget") {
+		options.Budget = -1
+	}
 	if f.onDevice || cmd.Flags().Changed("driver") || cmd.Flags().Changed("adapter") {
 		dev, err := f.device.open()
 		if err != nil {
@@ -74,12 +98,45 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		templates = append(templates, t)
 	}
+	if f.used != nil {
+		var refused []prewgsl.Finding
+		var err error
+		if templates, options.Variants, refused, err = f.usedVariants(templates); err != nil {
+			return err
+		}
+		unparsed = append(unparsed, refused...)
+	}
 	result, err := prewgsl.CheckAll(cmd.Context(), templates, options)
 	if count.clear(); err != nil {
 		return err
 	}
 	result.Findings = append(result.Findings, unparsed...)
 	return f.print(cmd, result)
+}
+
+// usedVariants reads the lists of --used. It returns the templates that they name, and their variants.
+func (f *checkFlags) usedVariants(all []*prewgsl.Template) (named []*prewgsl.Template, variants []prewgsl.Variant, findings []prewgsl.Finding, err error) {
+	var entries []used.Entry
+	for _, path := range f.used {
+		more, err := used.Read(path)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		entries = append(entries, more...)
+	}
+	for _, t := range all {
+		own, problems := used.Variants(entries, t, all, f.defines)
+		if own != nil {
+			named, variants = append(named, t), append(variants, own...)
+		}
+		for _, d := range problems {
+			findings = append(findings, prewgsl.Finding{Diagnostic: *d})
+		}
+	}
+	if named == nil && len(all) > 0 && !slices.ContainsFunc(findings, func(f prewgsl.Finding) bool { return f.Severity == prewgsl.SeverityError }) {
+		return nil, nil, nil, fmt.Errorf("%s names none of the templates", strings.Join(f.used, " and "))
+	}
+	return named, variants, findings, nil
 }
 
 // compileEntry asks the driver to build one entry point.
@@ -106,14 +163,24 @@ func compileEntry(ctx context.Context, dev *jit.Device, v prewgsl.ValidVariant, 
 
 func (f *checkFlags) print(cmd *cobra.Command, result *prewgsl.CheckResult) error {
 	errorCount, warningCount := result.Count(prewgsl.SeverityError), result.Count(prewgsl.SeverityWarning)
+	summary := cmd.OutOrStdout()
 	if f.asJSON {
 		if err := printJSON(cmd.OutOrStdout(), result.Findings); err != nil {
 			return err
 		}
+		summary = cmd.ErrOrStderr()
 	} else {
 		printFindings(cmd.ErrOrStderr(), result.Findings)
-		fprintf(cmd.OutOrStdout(), "checked %s: %s, %s\n",
-			diag.Count(result.Variants, "variant"), diag.Count(errorCount, "error"), diag.Count(warningCount, "warning"))
+	}
+	checked := new(big.Int)
+	for _, coverage := range result.Coverage {
+		if checked.Add(checked, inspect.Coverage(coverage).Checked()); !coverage.Complete {
+			fprintf(summary, "%s\n", printable.Text(coverage.String()))
+		}
+	}
+	if !f.asJSON {
+		fprintf(summary, "checked %s %s: %s, %s\n", inspect.Amount(checked, true), english.PluralWord(result.Variants, "variant", ""),
+			diag.Count(errorCount, "error"), diag.Count(warningCount, "warning"))
 	}
 	if errorCount > 0 || f.strict && warningCount > 0 {
 		return errReported

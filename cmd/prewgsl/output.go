@@ -77,15 +77,16 @@ func printJSON(w io.Writer, v any) error {
 }
 
 // progress keeps a count on one line of a terminal, once a job has run for a while.
-// Anywhere else it prints nothing. It is safe for concurrent use.
+// Anywhere else it prints nothing, unless log is set. It is safe for concurrent use.
 type progress struct {
 	w     io.Writer // nil if it is not a terminal
+	log   io.Writer // gets a line now and then, if there is no terminal
 	label string
 
-	mu          sync.Mutex
-	done, total int
-	nextDraw    time.Time
-	drawn       bool
+	mu               sync.Mutex
+	done, total      int
+	nextDraw, logged time.Time
+	drawn            bool
 }
 
 // newProgress starts a count. The total is 0 if it is not known.
@@ -93,18 +94,22 @@ func newProgress(w io.Writer, label string, total int) *progress {
 	if !isTerminal(w) {
 		w = nil
 	}
-	return &progress{w: w, label: label, total: total, nextDraw: time.Now().Add(500 * time.Millisecond)}
+	return &progress{w: w, label: label, total: total, logged: time.Now(), nextDraw: time.Now().Add(500 * time.Millisecond)}
 }
 
 // step counts one more piece of work as done.
 func (p *progress) step() {
-	if p.w == nil {
+	if p.w == nil && p.log == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done++
-	if now := time.Now(); now.After(p.nextDraw) {
+	switch now := time.Now(); {
+	case p.w == nil && now.Sub(p.logged) > 10*time.Second:
+		p.logged = now
+		fprintf(p.log, "%s: %d\n", p.label, p.done)
+	case p.w != nil && now.After(p.nextDraw):
 		p.nextDraw, p.drawn = now.Add(100*time.Millisecond), true
 		fprintf(p.w, "\r\x1b[K%s: %d", p.label, p.done)
 		if p.total > 0 {

@@ -60,6 +60,9 @@ func (p *Plan) fill(s *shader, o Options) error {
 	}
 	c := collector{shader: s, Options: o, plan: p, indexes: map[string]int{}, warned: map[diag.Position]bool{}}
 	if o.Unexpanded {
+		if selection.Exceeds(inspect.MaxListed) {
+			return fmt.Errorf("%s has too many variants to gather their structs: choose some with --variant", s.file)
+		}
 		return inspect.InOrder(selection.Variants, c.expand, c.addStructs)
 	}
 	if selection.Exceeds(maxVariants) {

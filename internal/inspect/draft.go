@@ -32,16 +32,16 @@ type drafter struct {
 	*names
 	inputs []*Input
 	byName map[string]*Input
+	needed []string // the flags of includes that the template cannot do without
 }
 
 // draft guesses the declarations of a template from the way that it reads macros.
 func draft(n *names) ([]*Input, []string) {
 	d := drafter{names: n, byName: map[string]*Input{}}
-	for _, f := range n.reach.Files {
-		for node := range f.Directives() {
-			d.readNode(node)
-		}
+	for node := range n.template.Root().Directives() {
+		d.readNode(node)
 	}
+	d.readIncludes()
 	for _, f := range n.reach.Files {
 		for node := range f.Directives() {
 			if node.IsBranch() && n.outlines[f].Head[node.Index] == node.Index {
@@ -74,7 +74,9 @@ func (d *drafter) input(name, use string, at syntax.Place) *Input {
 		return input
 	}
 	var input *Input
-	if fallback, own := d.ownValue(name); !own && !strings.HasPrefix(name, template.DevicePrefix) {
+	fallback, own := d.ownValue(name)
+	own = own || fallback != "" && at.File != d.template.Root() && d.reach.given[name] == nil
+	if !own && !strings.HasPrefix(name, template.DevicePrefix) {
 		input = &Input{Name: name, Use: use, At: lineOf(at), fallback: fallback}
 		d.inputs = append(d.inputs, input)
 	}
@@ -97,6 +99,9 @@ func (d *drafter) ownValue(name string) (fallback string, own bool) {
 func (d *drafter) readNode(node syntax.Directive) {
 	for _, test := range node.Tests() {
 		if syntax.IsIdentifier(test.Equals) && test.Right {
+			continue
+		}
+		if d.isIncludeFlag(node, test) {
 			continue
 		}
 		input := d.input(test.Name, "tested", test.Place)
@@ -247,7 +252,7 @@ func (d *drafter) groupBy(enough int, prefixOf func(*Input) string) {
 
 func (d *drafter) declarations() []string {
 	var axes, params []string
-	combinations, used := 1, map[string]bool{}
+	used := map[string]bool{}
 	addAxis := func(name string, values []string, macro string) {
 		for base, n := name, 2; used[name] || macro != "" && d.byName[name] != nil; n++ {
 			name = base + strconv.Itoa(n)
@@ -257,19 +262,9 @@ func (d *drafter) declarations() []string {
 		if macro != "" {
 			line += " -> " + strings.ReplaceAll(macro, "{}", "{"+name+"}")
 		}
-		if combinations*len(values) > template.MaxVariants {
-			line = "// too many variants with: " + line[len("//"):]
-		} else {
-			combinations *= len(values)
-		}
 		axes = append(axes, line)
 	}
-	// Should the axes multiply past the limit, the lone flags of includes are the ones to leave out.
-	minor := func(input *Input) bool {
-		return !strings.HasPrefix(input.At, d.template.Root().Name+":") && (input.group == nil || len(input.group.flags) < 4)
-	}
-	major := func(input *Input) bool { return !minor(input) }
-	for _, input := range slices.Concat(slices.DeleteFunc(slices.Clone(d.inputs), minor), slices.DeleteFunc(slices.Clone(d.inputs), major)) {
+	for _, input := range d.inputs {
 		switch {
 		case input.Use == "compared" && input.fallback == "":
 			addAxis(input.Name, input.comparedValues(), "")
@@ -280,6 +275,9 @@ func (d *drafter) declarations() []string {
 		case input.group.flags[0] == input:
 			addAxis(input.group.axis())
 		}
+	}
+	if d.needed != nil {
+		params = append(params, "//#derive true -> "+strings.Join(d.needed, " ")+" // what it uses of its includes")
 	}
 	return append(axes, params...)
 }

@@ -73,7 +73,9 @@ func Explain(v template.Variant) (*Explanation, []diag.Diagnostic, error) {
 	}
 	for _, m := range v.Macros() {
 		event := MacroEvent{Name: m.Head(), Value: m.Value, From: "-D"}
-		if at := m.Place; at.File != nil {
+		if slices.ContainsFunc(t.Axes(), func(a *template.Axis) bool { return a.IsFeature && a.Name == m.Name }) {
+			event.From = "--variant or -D"
+		} else if at := m.Place; at.File != nil {
 			line, _, _ := strings.Cut(at.File.Text[at.Offset:], "\n")
 			event.From, event.At = strings.Fields(line)[0], lineOf(at)
 		} else if slices.ContainsFunc(t.Params(), func(p *template.Param) bool { return p.Name == m.Name }) {

@@ -1,8 +1,11 @@
 package inspect
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
@@ -17,12 +20,14 @@ func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
 	})
 	// A caller who passes macros by hand has only shown one of the lists that it uses.
 	closed := len(s.Template.Axes()) > 0 || !s.hasDefines
-	seesAll := closed && !s.filtered && !s.reach.incomplete && s.space.size >= s.unfilteredSize()
+	seesAll := closed && !s.filtered && !s.reach.incomplete && !s.isNarrowedByDefines()
 	open := n.openNames()
 	warned := map[string]bool{}
 	for _, f := range s.reach.Files {
 		// Indexed by the #if of a chain: whether something other than the axes decides it.
 		undecided := map[int]bool{}
+		// An include has flags for all who use it, and one template needs only a few.
+		included := f != s.Template.Root()
 		for d := range f.Directives() {
 			if !d.IsBranch() {
 				continue
@@ -32,31 +37,32 @@ func (s *survey) lint(n *names, log *branchLog) []*diag.Diagnostic {
 			_, reached := s.reach.Taken[syntax.Directive{File: f, Index: head}]
 			for _, test := range d.Tests() {
 				missing := n.neverDefined(test)
-				undecided[head] = undecided[head] || missing
-				if closed && tested && missing && !warned[test.Name] && len(warned) < mostGroups {
+				undecided[head] = undecided[head] || missing || included && isFlagTest(d, test)
+				if closed && tested && missing && !warned[test.Name] && len(warned) < mostGroups && (!included || n.isMisspelt(test.Name)) {
 					warned[test.Name] = true
-					warnings = append(warnings, n.warnNeverDefined(test, seesAll && !taken))
+					warnings = append(warnings, n.warnNeverDefined(test, seesAll && !taken && !s.undecided[d]))
 				}
 			}
 			undecided[head] = undecided[head] || mentions(d.Text(), open)
 			if reached {
-				log.note(d, taken || !seesAll || undecided[head] || onlyRefuses(d))
+				log.note(d, taken || !seesAll || undecided[head] || s.undecided[d] || onlyRefuses(d))
 			}
 		}
 	}
 	return warnings
 }
 
-// unfilteredSize is the number of variants when no define picks a value of an axis.
-func (s *survey) unfilteredSize() int {
-	count := 0
-	if s.hasDefines {
-		all, _ := s.Template.Variants("")
-		for range all {
-			count++
-		}
+// isNarrowedByDefines reports whether a define picks a value of an axis, or rules some variants out.
+func (s *survey) isNarrowedByDefines() bool {
+	if !s.hasDefines {
+		return false
 	}
-	return count
+	whole, err := Select(s.Template, "", nil)
+	if err != nil {
+		return false
+	}
+	count, _ := whole.Count()
+	return s.coverage.Total.Cmp(count) < 0
 }
 
 // neverDefined reports whether nothing defines the name that a condition tests. A name that is only
@@ -64,6 +70,30 @@ func (s *survey) unfilteredSize() int {
 func (n *names) neverDefined(test syntax.Test) bool {
 	isSpelling := syntax.IsIdentifier(test.Equals) && (test.Right || n.isMacro(test.Equals)) || strings.ContainsAny(test.Equals, "#(")
 	return !n.isMacro(test.Name) && !isSpelling
+}
+
+// isMisspelt reports whether a name is near that of a macro which a declaration defines and nothing uses.
+// A name that differs only in its digits, as Q4_0 does from Q8_0, is another of the same family.
+func (n *names) isMisspelt(name string) bool {
+	letters := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
+	near := diag.Nearest(name, n.unusedMacros())
+	return near != "" && letters(near) != letters(name)
+}
+
+func (n *names) findUnusedMacros() []string {
+	unused := map[string]bool{}
+	for name, m := range n.reach.given {
+		unused[name] = m.Place.File != nil
+	}
+	for _, f := range n.files {
+		for d := range f.Directives() {
+			for name := range syntax.Identifiers(d.Text()) {
+				delete(unused, name)
+			}
+		}
+	}
+	maps.DeleteFunc(unused, func(_ string, declared bool) bool { return !declared })
+	return slices.Sorted(maps.Keys(unused))
 }
 
 func (n *names) warnNeverDefined(test syntax.Test, deadBranch bool) *diag.Diagnostic {

@@ -31,6 +31,10 @@ type Row struct {
 
 // List hands a row for each variant to use, in order.
 func List(s Selection, use func(*Row) error) error {
+	if s.Exceeds(MaxListed) {
+		count, exact := s.Count()
+		return s.Template.Root().Errorf("%s variants are too many to list, as the limit is 1,000,000: choose some with --variant", Amount(count, exact))
+	}
 	type first struct {
 		number int
 		name   string

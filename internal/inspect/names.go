@@ -15,19 +15,29 @@ import (
 // reach is what all the variants of a template reached, together.
 type reach struct {
 	Trace
-	given      map[string]*syntax.Macro // the macros that some variant starts with
-	incomplete bool                     // some expansion stopped early
+	given      map[string]*syntax.Macro  // the macros that some variant starts with
+	skipped    map[syntax.Directive]bool // the branches that some variant tested and did not take
+	validated  map[syntax.Directive]bool // those taken by a variant that expanded to its end
+	incomplete bool                      // some expansion stopped early
 }
 
 func (r *reach) add(v template.Variant, o *Outcome) {
 	if r.given == nil {
 		r.given, r.defined = map[string]*syntax.Macro{}, map[string]bool{}
+		r.skipped, r.validated = map[syntax.Directive]bool{}, map[syntax.Directive]bool{}
 	}
 	for _, f := range o.Files {
 		r.Enter(f)
 	}
 	for d, taken := range o.Taken {
-		r.Branch(d, taken)
+		switch {
+		case !taken && !r.skipped[d]:
+			r.Branch(d, false)
+			r.skipped[d] = true
+		case taken && !r.validated[d]:
+			r.Branch(d, true)
+			r.validated[d] = o.Expanded
+		}
 	}
 	for name, defined := range o.defined {
 		r.defined[name] = r.defined[name] || defined
@@ -38,43 +48,16 @@ func (r *reach) add(v template.Variant, o *Outcome) {
 	r.incomplete = r.incomplete || !o.Expanded
 }
 
-// Outline says how a file's directives nest.
-type Outline struct {
-	// Parent is the branch or loop that each node is in, or -1.
-	Parent []int
-	// Head is the #if of each #elif and #else, and for any other node its own index.
-	Head []int
-}
-
-// OutlineOf returns the outline of f.
-func OutlineOf(f *syntax.File) Outline {
-	o := Outline{make([]int, f.Len()), make([]int, f.Len())}
-	current := -1
-	for d := range f.Directives() {
-		i := d.Index
-		o.Parent[i], o.Head[i] = current, i
-		switch d.Kind() {
-		case syntax.If, syntax.Ifdef, syntax.Ifndef, syntax.For:
-			current = i
-		case syntax.Elif, syntax.Else:
-			o.Parent[i], o.Head[i], current = o.Parent[current], o.Head[current], i
-		case syntax.Endif, syntax.Endfor:
-			current = o.Parent[current]
-			o.Parent[i] = current
-		}
-	}
-	return o
-}
-
 // names knows what a template says about each name, in live and dead branches alike.
 type names struct {
 	template *template.Template
 	reach    *reach
-	outlines map[*syntax.File]Outline
-	defines  map[string][]syntax.Directive
-	macros   map[string]bool // every name that something defines
+	*structure
+	defines map[string][]syntax.Directive
+	macros  map[string]bool // every name that something defines
 
 	macroList    func() []string
+	unusedMacros func() []string
 	declarations func() map[string][]declaration
 }
 
@@ -88,10 +71,9 @@ type declaration struct {
 func newNames(t *template.Template, r *reach) *names {
 	n := &names{
 		template: t, reach: r,
-		outlines: map[*syntax.File]Outline{}, defines: map[string][]syntax.Directive{}, macros: map[string]bool{},
+		structure: newStructure(t, r.Files), defines: map[string][]syntax.Directive{}, macros: map[string]bool{},
 	}
 	for _, f := range r.Files {
-		n.outlines[f] = OutlineOf(f)
 		for d := range f.Directives() {
 			if m := d.Macro(); m != nil {
 				n.defines[m.Name], n.macros[m.Name] = append(n.defines[m.Name], d), true
@@ -116,6 +98,7 @@ func newNames(t *template.Template, r *reach) *names {
 	}
 	maps.DeleteFunc(n.macros, func(_ string, defined bool) bool { return !defined })
 	n.macroList = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(n.macros)) })
+	n.unusedMacros = sync.OnceValue(n.findUnusedMacros)
 	n.declarations = sync.OnceValue(n.findDeclarations)
 	return n
 }
@@ -150,18 +133,47 @@ func (n *names) findDeclarations() map[string][]declaration {
 	return found
 }
 
-// guard names the branch that a node is in, or returns "".
+// guard names the branch that a node is directly in, or returns "".
 func (n *names) guard(node syntax.Directive) string {
-	outline := n.outlines[node.File]
-	parent := outline.Parent[node.Index]
-	if parent < 0 {
-		return ""
+	if branch, nested := n.parent(node); nested {
+		return n.nameBranch(branch)
 	}
-	branch := syntax.Directive{File: node.File, Index: parent}
+	return ""
+}
+
+func (n *names) nameBranch(branch syntax.Directive) string {
 	if branch.Kind() == syntax.Else {
-		return "the #else of " + diag.Clip(syntax.Directive{File: node.File, Index: outline.Head[parent]}.String())
+		mark := "#"
+		if n.template.IsWESL() {
+			mark = "@"
+		}
+		return "the " + mark + "else of " + diag.Clip(n.head(branch).String())
 	}
 	return diag.Clip(branch.String())
+}
+
+// failedGuard names the branch that kept an expansion from a node, or returns "" if none did.
+// That is the outermost one that it did not take, since it never tested those inside.
+func (n *names) failedGuard(node syntax.Directive, trace *Trace) string {
+	for depth := 0; !slices.Contains(trace.Files, node.File) && depth < template.MaxIncludeDepth; depth++ {
+		if includers := n.includers[node.File]; includers != nil {
+			node = includers[0]
+		}
+	}
+	var failed syntax.Directive
+	for branch, nested := n.parent(node); nested && !trace.Taken[branch]; branch, nested = n.parent(branch) {
+		failed = branch
+	}
+	if failed.File == nil {
+		return ""
+	}
+	name := n.nameBranch(failed)
+	for earlier := n.head(failed); earlier != failed; earlier = earlier.Next() {
+		if trace.Taken[earlier] && (failed.Kind() != syntax.Else || earlier != n.head(failed)) {
+			name += ", and " + n.nameBranch(earlier) + " is taken first"
+		}
+	}
+	return name
 }
 
 func lineOf(p syntax.Place) string {
@@ -169,13 +181,14 @@ func lineOf(p syntax.Place) string {
 	return fmt.Sprintf("%s:%d", p.File.Name, line)
 }
 
-// addHints says why a name might be undeclared.
-func (n *names) addHints(d *diag.Diagnostic, name string) {
+// addHints says why a name might be undeclared in the expansion that left the trace.
+func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 	const most = 3
-	hints := n.elsewhere(name)
+	hints := n.elsewhere(name, trace)
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
 		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // The name is spelt right.
+	case n.template.IsWESL(): // It has no macros.
 	case strings.HasPrefix(name, template.DevicePrefix):
 		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
 	case near != "":
@@ -187,17 +200,17 @@ func (n *names) addHints(d *diag.Diagnostic, name string) {
 }
 
 // elsewhere lists where a name has a meaning for other variants.
-func (n *names) elsewhere(name string) []string {
+func (n *names) elsewhere(name string, trace *Trace) []string {
 	var hints []string
 	for _, d := range n.defines[name] {
-		if guard := n.guard(d); guard != "" {
+		if guard := n.failedGuard(d, trace); guard != "" {
 			hints = append(hints, fmt.Sprintf("%s is a macro, defined at %s only under %s", name, lineOf(d.Place()), guard))
 		} else {
 			hints = append(hints, fmt.Sprintf("%s is a macro, defined at %s, but not in force here", name, lineOf(d.Place())))
 		}
 	}
 	for _, d := range n.declarations()[name] {
-		if guard := n.guard(d.node); guard != "" {
+		if guard := n.failedGuard(d.node, trace); guard != "" {
 			at := syntax.Place{File: d.node.File, Offset: d.offset}
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}

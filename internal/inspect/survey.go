@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/big"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,40 +24,69 @@ type Selection struct {
 	Template *template.Template
 	Variants iter.Seq[template.Variant]
 
-	filtered   bool // some axis may be narrowed
+	choices    *template.Choices  // nil if it is a list
+	listed     []template.Variant // of the caller's
+	filtered   bool               // some axis may be narrowed
 	hasDefines bool
 }
 
+// MaxListed is the most variants that a command goes through one by one.
+const MaxListed = 1_000_000
+
 // Select returns the variants that pass the filter, each with the given defines.
 func Select(t *template.Template, filter string, defines []string) (Selection, error) {
-	variants, err := t.Variants(filter, defines...)
+	choices, err := t.Choose(filter, defines...)
 	if err != nil {
 		return Selection{}, err
 	}
-	for v := range variants {
+	s := Selection{Template: t, Variants: choices.All(), choices: choices, filtered: filter != "", hasDefines: len(defines) > 0}
+	some := s.Variants
+	if !choices.AtMost(mostListed) {
+		all := choices.Space()
+		if p, sure := all.Solve(all.Whole(), all.Base); p != nil {
+			some = slices.Values([]template.Variant{choices.At(p)})
+		} else if !sure && !choices.AtMost(MaxListed) {
+			return Selection{}, t.Root().Errorf("cannot find a variant that the //#exclude lines allow: give some axes their values with --variant")
+		}
+	}
+	for v := range some {
 		if err := v.Err(); errors.Is(err, template.ErrLimit) {
 			return Selection{}, err
 		}
-		return Selection{t, variants, filter != "", len(defines) > 0}, nil
+		return s, nil
 	}
-	return Selection{}, &diag.Diagnostic{
-		Position: diag.Position{File: t.Root().Name}, Severity: diag.Error,
-		Message: "no variant is left: the //#exclude lines rule out every one that was asked for",
-	}
+	return Selection{}, t.Root().Errorf("no variant is left: the //#exclude lines rule out every one that was asked for")
 }
 
-// Exceeds reports whether there are more than limit variants. It gives up at one whose declarations
-// run into a limit, since each of those takes long, and expanding it reports the error.
-func (s Selection) Exceeds(limit int) bool {
-	for v := range s.Variants {
-		if errors.Is(v.Err(), template.ErrLimit) {
-			return false
-		}
-		if limit--; limit < 0 {
-			return true
+// Count returns the number of variants. Where //#exclude lines make that too hard to work out,
+// it returns how many there are at most, and false.
+func (s Selection) Count() (count *big.Int, exact bool) {
+	if s.choices != nil && !s.choices.AtMost(mostListed) {
+		all := s.choices.Space()
+		if count, exact = all.Count(all.Whole()); exact || !s.choices.AtMost(mostCounted) {
+			return count, exact
 		}
 	}
-	return false
+	n := int64(0)
+	for v := range s.Variants {
+		// Each such variant takes long, and expanding one reports the error.
+		if n++; errors.Is(v.Err(), template.ErrLimit) {
+			return big.NewInt(n), false
+		}
+	}
+	return big.NewInt(n), true
+}
+
+// mostCounted combinations take a fraction of a second to try against the //#exclude lines.
+const mostCounted = 1 << 17
+
+// Exceeds reports whether there may be more than limit variants. It is quick however many there are.
+func (s Selection) Exceeds(limit int) bool {
+	if s.choices != nil && s.choices.AtMost(limit) {
+		return false
+	}
+	count, _ := s.Count()
+	return count.Cmp(big.NewInt(int64(limit))) > 0
 }
 
 // InOrder runs work on every variant, on all cores, and hands the results to use in order.
@@ -74,8 +105,6 @@ func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Vari
 		batch = batch[:0]
 		return nil
 	}
-	// A long run keeps little alive, so the collector would run every few variants and take half
-	// the time. The ballast makes it wait.
 	var ballast []byte
 	defer func() { runtime.KeepAlive(ballast) }()
 	// Batches start small, so that a template whose variants all fail slowly is refused early.
@@ -86,12 +115,16 @@ func InOrder[R any](variants iter.Seq[template.Variant], work func(template.Vari
 				return err
 			}
 			if size = min(2*size, cap(batch)); size == cap(batch) && ballast == nil {
-				ballast = make([]byte, 16<<20)
+				ballast = newBallast()
 			}
 		}
 	}
 	return flush()
 }
+
+// newBallast returns memory to hold during a long run. Such a run keeps little alive, so the collector
+// would otherwise start every few variants and take half the time.
+func newBallast() []byte { return make([]byte, 16<<20) }
 
 // inParallel calls work with each number below count, and waits for all of them.
 func inParallel(workers, count int, work func(int)) {
@@ -145,6 +178,8 @@ type Outcome struct {
 	Trace
 	Expanded    bool
 	Diagnostics []*diag.Diagnostic
+
+	because []int // the axes that decided it, if they were asked for
 }
 
 // Failed reports whether any diagnostic is an error.

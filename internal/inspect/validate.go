@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
@@ -31,6 +33,9 @@ func (p problem) locate(origins *template.SourceMap) *diag.Diagnostic {
 	d.Severity, d.Kind, d.Subject = p.severity, p.kind, p.subject
 	for _, note := range p.notes {
 		d.Related = append(d.Related, diagnostic.Related{Position: origins.Diagnose(int(note.Start), "").Position, Message: note.Message})
+	}
+	if line := []rune(d.SourceLine); strings.HasPrefix(p.message, "unexpected character U+0023") && d.Column > 0 && d.Column <= len(line) {
+		d.Message = cmp.Or(syntax.SubstitutionMessage(string(line[d.Column-1:])), d.Message)
 	}
 	return d
 }

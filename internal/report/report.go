@@ -134,7 +134,7 @@ func Page(ctx context.Context, s inspect.Selection, filter string, step func()) 
 		b.Axes = append(b.Axes, axis{a.Name, a.Values, a.Default})
 	}
 	b.addFile(s.Template.Root())
-	checker := inspect.Checker{Each: func(v template.Variant, o *inspect.Outcome) {
+	checker := inspect.Checker{ListAll: true, Each: func(v template.Variant, o *inspect.Outcome) {
 		if step(); b.lineCount <= maxLines {
 			b.addVariant(v, o)
 		}

@@ -264,11 +264,8 @@ func (d *declarations) names() []string {
 
 // finish does what needs all the declarations.
 func (d *declarer) finish() {
-	count := 1
-	for _, axis := range d.axes {
-		if count *= len(axis.Values); count > MaxVariants {
-			refuse(axis.Place, "the axes multiply to more than the limit of 1,000,000 variants")
-		}
+	if len(d.axes) > MaxAxes {
+		refuse(d.axes[MaxAxes].Place, "the template has more than the limit of %d axes", MaxAxes)
 	}
 	for _, axis := range d.axes {
 		d.checkPlaceholders(axis.patterns)

@@ -16,7 +16,7 @@ var ErrLimit = errors.New("over a limit")
 const (
 	MaxOutputSize   = 64 << 20
 	MaxIncludeDepth = 64
-	MaxVariants     = 1_000_000
+	MaxAxes         = 2000
 )
 
 // maxPending bounds the text that macro calls and pastes hold at one time, and so their memory.

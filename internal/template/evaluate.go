@@ -124,6 +124,7 @@ func (x *expander) operand(tok *syntax.ConditionToken) value {
 	x.blame(tok)
 	if x.choice != nil && tok.Kind != syntax.OperandDefined && tok.Kind != syntax.OperandAxisValue {
 		if v, ok := x.choice.valueOf(tok.Text); ok {
+			x.touched = append(x.touched, tok.Text)
 			return v
 		}
 	}

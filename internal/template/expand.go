@@ -41,7 +41,8 @@ type expansion struct {
 	warnings        []diag.Diagnostic
 	warned          map[syntax.Place]bool
 
-	choice   *choice // set while declarations are evaluated
+	choice   *choice  // set while declarations are evaluated
+	choices  *Choices // set if the axes that decide the result are wanted
 	origins  *origins
 	observer Observer
 }
@@ -148,6 +149,7 @@ func (x *expander) expand(v *variant) (err *diag.Diagnostic) {
 	for _, m := range v.macros {
 		x.bind(m)
 	}
+	x.watch()
 	if p := v.template.linked; p != nil {
 		x.runLinked(p)
 		return nil
@@ -297,6 +299,10 @@ func (x *expander) requireBare(f *syntax.File, n *syntax.Node) {
 }
 
 func (x *expander) failNotBare(f *syntax.File, n *syntax.Node) {
+	if message := f.ElseIfMessage(n); message != "" {
+		x.at = int(n.At)
+		x.failf("%s", message)
+	}
 	x.at = int(n.Start)
 	x.failf("unexpected %q after %s", diag.Clip(f.Argument(n)), n.Kind)
 }

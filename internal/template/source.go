@@ -13,11 +13,19 @@ import (
 // Expand returns a variant's code and warnings. The observer may be nil.
 // After an error it still returns the warnings so far.
 func (v Variant) Expand(observer Observer) (string, []diag.Diagnostic, error) {
+	return v.expandWith(observer, nil)
+}
+
+func (v Variant) expandWith(observer Observer, p *probe) (string, []diag.Diagnostic, error) {
 	if err := v.Err(); err != nil {
 		return "", nil, err
 	}
 	x := newExpander(v.template)
 	defer x.release()
+	if p != nil {
+		x.choices = p.choices
+		defer func() { p.because = p.choices.axesOfAll(x.touched) }()
+	}
 	x.observer, x.warnings = observer, v.unsetWarnings()
 	err := x.expand(v.variant)
 	for i := range x.warnings {

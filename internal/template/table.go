@@ -11,6 +11,7 @@ type symbol struct {
 	fixed   bool  // the caller's, which #define and #undef leave alone
 	active  bool  // being expanded
 	hoisted bool  // a keyword that starts a WGSL directive
+	watched bool  // the next look-up is to be noted in touched
 }
 
 // A table holds the symbols of one expansion. Tokens carry their hashes and most buckets are
@@ -18,6 +19,7 @@ type symbol struct {
 type table struct {
 	buckets []int32  // indexes into symbols; 0 is none
 	symbols []symbol // the first is unused
+	touched []string // the watched names that were looked up, in order
 }
 
 const minBuckets = 2048
@@ -38,11 +40,11 @@ func (t *table) reset() {
 	for i := len(t.symbols) - 1; i >= kept; i-- {
 		t.buckets[t.symbols[i].hash%minBuckets] = t.symbols[i].next
 	}
-	t.symbols = t.symbols[:kept]
+	t.symbols, t.touched = t.symbols[:kept], t.touched[:0]
 	for i := range t.symbols {
 		s := &t.symbols[i]
-		if s.macro != nil || s.fixed {
-			s.macro, s.fixed, s.active = nil, false, false
+		if s.macro != nil || s.fixed || s.watched {
+			s.macro, s.fixed, s.active, s.watched = nil, false, false, false
 		}
 	}
 }
@@ -52,6 +54,9 @@ func (t *table) find(name string, hash uint32) *symbol {
 	for i := t.buckets[hash&uint32(len(t.buckets)-1)]; i != 0; {
 		s := &t.symbols[i]
 		if s.hash == hash && s.name == name {
+			if s.watched {
+				s.watched, t.touched = false, append(t.touched, s.name)
+			}
 			return s
 		}
 		i = s.next

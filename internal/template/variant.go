@@ -120,6 +120,11 @@ func (c *choice) decides(r *rule) bool {
 
 // resolve computes v.macros, and returns the rule that excludes v, if one does.
 func (v *variant) resolve() (excluded *rule, err *diag.Diagnostic) {
+	return v.resolveWith(v.template.derives, v.template.excludes, nil)
+}
+
+// resolveWith is resolve for some of the rules. It returns the first of tests that holds.
+func (v *variant) resolveWith(derives, tests []rule, p *probe) (holding *rule, err *diag.Diagnostic) {
 	t := v.template
 	if len(t.axes)+len(t.params)+len(t.derives)+len(t.excludes) == 0 {
 		v.macros = v.defines
@@ -140,10 +145,10 @@ func (v *variant) resolve() (excluded *rule, err *diag.Diagnostic) {
 		}
 	}
 	if len(t.derives)+len(t.excludes) > 0 {
-		excluded = v.applyRules()
+		holding = v.applyRules(derives, tests, p)
 	}
 	v.macros = append(v.macros, v.defines...)
-	return excluded, nil
+	return holding, nil
 }
 
 func (v *variant) addPatterns(patterns []pattern) {
@@ -154,9 +159,8 @@ func (v *variant) addPatterns(patterns []pattern) {
 	}
 }
 
-func (v *variant) applyRules() (excluded *rule) {
-	t := v.template
-	x := newExpander(t)
+func (v *variant) applyRules(derives, tests []rule, p *probe) (holding *rule) {
+	x := newExpander(v.template)
 	defer x.release()
 	x.choice, x.frame = &v.choice, new(frame)
 	for _, m := range v.defines {
@@ -170,55 +174,25 @@ func (v *variant) applyRules() (excluded *rule) {
 				s.macro = m
 			}
 		}
+		x.watch()
 		x.frame.file, x.at = r.place.File, r.place.Offset
 		return v.decides(r) && x.holds(r.condition)
 	}
-	for i := range t.derives {
-		if holds(&t.derives[i]) {
-			v.addPatterns(t.derives[i].patterns)
+	for i := range derives {
+		if holds(&derives[i]) {
+			v.addPatterns(derives[i].patterns)
 		}
 	}
-	for i := range t.excludes {
-		if holds(&t.excludes[i]) {
-			return &t.excludes[i]
+	if p != nil {
+		x.choices, x.touched = p.choices, x.touched[:0]
+		defer func() { p.because = p.choices.axesOfAll(x.touched) }()
+	}
+	for i := range tests {
+		if holds(&tests[i]) {
+			return &tests[i]
 		}
 	}
 	return nil
-}
-
-// Variants yields every combination that is not excluded, the last axis changing fastest, each with
-// the given defines. The filter is a spec that may leave axes out, or list values: "type=F32|F16".
-// An error in a declaration surfaces when the variant is expanded.
-func (t *Template) Variants(filter string, defines ...string) (iter.Seq[Variant], error) {
-	base := t.unsetChoice()
-	allowed, err := base.readFilter(filter, defines)
-	if err != nil {
-		return nil, err
-	}
-	return func(yield func(Variant) bool) {
-		digits := make([]int, len(allowed))
-		for more := true; more; more = advance(digits, allowed) {
-			v := &variant{choice: choice{t, make([]int32, len(digits)), base.defines}}
-			for i, digit := range digits {
-				v.values[i] = allowed[i][digit]
-			}
-			var excluded *rule
-			if excluded, v.err = v.resolve(); excluded == nil && !yield(Variant{v}) {
-				return
-			}
-		}
-	}, nil
-}
-
-// advance steps to the next combination, and reports whether there was one.
-func advance(digits []int, allowed [][]int32) bool {
-	for i := range slices.Backward(digits) {
-		if digits[i]++; digits[i] < len(allowed[i]) {
-			return true
-		}
-		digits[i] = 0
-	}
-	return false
 }
 
 // Name returns the axes' values, and the params and WESL's features that are not at their defaults.
@@ -273,7 +247,10 @@ func canonical(macros []*syntax.Macro) []*syntax.Macro {
 // Macros returns the macros that an expansion starts with, sorted by name.
 func (v Variant) Macros() []*syntax.Macro { return canonical(v.macros) }
 
-// AllMacros yields those and the ones that they replace, in no useful order, but at no cost.
+// Given returns those of the macros that the caller gave, params included.
+func (v Variant) Given() []*syntax.Macro { return canonical(v.defines) }
+
+// AllMacros yields the macros of Macros and the ones that they replace, in no useful order, but at no cost.
 func (v Variant) AllMacros() iter.Seq[*syntax.Macro] { return slices.Values(v.macros) }
 
 // Defines returns Macros as -D takes them.

@@ -133,6 +133,9 @@ func LexCondition(s string, base int) *Condition {
 func (tok *ConditionToken) readOperand(s string, i int) (end int, problem string) {
 	if end = WordEnd(s, i); end == i {
 		r, _ := utf8.DecodeRuneInString(s[i:])
+		if message := SubstitutionMessage(s[i:]); message != "" {
+			return i, message
+		}
 		if r == '=' {
 			return i, `unexpected "=" in the expression (did you mean ==?)`
 		}

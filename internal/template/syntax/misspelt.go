@@ -54,6 +54,12 @@ func (f *File) meantBranching(n *Node) string {
 func (f *File) UnknownMessage(n *Node) string {
 	name := f.unknownName(n)
 	message := "unknown directive #" + diag.Clip(name)
+	if advice := foreignAdvice(name, strings.TrimSpace(strings.TrimPrefix(f.Argument(n), name))); advice != "" {
+		return message + ": " + advice
+	}
+	if substitution := SubstitutionMessage(f.Text[n.At:]); name == "{" && substitution != "" {
+		return substitution
+	}
 	meant := f.meantBranching(n)
 	if otherSpellings[name] != "" {
 		return message + ": write " + meant

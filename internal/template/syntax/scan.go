@@ -278,6 +278,9 @@ func (s *scanner) link(kind Kind, at Place) *diag.Diagnostic {
 		}
 		top := &s.open[len(s.open)-1]
 		latest := &s.Nodes[top.latest]
+		if message := s.ElseIfMessage(latest); message != "" && kind != Endif {
+			return Place{s.File, int(latest.At)}.Errorf("%s", message)
+		}
 		if mismatch := (latest.Kind == For) != (kind == Endfor); mismatch || latest.Kind == Else && kind != Endif {
 			line, _ := Place{s.File, int(latest.At)}.Line()
 			return s.unbalanced(at, "%s after the %s on line %d: expected %s", kind, latest.Kind, line, closerOf(latest.Kind))
