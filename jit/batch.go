@@ -103,7 +103,7 @@ func (b *Batch) dispatch(k *Kernel, grid Grid, args Args) error {
 	if grid.counts != nil {
 		return b.dispatchIndirect(k, grid, args)
 	}
-	groups, err := grid.resolve(k.pipeline, b.device.limits.WorkgroupsPerAxis)
+	groups, err := grid.work.Resolve(&k.pipeline.entry, b.device.limits.WorkgroupsPerAxis)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/groups"
 	"github.com/prewgsl/prewgsl/jit/internal/texture"
 )
 
@@ -27,14 +28,13 @@ type Buffer struct {
 
 // memory is the part of a Buffer that caches may point to without keeping it reachable.
 type memory struct {
-	id     uint64 // An id is never reused, unlike a handle.
 	handle driver.Handle
 
 	// Guarded by Device.mu.
 	holders  int // This counts the owner, programs, and reads in progress.
 	released bool
-	groups   map[groupKey]struct{}
-	marks    fault.Marks
+	groups.Resource
+	marks fault.Marks
 }
 
 // NewBuffer returns a buffer of size zeroed bytes.
@@ -68,7 +68,11 @@ func (d *Device) newMemory(size int64) (*memory, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a buffer of %d bytes: %w", size, err)
 	}
-	return &memory{id: d.lastID.Add(1), handle: handle, holders: 1}, nil
+	return d.memoryOf(handle), nil
+}
+
+func (d *Device) memoryOf(handle driver.Handle) *memory {
+	return &memory{Resource: groups.Resource{ID: d.lastID.Add(1)}, handle: handle, holders: 1}
 }
 
 func (d *Device) own(m *memory, size int64) *Buffer {
@@ -92,7 +96,7 @@ func (d *Device) disown(m *memory) bool {
 // drop ends one hold on m. It needs d.mu.
 func (d *Device) drop(m *memory) {
 	if m.holders--; m.holders == 0 {
-		d.groups.forget(m)
+		d.groups.Forget(&m.Resource)
 		d.driver.Release(m.handle)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/timing"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/groups"
 	"github.com/prewgsl/prewgsl/jit/internal/probe"
 	"github.com/prewgsl/prewgsl/jit/internal/warm"
 )
@@ -23,7 +24,7 @@ var (
 	ErrLost        = driver.ErrLost
 	ErrOutOfMemory = driver.ErrOutOfMemory
 	// ErrOverLimit is behind the error of a valid shader that only this device is too small for.
-	ErrOverLimit = errors.New("over the device's limits")
+	ErrOverLimit = driver.ErrOverLimit
 )
 
 // Options choose a device. The zero value takes the best driver and adapter.
@@ -78,7 +79,7 @@ type Device struct {
 	mu        sync.Mutex
 	queue     queue
 	faults    faults
-	groups    *groupCache
+	groups    *groups.Recent
 	residents *residents
 	scratch   []*Buffer
 	samplers  map[int64]*memory
@@ -95,17 +96,17 @@ func Open(opts Options) (*Device, error) {
 
 func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d := &Device{driver: drv, info: drv.Info(), probes: probe.New(drv)}
-	own := Limits(d.info.Limits)
+	own := d.info.Limits
 	own.BindGroups = min(own.BindGroups, driver.MaxGroups)
-	limits, err := own.within(opts.Limits)
+	limits, err := own.Within(driver.Limits(opts.Limits))
 	if err != nil {
 		drv.Close()
 		return nil, err
 	}
-	d.limits = limits
+	d.limits = Limits(limits)
 	d.faults.log.Stride = limits.StorageAlignment
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
-	d.groups, d.residents = newGroupCache(drv, d.queue.slots), d.newResidents()
+	d.groups, d.residents = groups.NewRecent(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
 	d.compiler.builders = make(chan struct{}, runtime.GOMAXPROCS(0))
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"math"
 	"reflect"
 	"sync"
 
@@ -14,13 +13,13 @@ import (
 // IndirectGroups is as many workgroups as the three u32 at the start of a region say when the launch
 // runs. A count over the device's limit is a [Fault] of what the launch would have written, with
 // [ErrOverLimit] behind it. The kernel may bind the same region, and change it.
-func IndirectGroups(counts Region) Grid { return indirect(counts, 0) }
+func IndirectGroups(counts Region) Grid { return indirect(counts, Groups(1)) }
 
 // IndirectThreads is [Threads] of the u32 at the start of a region, which is read as for [IndirectGroups].
-func IndirectThreads(count Region) Grid { return indirect(count, 1) }
+func IndirectThreads(count Region) Grid { return indirect(count, Threads(1)) }
 
-func indirect(counts Region, threadAxes int) Grid {
-	g := Grid{size: [3]int{1, 1, 1}, threadAxes: threadAxes, counts: new(Range)}
+func indirect(counts Region, g Grid) Grid {
+	g.counts = new(Range)
 	if counts != nil {
 		*g.counts = counts.Whole()
 	}
@@ -48,14 +47,7 @@ func (b *Batch) ownKernel(parsed func() (*prewgsl.Template, error)) (k *Kernel) 
 // then the kernel's, which has that grid as one more bound.
 func (b *Batch) dispatchIndirect(k *Kernel, grid Grid, args Args) error {
 	const gridBytes = 12
-	params := struct{ First, Threads, PerAxis, MostFolded uint32 }{PerAxis: uint32(b.device.limits.WorkgroupsPerAxis)}
-	size := gridBytes
-	if entry := k.pipeline.entry; grid.threadAxes > 0 {
-		size, params.Threads = 4, uint32(entry.WorkgroupSize[0])
-		if entry.SeesGrid {
-			params.MostFolded = uint32(min((math.MaxUint32+1)/uint64(params.Threads), math.MaxUint32))
-		}
-	}
+	params, size := grid.work.Indirect(&k.pipeline.entry, b.device.limits.WorkgroupsPerAxis)
 	counts, err := leading(*grid.counts, size)
 	if err != nil {
 		return fmt.Errorf("the counts of the launch: %w", err)

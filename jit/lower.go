@@ -6,6 +6,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/slots"
 )
 
 // whoHas ends the error for a feature that can't be lowered.
@@ -42,7 +43,7 @@ func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.Ent
 		return nil, probeErr
 	}
 	if errs, ok := errors.AsType[wgsl.Errors](err); ok && wgsl.Lacking(errs[0]) != 0 {
-		return nil, errorAt(errs[0].Offset, "%s, which the %s driver lacks on %s: %s",
+		return nil, slots.ErrorAt(errs[0].Offset, "%s, which the %s driver lacks on %s: %s",
 			errs[0].Message, d.info.Driver, d.info.Adapter, whoHas[wgsl.Lacking(errs[0])])
 	}
 	return lowered, err

@@ -37,5 +37,5 @@ func (d *Device) AdoptBuffer(buffer *wgpu.Buffer) (*Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.own(&memory{id: d.lastID.Add(1), handle: handle, holders: 1}, size), nil
+	return d.own(d.memoryOf(handle), size), nil
 }

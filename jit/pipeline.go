@@ -3,13 +3,14 @@ package jit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/grid"
+	"github.com/prewgsl/prewgsl/jit/internal/slots"
 	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
@@ -17,7 +18,7 @@ import (
 
 // pipeline is compiled code with the layout that reflection found in it.
 type pipeline struct {
-	entry      entryPoint
+	entry      grid.Entry
 	slots      []slot // by group, then index
 	groupCount int
 	// used describes the bindings of the entry point, and declared those of the whole shader.
@@ -34,12 +35,6 @@ type pipeline struct {
 	holders     int // the device's residents, and programs; guarded by Device.mu
 }
 
-// entryPoint is what launches need of a wgsl.EntryPoint, which would keep the syntax tree alive.
-type entryPoint struct {
-	WorkgroupSize [3]int
-	SeesGrid      bool
-}
-
 // newPipeline does all but the work of the pipeline's backend. Both report errors in the shader as
 // wgsl.Errors, since several variants, each with its own source map, may be waiting for this code.
 func (d *Device) newPipeline(ctx context.Context, code, label string, s settings) (*pipeline, error) {
@@ -50,21 +45,20 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 	if err != nil {
 		return nil, err
 	}
-	entry, err := chooseEntry(module, s.entry)
+	entry, err := slots.ChooseEntry(module, s.entry)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.limits.checkWorkgroup(entry); err != nil {
+	layout, err := slots.LayOut(module, entry, (*driver.Limits)(&d.limits))
+	if err != nil {
 		return nil, err
 	}
 	described := inspect.Reflect(module)
 	p := &pipeline{
-		entry: entryPoint{entry.WorkgroupSize, entry.SeesGrid}, isEvictable: s.evictable,
+		entry: grid.Entry{WorkgroupSize: entry.WorkgroupSize, SeesGrid: entry.SeesGrid}, isEvictable: s.evictable,
 		used: described.EntryPoints[slices.Index(module.EntryPoints, entry)].Bindings, declared: described.Bindings,
 	}
-	if err := p.layOut(module, entry, &d.limits); err != nil {
-		return nil, err
-	}
+	p.addSlots(entry, layout)
 
 	if err := d.enter(); err != nil {
 		return nil, err
@@ -82,7 +76,7 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 			if rejected.Offset >= 0 {
 				offset = lowered.Origin(rejected.Offset)
 			}
-			return errorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
+			return slots.ErrorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
 		}
 		return err
 	}
@@ -108,14 +102,6 @@ func (d *Device) build(ctx context.Context, p *pipeline) error {
 	return d.makeResident(p)
 }
 
-func errorAt(offset int, format string, args ...any) error {
-	return wgsl.Errors{{Offset: offset, Message: fmt.Sprintf(format, args...)}}
-}
-
-func overLimitAt(offset int, format string, args ...any) error {
-	return errors.Join(errorAt(offset, format, args...), ErrOverLimit)
-}
-
 // diagnose points the errors of a shader at the template that it came from.
 func diagnose(src *prewgsl.Source, err error) error {
 	errs, ok := errors.AsType[wgsl.Errors](err)
@@ -134,47 +120,4 @@ func diagnose(src *prewgsl.Source, err error) error {
 		diagnostics[i] = d
 	}
 	return errors.Join(diagnostics...)
-}
-
-func chooseEntry(module *wgsl.Module, name string) (*wgsl.EntryPoint, error) {
-	var names []string
-	var chosen *wgsl.EntryPoint
-	for _, entry := range module.EntryPoints {
-		if entry.Stage != "compute" {
-			continue
-		}
-		names = append(names, entry.Name)
-		if name == "" || name == entry.Name {
-			chosen = entry
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return nil, errorAt(-1, "the shader has no @compute entry point")
-	case chosen == nil:
-		return nil, errorAt(-1, "the shader has no compute entry point %q, only %q", name, names)
-	case name == "" && len(names) > 1:
-		return nil, errorAt(chosen.Offset, "the shader has the entry points %q: choose one", names)
-	}
-	return chosen, nil
-}
-
-func (l *Limits) checkWorkgroup(entry *wgsl.EntryPoint) error {
-	threads := 1
-	for axis, size := range entry.WorkgroupSize {
-		if size < 1 {
-			return errorAt(entry.Offset, "the workgroup size depends on an override that has no value")
-		}
-		if size > l.WorkgroupSize[axis] {
-			return overLimitAt(entry.Offset, "a workgroup size of %v is over the device's limit of %v", entry.WorkgroupSize, l.WorkgroupSize)
-		}
-		threads *= size
-	}
-	if threads > l.WorkgroupThreads {
-		return overLimitAt(entry.Offset, "%d threads in a workgroup are over the device's limit of %d", threads, l.WorkgroupThreads)
-	}
-	if entry.WorkgroupMemory > l.WorkgroupMemory {
-		return overLimitAt(entry.Offset, "%d bytes of workgroup memory are over the device's limit of %d", entry.WorkgroupMemory, l.WorkgroupMemory)
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
+	"github.com/prewgsl/prewgsl/jit/internal/groups"
 )
 
 // Program is a recorded batch. Running it plans nothing, looks nothing up and allocates nothing.
@@ -32,7 +33,7 @@ type programHolds struct {
 	flags     *memory
 	memories  []*memory
 	pipelines []*pipeline
-	groups    map[groupKey]driver.Handle
+	groups    *groups.Kept
 	released  bool
 }
 
@@ -44,7 +45,7 @@ func (b *Batch) Record() (*Program, error) {
 		return nil, err
 	}
 	d := b.device
-	p := &Program{device: d, recording: b.recording, held: &programHolds{groups: map[groupKey]driver.Handle{}}}
+	p := &Program{device: d, recording: b.recording, held: &programHolds{groups: groups.NewKept(d.driver)}}
 	b.recording = recording{}
 	err := d.locked(func() error {
 		err := p.prepare()
@@ -96,7 +97,7 @@ func (p *Program) prepare() (err error) {
 	p.flow = p.describe(new(fault.Flow))
 	p.commands = make([]driver.Command, len(p.launches))
 	for i := range p.launches {
-		if p.commands[i], err = d.encode(&p.recording, &p.launches[i], held.params, 0, p.ownGroup); err != nil {
+		if p.commands[i], err = d.encode(&p.recording, &p.launches[i], held.params, 0, held.groups); err != nil {
 			return err
 		}
 		if k := p.launches[i].kernel; k != nil && k.pipeline.isEvictable {
@@ -154,23 +155,8 @@ func (p *Program) fixed(f func(p *Program) error) error {
 	})
 }
 
-// ownGroup makes bind groups outside the device's cache, which could evict them.
-func (p *Program) ownGroup(pl *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error) {
-	key := keyOfGroup(pl, group, entries, memories)
-	if handle, ok := p.held.groups[key]; ok {
-		return handle, nil
-	}
-	handle, err := p.device.driver.NewBindGroup(pl.handle, group, entries)
-	if err == nil {
-		p.held.groups[key] = handle
-	}
-	return handle, err
-}
-
 func (h *programHolds) release(d *Device) {
-	for _, handle := range h.groups {
-		d.driver.Release(handle)
-	}
+	h.groups.Release()
 	for _, m := range h.memories {
 		d.drop(m)
 	}

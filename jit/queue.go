@@ -1,12 +1,8 @@
 package jit
 
 import (
-	"encoding/binary"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"github.com/zeebo/xxh3"
-
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/groups"
 )
 
 // queue sends recordings to the driver. All of them put their parameters in one ring buffer.
@@ -17,8 +13,7 @@ type queue struct {
 	ring     *memory
 	ringSize int
 	commands []driver.Command
-	entries  []driver.Entry
-	memories []*memory
+	group    groups.Group
 }
 
 // submit needs d.mu.
@@ -46,7 +41,7 @@ func (d *Device) submit(r *recording) error {
 			return err
 		}
 		for i := range part {
-			command, err := d.encode(r, &part[i], q.ring, start, d.groups.get)
+			command, err := d.encode(r, &part[i], q.ring, start, d.groups)
 			if err != nil {
 				return err
 			}
@@ -80,11 +75,8 @@ func (d *Device) fillRing(params []byte) error {
 	return d.driver.Write(q.ring.handle, 0, params)
 }
 
-// groupSource gives the bind group for some entries. memories are the buffers that they name.
-type groupSource func(p *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error)
-
 // encode turns a launch into a command. The buffer params holds r.params from offset start on.
-func (d *Device) encode(r *recording, l *launch, params *memory, start int, groups groupSource) (driver.Command, error) {
+func (d *Device) encode(r *recording, l *launch, params *memory, start int, source groups.Source) (driver.Command, error) {
 	bounds := r.bounds[l.firstBound:]
 	if l.kernel == nil {
 		from, to := bounds[0], bounds[1]
@@ -95,7 +87,7 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 		}, nil
 	}
 
-	p, q := l.kernel.pipeline, &d.queue
+	p, g := l.kernel.pipeline, &d.queue.group
 	if err := d.makeResident(p); err != nil {
 		return driver.Command{}, err
 	}
@@ -104,9 +96,10 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 		grid := bounds[len(p.slots)]
 		command.From, command.FromOffset = grid.buffer.memory.handle, grid.offset
 	}
+	g.Pipeline, g.PipelineID = p.handle, p.id
 	next := 0
 	for group := range p.groupCount {
-		q.entries, q.memories = q.entries[:0], q.memories[:0]
+		g.Index, g.Entries, g.Resources = group, g.Entries[:0], g.Resources[:0]
 		for ; next < len(p.slots) && p.slots[next].Group == group; next++ {
 			s, b := &p.slots[next], bounds[next]
 			if !s.desc.Kind.IsBuffer() {
@@ -127,10 +120,9 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 					command.DynamicOffset, offset = uint32(offset), 0
 				}
 			}
-			q.entries = append(q.entries, driver.Entry{Binding: uint32(s.Index), Buffer: m.handle, Offset: offset, Size: b.size})
-			q.memories = append(q.memories, m)
+			g.Add(driver.Entry{Binding: s.desc.Binding, Buffer: m.handle, Offset: offset, Size: b.size}, &m.Resource)
 		}
-		handle, err := groups(p, group, q.entries, q.memories)
+		handle, err := source.Get(g)
 		if err != nil {
 			return command, err
 		}
@@ -143,81 +135,15 @@ func (d *Device) encode(r *recording, l *launch, params *memory, start int, grou
 }
 
 // addHandle adds the entry for a texture or a sampler to the group that is being encoded.
-func (d *Device) addHandle(s *slot, b bound) (err error) {
-	var m *memory
-	entry := driver.Entry{Binding: s.desc.Binding}
-	if b.buffer != nil {
-		m = b.buffer.memory
-		entry.Texture, entry.View = m.handle, b.part().For(&s.desc, b.buffer.texture)
-	} else if m, err = d.sampler(b.size); err == nil {
-		entry.Sampler = m.handle
+func (d *Device) addHandle(s *slot, b bound) error {
+	g := &d.queue.group
+	if t := b.buffer; t != nil {
+		g.Add(driver.Entry{Binding: s.desc.Binding, Texture: t.memory.handle, View: b.part().For(&s.desc, t.texture)}, &t.memory.Resource)
+		return nil
 	}
-	d.queue.entries, d.queue.memories = append(d.queue.entries, entry), append(d.queue.memories, m)
+	m, err := d.sampler(b.size)
+	if err == nil {
+		g.Add(driver.Entry{Binding: s.desc.Binding, Sampler: m.handle}, &m.Resource)
+	}
 	return err
-}
-
-type groupKey = xxh3.Uint128
-
-func keyOfGroup(p *pipeline, group int, entries []driver.Entry, memories []*memory) groupKey {
-	var room [256]byte
-	key := binary.LittleEndian.AppendUint64(room[:0], p.id*driver.MaxGroups+uint64(group))
-	for i := range entries {
-		// An entry has a range or a view, and the other is zero.
-		e, v := &entries[i], &entries[i].View
-		key = binary.LittleEndian.AppendUint64(key, memories[i].id)
-		key = binary.LittleEndian.AppendUint64(key, uint64(e.Offset)|uint64(v.FirstLevel)<<32|uint64(v.FirstLayer))
-		key = binary.LittleEndian.AppendUint64(key, uint64(e.Size)|uint64(v.Levels)<<32|uint64(v.Layers))
-	}
-	return xxh3.Hash128(key)
-}
-
-// groupCache keeps the bind groups used last. It needs Device.mu.
-type groupCache struct {
-	driver driver.Device
-	recent *simplelru.LRU[groupKey, cachedGroup]
-}
-
-type cachedGroup struct {
-	handle   driver.Handle
-	memories []*memory
-}
-
-const minCachedGroups = 8192
-
-func newGroupCache(drv driver.Device, slots int) *groupCache {
-	// With room for a whole submit, no group is evicted between its lookup and its use.
-	size := max(minCachedGroups, slots*driver.MaxGroups)
-	recent, _ := simplelru.NewLRU(size, func(key groupKey, group cachedGroup) { // It fails only for a size below 1.
-		for _, m := range group.memories {
-			delete(m.groups, key)
-		}
-		drv.Release(group.handle)
-	})
-	return &groupCache{driver: drv, recent: recent}
-}
-
-func (c *groupCache) get(p *pipeline, group int, entries []driver.Entry, memories []*memory) (driver.Handle, error) {
-	key := keyOfGroup(p, group, entries, memories)
-	if cached, ok := c.recent.Get(key); ok {
-		return cached.handle, nil
-	}
-	handle, err := c.driver.NewBindGroup(p.handle, group, entries)
-	if err != nil {
-		return 0, err
-	}
-	for _, m := range memories {
-		if m.groups == nil {
-			m.groups = map[groupKey]struct{}{}
-		}
-		m.groups[key] = struct{}{}
-	}
-	c.recent.Add(key, cachedGroup{handle, append([]*memory(nil), memories...)})
-	return handle, nil
-}
-
-// forget releases the groups that bind m, since they would keep its memory allocated.
-func (c *groupCache) forget(m *memory) {
-	for key := range m.groups {
-		c.recent.Remove(key)
-	}
 }

@@ -89,6 +89,6 @@ func (d *Device) sampler(settings int64) (*memory, error) {
 	if d.samplers == nil {
 		d.samplers = map[int64]*memory{}
 	}
-	d.samplers[settings] = &memory{id: d.lastID.Add(1), handle: handle, holders: 1}
+	d.samplers[settings] = d.memoryOf(handle)
 	return d.samplers[settings], nil
 }

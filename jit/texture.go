@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/prewgsl/prewgsl/internal/limits"
 	"github.com/prewgsl/prewgsl/internal/texel/picture"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
@@ -44,7 +43,7 @@ func (d *Device) NewTexture(desc TextureDesc) (*Texture, error) {
 		return nil, err
 	}
 	defer d.leave()
-	shape, err := texture.NewShape(texture.Desc(desc), (*limits.Limits)(&d.limits), d.info.Limits.BufferSize)
+	shape, err := texture.NewShape(texture.Desc(desc), (*driver.Limits)(&d.limits), d.info.Limits.BufferSize)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +56,7 @@ func (d *Device) NewTexture(desc TextureDesc) (*Texture, error) {
 
 func (d *Device) ownTexture(handle driver.Handle, shape *texture.Shape) *Texture {
 	shape.NoteFeatures(d.info.Features)
-	owner := d.own(&memory{id: d.lastID.Add(1), handle: handle, holders: 1}, 0)
+	owner := d.own(d.memoryOf(handle), 0)
 	owner.texture = shape
 	return &Texture{owner: owner, view: shape.Whole()}
 }

@@ -2,6 +2,8 @@
 // The checker and the dispatcher both take them from here.
 package limits
 
+import "fmt"
+
 // Limits are the limits of a device. Sizes are in bytes.
 type Limits struct {
 	BufferSize         int64
@@ -45,4 +47,45 @@ func Default() Limits {
 		StorageTextures:    4,
 		Samplers:           16,
 	}
+}
+
+// WidestElement is the size of a vec4<u32>. No alignment is taken to be less.
+const WidestElement = 16
+
+// Within returns the stricter of each pair of limits. A zero in caps sets no limit.
+func (l *Limits) Within(caps Limits) (Limits, error) {
+	for _, alignment := range []int64{caps.StorageAlignment, caps.UniformAlignment} {
+		if alignment < 0 || alignment&(alignment-1) != 0 {
+			return Limits{}, fmt.Errorf("an alignment of %d is not a power of two", alignment)
+		}
+	}
+	strict := Limits{
+		BufferSize:         capped(l.BufferSize, caps.BufferSize),
+		StorageBindingSize: capped(l.StorageBindingSize, caps.StorageBindingSize),
+		UniformBindingSize: capped(l.UniformBindingSize, caps.UniformBindingSize),
+		StorageAlignment:   max(l.StorageAlignment, caps.StorageAlignment, WidestElement),
+		UniformAlignment:   max(l.UniformAlignment, caps.UniformAlignment, WidestElement),
+		StorageBuffers:     capped(l.StorageBuffers, caps.StorageBuffers),
+		UniformBuffers:     capped(l.UniformBuffers, caps.UniformBuffers),
+		BindGroups:         capped(l.BindGroups, caps.BindGroups),
+		WorkgroupMemory:    capped(l.WorkgroupMemory, caps.WorkgroupMemory),
+		WorkgroupThreads:   capped(l.WorkgroupThreads, caps.WorkgroupThreads),
+		WorkgroupsPerAxis:  capped(l.WorkgroupsPerAxis, caps.WorkgroupsPerAxis),
+		TextureLayers:      capped(l.TextureLayers, caps.TextureLayers),
+		SampledTextures:    capped(l.SampledTextures, caps.SampledTextures),
+		StorageTextures:    capped(l.StorageTextures, caps.StorageTextures),
+		Samplers:           capped(l.Samplers, caps.Samplers),
+	}
+	for axis := range strict.WorkgroupSize {
+		strict.WorkgroupSize[axis] = capped(l.WorkgroupSize[axis], caps.WorkgroupSize[axis])
+		strict.TextureSize[axis] = capped(l.TextureSize[axis], caps.TextureSize[axis])
+	}
+	return strict, nil
+}
+
+func capped[T int | int64](limit, ceiling T) T {
+	if ceiling > 0 {
+		return min(limit, ceiling)
+	}
+	return limit
 }

@@ -82,6 +82,7 @@ var (
 	ErrClosed       = errors.New("the device is closed")
 	ErrLost         = errors.New("the device was lost")
 	ErrOutOfMemory  = errors.New("the device is out of memory")
+	ErrOverLimit    = errors.New("over the device's limits")
 	ErrNoAdapter    = errors.New("no GPU adapter was found")
 	ErrNoCgo        = errors.New("this program was built without cgo, so it has no GPU driver: build it with CGO_ENABLED=1 and a C compiler")
 	ErrNoTimestamps = errors.New("this device has no GPU timestamps")

@@ -1,11 +1,11 @@
-// Package slots works out from a shader what WebGPU needs in a bind group layout.
+// Package slots works out from a shader what WebGPU needs in a bind group layout, and holds an entry point
+// to a device's limits.
 package slots
 
 import (
 	"errors"
 	"slices"
 
-	"github.com/prewgsl/prewgsl/internal/limits"
 	"github.com/prewgsl/prewgsl/internal/texel"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
@@ -122,19 +122,4 @@ func (s Sampling) Of(b *wgsl.Binding) (slot driver.Slot, err error) {
 		}
 	}
 	return slot, err
-}
-
-// Limit returns how many slots of a kind's class a shader may have, and the name of that class.
-func Limit(l *limits.Limits, kind driver.SlotKind) (most int, class string) {
-	switch {
-	case kind == driver.Uniform:
-		return l.UniformBuffers, "uniform buffers"
-	case kind.IsBuffer():
-		return l.StorageBuffers, "storage buffers"
-	case kind.IsSampler():
-		return l.Samplers, "samplers"
-	case kind == driver.SampledTexture:
-		return l.SampledTextures, "sampled textures"
-	}
-	return l.StorageTextures, "storage textures"
 }
