@@ -149,7 +149,7 @@ func (c *choice) readSpec(spec string, setAxis func(axis int, value string) erro
 		if spec = strings.TrimLeft(spec, " \t\r\n,"); spec == "" {
 			return nil
 		}
-		name, value, rest, err := nextSetting(spec)
+		name, value, rest, err := nextSetting(t.withFeatureValue(spec))
 		if err != nil {
 			return t.top.file.Errorf("%v", err)
 		}

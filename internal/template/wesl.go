@@ -192,7 +192,10 @@ func (x *expander) runLinked(p *wesl.Program) {
 		}
 		text := piece.Text
 		if piece.IsConstant {
-			text = x.constant(piece, lookUp(piece.Text))
+			var err *diag.Diagnostic
+			if text, err = x.template.Constant(piece, lookUp(piece.Text)); err != nil {
+				x.failWith(err)
+			}
 		}
 		if x.out = append(x.out, text...); len(x.out) > MaxOutputSize {
 			d := piece.Place.Errorf("the output is larger than the limit of %d MiB", MaxOutputSize>>20)
@@ -204,18 +207,30 @@ func (x *expander) runLinked(p *wesl.Program) {
 
 func (x *expander) failWith(d *diag.Diagnostic) { panic(failure{d}) }
 
-// constant returns the value that a macro gives to a name in WESL's package constants.
-func (x *expander) constant(piece *wesl.Piece, m *syntax.Macro) string {
-	axis, isAxis := x.template.axisIndex[piece.Text]
+// Constant returns the value that a macro, which may be nil, gives to a name in WESL's package constants.
+func (t *Template) Constant(piece *wesl.Piece, m *syntax.Macro) (string, *diag.Diagnostic) {
 	switch {
-	case m == nil && isAxis && x.template.axes[axis].IsFeature:
-		return "false"
+	case m == nil && t.isFeature(piece.Text):
+		return "false", nil
 	case m == nil || m.IsFunction:
-		x.failWith(piece.Place.Errorf("constants::%s has no value: give it one with -D %[1]s=VALUE, or a default with //#param %[1]s VALUE", piece.Text))
+		return "", piece.Place.Errorf("constants::%s has no value: give it one with -D %[1]s=VALUE, or a default with //#param %[1]s VALUE", piece.Text)
 	case m.Value == "":
-		return "true"
+		return "true", nil
 	}
-	return m.Value
+	return m.Value, nil
+}
+
+func (t *Template) isFeature(name string) bool {
+	axis, ok := t.axisIndex[name]
+	return ok && t.axes[axis].IsFeature
+}
+
+// withFeatureValue lets a spec that starts with the bare name of a feature turn it on.
+func (t *Template) withFeatureValue(spec string) string {
+	if end := settingEnd(spec); t.isFeature(spec[:end]) {
+		return spec[:end] + "=true" + spec[end:]
+	}
+	return spec
 }
 
 // reportBranches tells the observer of each module, and of each branch that is tested.

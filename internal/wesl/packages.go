@@ -1,6 +1,7 @@
 package wesl
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -142,9 +143,9 @@ func (f *finder) packageFolder(dirs []string) string {
 
 // A manifest is what a linker needs of wesl.toml.
 type manifest struct {
-	Package struct{ Root string }
+	Package struct{ Root any }
 	// Root stood at the top in earlier editions.
-	Root string
+	Root any
 	// Dependencies is a table, or the word auto.
 	Dependencies any
 }
@@ -164,7 +165,10 @@ func (f *finder) openPackage(name, dir string) *pkg {
 	}
 	m := readManifest(file)
 	p.dependencies, _ = m.Dependencies.(map[string]any)
-	switch root := strings.ReplaceAll(m.Package.Root, `\`, "/"); {
+	root, isText := cmp.Or(m.Package.Root, m.Root, "").(string)
+	switch root = strings.ReplaceAll(root, `\`, "/"); {
+	case !isText:
+		refuse(file.Errorf("root must be a path in quotes"))
 	case root == "":
 		// The specification's default is shaders, but many projects keep their modules beside the file.
 		p.roots = []string{f.files.Join(dir, "shaders"), dir}
@@ -184,9 +188,6 @@ func readManifest(file *source.File) (m manifest) {
 			d.Line, d.Column = bad.Position()
 		}
 		refuse(d)
-	}
-	if m.Package.Root == "" {
-		m.Package.Root = m.Root
 	}
 	return m
 }

@@ -155,6 +155,7 @@ func TestErrors(t *testing.T) {
 		{"const a = kits::m::b;", "/kit=k", `unknown package kits \(did you mean kit\?\).*-I kits=DIR`},
 		{"const a = kit::b;\n-- wesl.toml\n[dependencies]\nkit = {}", "", `gives no path for the package kit`},
 		{"const a = 1;\n-- wesl.toml\n\nroot = ", "", `wesl.toml:2:`},
+		{"const a = 1;\n-- wesl.toml\nroot = [1]", "", `wesl.toml: .*root must be a path`},
 		{"const a = super::super::b;", "", `main.wesl:1:18: .*out of the package`},
 		{"\nconst a = package::m::b;\n-- m.wesl\n@if(x) const b = 1;", "", `main.wesl:2:11: .*undeclared name b`},
 		{"import package::m::b; const b = 1; const a = b;\n-- m.wesl\nconst b = 2;", "", `main.wesl:1:20: .*b already means`},
@@ -207,7 +208,7 @@ func TestFeaturesAreAxes(t *testing.T) {
 	if got := fmt.Sprintf("%v, %d, %s", axes, len(slices.Collect(template.Variants())), v); got != "[level fog lit shared_rule], 15, level=HIGH lit=true -D Q_HIGH" {
 		t.Errorf("got %s", got)
 	}
-	if got := fmt.Sprint(must(v.With("fog")).Defines(), must(v.Switch("lit=false")).Defines()); got != "[Q_HIGH fog haze lit] [Q_HIGH]" {
+	if got := fmt.Sprint(must(v.With("fog")).Defines(), must(v.Switch("fog, lit=false")).Defines()); got != "[Q_HIGH fog haze lit] [Q_HIGH fog]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -266,4 +267,50 @@ fn f(p: u32) { let x = p; { @if(a) let x = 2; h(x, m::k, absent); } }`
 			t.Errorf("after %q: got %v", before, got)
 		}
 	}
+}
+
+func TestLimits(t *testing.T) {
+	const uses = 5000
+	multiplied := strings.Repeat("const_assert package::m::a;", uses) + "\n-- m.wesl\n" + strings.Repeat("@if(x) const a = true;", uses)
+	long := strings.Repeat("z", 1<<20)
+	repeated := "import package::m::{a as " + long + ", f}; fn g() { _ = " + long + "; f(); }\n-- m.wesl\nconst a = 1; fn f() {" + strings.Repeat("_ = a;", 100) + "}"
+	for source, want := range map[string]string{multiplied: "more work than the limit", repeated: "larger than the limit of 64 MiB"} {
+		if _, err := project(source).expand("x"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %.200v, want %s", err, want)
+		}
+	}
+}
+
+// A library is a chain of modules with many functions each, of which the root reaches every other one.
+func library(modules, functions int) project {
+	var text strings.Builder
+	text.WriteString("@compute @workgroup_size(1) fn main() { _ = package::m0::f0(vec3f()); }")
+	for m := range modules {
+		fmt.Fprintf(&text, "\n-- m%d.wesl\nconst scale = %[1]d.5;\n", m)
+		for f := range functions {
+			next := fmt.Sprintf("f%d", f+2)
+			if f+2 >= functions {
+				if next = fmt.Sprintf("package::m%d::f0", m+1); m+1 == modules {
+					next = "abs"
+				}
+			}
+			fmt.Fprintf(&text, "fn f%d(p: vec3f) -> vec3f {\n  var q = normalize(p) * scale;\n  @if(feature%d) q += cross(p, q.zxy);\n  return %s(mix(p, q, 0.5));\n}\n", f, f%8, next)
+		}
+	}
+	return project(text.String())
+}
+
+func BenchmarkLinkAndCheck(b *testing.B) {
+	fsys, root := library(10, 20).files()
+	parsed := must(prewgsl.ParseFS(fsys, root))
+	b.Run("from source", func(b *testing.B) {
+		for b.Loop() {
+			must(must(prewgsl.ParseFS(fsys, root)).Reflect(prewgsl.Variant{}))
+		}
+	})
+	b.Run("another variant", func(b *testing.B) {
+		for b.Loop() {
+			must(parsed.Reflect(must(parsed.Variant("feature0 feature2"))))
+		}
+	})
 }
