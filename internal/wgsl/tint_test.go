@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/internal/wgsl/internal/wgsltest"
 )
 
 var (
@@ -86,4 +87,21 @@ func TestFlowProgramsTurnOnUniformity(t *testing.T) {
 	if valid < count/4 || divergent < count/4 || valid+divergent < count*95/100 {
 		t.Errorf("of %d programs, %d are valid and %d diverge", count, valid, divergent)
 	}
+}
+
+func TestSamplesAreValid(t *testing.T) {
+	for _, name := range wgsltest.Samples {
+		if _, err := wgsl.Parse(readSample(t, name)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func readSample(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -18,7 +18,7 @@ import (
 // Parse parses a shader and applies all of WGSL's rules to it. Its error is an Errors.
 func Parse(src string) (*Module, error) {
 	file, err := syntax.Parse(src)
-	if err != nil {
+	if file == nil {
 		return nil, err
 	}
 	checked, errs := Check(file)

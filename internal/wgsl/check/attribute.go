@@ -68,8 +68,9 @@ func (c *checker) attributeList(n, first *syntax.Node) {
 		case rule.places&placeOf(n) == 0:
 			c.errorf(a, "@%s doesn't belong here", name)
 		case count < rule.fewest || count > rule.most:
-			// The check must stop, because the code that reads the arguments relies on their number.
-			panic(syntax.Errorf(a.Span, "@%s takes %s, not %d", name, countBetween(rule.fewest, rule.most, "argument"), count))
+			c.errorf(a, "@%s takes %s, not %d", name, countBetween(rule.fewest, rule.most, "argument"), count)
+		case rule.most == 0 && c.Source[a.End-1] == ')':
+			c.errorf(a, "@%s takes no parentheses", name)
 		case name == "diagnostic":
 			if filters == nil {
 				filters = map[string]syntax.Severity{}
@@ -83,6 +84,9 @@ func (c *checker) attributeList(n, first *syntax.Node) {
 
 // attributeNumber checks an attribute's constant integer, and returns it, or -1 after an error.
 func (c *checker) attributeNumber(a *syntax.Node, least int64) int {
+	if a.First == nil {
+		return -1
+	}
 	number := c.integerArgument(a.First, "@"+a.Name.Text, least, ConstPhase)
 	if number > math.MaxInt32 {
 		c.concretize(a.First)

@@ -45,7 +45,7 @@ func (c *checker) callFunction(n *syntax.Node, f *Symbol, args []*syntax.Node) *
 	c.Of(n).Phase = RuntimePhase
 	name := f.Name.Text
 	switch {
-	case f.state == checking:
+	case f.state == checking || f.hasDamagedHead:
 		return types.UnknownType
 	case n.First.First != nil:
 		return c.errorf(n, "%s takes no template arguments", name)
@@ -266,7 +266,6 @@ func (c *checker) bitcast(n *syntax.Node, args []*syntax.Node) *types.Type {
 	}
 	// An abstract vector becomes f16 if only that has the right size.
 	if t := c.TypeOf(arg); t.Kind == types.Vector && t.Has(types.HoldsAbstract) && types.VectorOf(types.F16Type, t.Count).Size() == to.Size() {
-		c.needExtension(n, "a bitcast of this size", "f16")
 		c.convert(arg, types.VectorOf(types.F16Type, t.Count))
 	}
 	from := c.concretize(arg)

@@ -32,6 +32,7 @@ type checker struct {
 type frame struct {
 	current     *Symbol
 	flow        flow
+	isDamaged   bool // A syntax error in the declaration may have hidden a return, a loop or a brace.
 	unevaluated bool // on the right of a constant && or || that is already decided
 }
 
@@ -40,7 +41,10 @@ func (c *checker) report(e *syntax.Error) {
 	if c.current != nil {
 		c.current.hasError = true
 	}
-	if len(c.errors) == maxErrors-1 {
+	if c.IsDamaged(syntax.Span{Start: int32(e.Offset), End: int32(e.End)}) {
+		return
+	}
+	if len(c.errors) >= maxErrors-1 {
 		panic(e)
 	}
 	c.errors = append(c.errors, e)
@@ -75,6 +79,11 @@ func (c *checker) finalValue(n *syntax.Node) *constant.Value {
 	return c.ValueOf(n)
 }
 
+// isInDoubt reports whether a name may be missing only because of a syntax error. It accepts nil.
+func (c *checker) isInDoubt(n *syntax.Name) bool {
+	return n != nil && (n.IsInDoubt || n.Text == "" || c.IsCutShort)
+}
+
 // SubgroupMatrixExtension is the name under which Dawn offers subgroup matrices.
 const SubgroupMatrixExtension = "chromium_experimental_subgroup_matrix"
 
@@ -82,7 +91,7 @@ const SubgroupMatrixExtension = "chromium_experimental_subgroup_matrix"
 func (c *checker) needExtension(n *syntax.Node, what, extension string) {
 	isEnabled := func(name string) bool { return slices.Contains(c.Enables, name) }
 	isImplied := extension == "subgroups" && (isEnabled(SubgroupMatrixExtension) || isEnabled("subgroup_size_control"))
-	if extension != "" && !isImplied && !isEnabled(extension) {
+	if extension != "" && !isImplied && !isEnabled(extension) && !c.isInDoubt(c.Names[extension]) {
 		c.errorf(n, "%s needs \"enable %s;\"", what, extension)
 	}
 }

@@ -85,7 +85,8 @@ func (c *checker) declaration(s *Symbol) {
 		tooDeep()
 	}
 	outer := c.frame
-	c.frame, s.state = frame{current: s}, checking
+	c.frame, s.state = frame{current: s, isDamaged: c.IsDamaged(s.Decl.Span)}, checking
+	s.hasError = c.isDamaged
 	c.openScope()
 	c.attributes(s.Decl)
 	switch n := s.Decl; n.Kind {
@@ -140,10 +141,14 @@ func (c *checker) valueDeclaration(s *Symbol) {
 			t = c.concretize(initializer)
 		}
 	}
+	if (name.First == nil || initializer == nil) && c.IsDamaged(s.Decl.Span) {
+		// The type comes from the last part of the declaration, which may have been misread.
+		t = types.UnknownType
+	}
 	s.Type = t
 	switch s.Kind {
 	case ConstSymbol:
-		if c.needPhase(initializer, "the value of a const", ConstPhase) && c.TypeOf(initializer) == t {
+		if c.needPhase(initializer, "the value of a const", ConstPhase) && c.TypeOf(initializer) == t && !c.IsDamaged(s.Decl.Span) {
 			s.Value = c.ValueOf(initializer)
 		}
 	case OverrideSymbol:
@@ -195,6 +200,7 @@ func (c *checker) variable(s *Symbol, name *syntax.Node) {
 			}
 		}
 		s.Space, s.Access = c.spaceAndAccess(word, accessWord)
+	case !isLocal && c.isDamaged:
 	case isLocal:
 		s.Space, s.Access = types.FunctionSpace, types.ReadWrite
 	case s.Type.IsHandle() || s.Type.IsUnknown():
@@ -256,9 +262,14 @@ func (c *checker) structure(s *Symbol) *types.Type {
 		ports = append(ports, c.port(n, c.field(t, n)))
 	}
 	s.ports = ports
+	c.locations(s.Decl, ports)
 	switch {
+	case c.isDamaged && !t.IsUnknown():
+		return types.UnknownType
 	case t.Depth() > syntax.MaxNesting:
 		return c.errorf(s.Decl, "this type is nested more than %d deep", syntax.MaxNesting)
+	case len(t.Fields) > maxMembers:
+		return c.errorf(s.Decl, "the struct %s has more than %d members", t.Name, maxMembers)
 	case t.Size() > types.MaxSize:
 		return c.errorf(s.Decl, "the struct %s is larger than 4 GiB", t.Name)
 	}
@@ -271,6 +282,8 @@ func (c *checker) field(owner *types.Type, n *syntax.Node) *types.Type {
 	name := n.Child(syntax.DeclaredName)
 	t := c.typeExpression(name.First)
 	switch {
+	case c.IsDamaged(n.Span):
+		t = types.UnknownType
 	case owner.Field(name.Name.Text) >= 0:
 		c.report(syntax.Errorf(c.NameSpan(name), "the struct %s has two members named %s", owner.Name, name.Name.Text))
 	case t.Has(types.Opaque|types.OverrideSized) || t.Has(types.RuntimeSized) && t.Kind == types.Struct:
@@ -301,22 +314,28 @@ func (c *checker) function(f *Symbol) {
 	for p := n.Child(syntax.Parameter); p != nil && p.Kind == syntax.Parameter; p = p.Next {
 		f.Parameters = append(f.Parameters, c.parameter(p))
 	}
+	if len(f.Parameters) > maxParameters {
+		c.report(syntax.Errorf(f.Span, "%s has more than %d parameters", f.Name.Text, maxParameters))
+	}
 	var result *types.Type
 	if r := n.Child(syntax.Result); r != nil {
 		c.attributes(r)
-		if result = c.typeExpression(r.First.AfterAttributes()); !result.IsConstructible() {
+		if result = c.typeExpression(r.First.AfterAttributes()); !result.IsConstructible() || result.Has(types.ManyElements) {
 			result = c.errorf(r, "a function can't return %s", result)
 		}
 	} else if a := n.Attribute("must_use"); a != nil {
 		c.errorf(a, "@must_use needs a function that returns a value")
+	}
+	body := n.Child(syntax.Block)
+	if f.hasDamagedHead = c.IsDamaged(syntax.Span{Start: n.Start, End: body.Start}); f.hasDamagedHead {
+		result = types.UnknownType
 	}
 	f.Type = result
 	c.entryPoint(f)
 	for _, p := range f.Parameters {
 		c.declareLocal(p)
 	}
-	body := n.Child(syntax.Block)
-	if c.statements(body, syntax.Module)&FallsThrough != 0 && result != nil {
+	if c.statements(body, syntax.Module)&FallsThrough != 0 && result != nil && !c.isDamaged {
 		closingBrace := syntax.Span{Start: body.End - 1, End: body.End}
 		c.report(syntax.Errorf(closingBrace, "%s can reach its end without returning %s", f.Name.Text, result))
 	}
@@ -329,9 +348,11 @@ func (c *checker) parameter(n *syntax.Node) *Symbol {
 	switch {
 	case t.Kind == types.Pointer:
 		c.current.HasEffect = c.current.HasEffect || t.Access&types.Writable != 0
-	case !t.IsConstructible() && !t.IsHandle():
+	case !t.IsConstructible() && !t.IsHandle(), t.Has(types.ManyElements):
 		t = c.errorf(n, "a parameter can't be %s", t)
 	}
-	p.Type = t
+	if p.Type = t; c.IsDamaged(n.Span) {
+		p.Type = types.UnknownType
+	}
 	return p
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
@@ -42,6 +43,8 @@ func (c *checker) limitStages(n *syntax.Node, what string, allowed stages) {
 	}
 }
 
+const maxClipDistances = 8
+
 type builtinValue struct {
 	typ           *types.Type // nil if it is an array
 	input, output stages
@@ -62,7 +65,7 @@ var builtinValues = map[string]builtinValue{
 	"subgroup_invocation_id":  {typ: types.U32Type, input: computeStage | fragmentStage, extension: "subgroups"},
 	"vertex_index":            {typ: types.U32Type, input: vertexStage},
 	"instance_index":          {typ: types.U32Type, input: vertexStage},
-	"view_index":              {typ: types.U32Type, input: vertexStage | fragmentStage},
+	"view_index":              {typ: types.U32Type, input: vertexStage | fragmentStage, extension: "view_instancing"},
 	"position":                {typ: types.VectorOf(types.F32Type, 4), input: fragmentStage, output: vertexStage},
 	"clip_distances":          {output: vertexStage, extension: "clip_distances"},
 	"front_facing":            {typ: types.BoolType, input: fragmentStage},
@@ -111,7 +114,9 @@ func (c *checker) port(n *syntax.Node, t *types.Type) Port {
 	if n.First.Kind != syntax.Attribute {
 		return io
 	}
-	if a := n.Attribute("builtin"); a != nil {
+	if a := n.Attribute("builtin"); a != nil && a.First == nil {
+		io.Type = types.UnknownType
+	} else if a != nil {
 		io.Builtin = c.builtinValue(a, t)
 		io.slot = "@builtin(" + a.First.Name.Text + ")"
 	}
@@ -127,13 +132,19 @@ func (c *checker) port(n *syntax.Node, t *types.Type) Port {
 	}
 	if a := n.Attribute("blend_src"); a != nil {
 		c.needExtension(a, "@blend_src", "dual_source_blending")
-		io.BlendSource = c.attributeNumber(a, 0)
+		if io.BlendSource = c.attributeNumber(a, 0); io.BlendSource > 1 {
+			c.errorf(a, "@blend_src must be 0 or 1")
+		} else if io.Location != 0 {
+			c.errorf(a, "@blend_src needs @location(0)")
+		}
 		io.slot += fmt.Sprintf(" @blend_src(%d)", io.BlendSource)
 	}
-	if a := n.Attribute("interpolate"); a != nil {
+	if a := n.Attribute("interpolate"); a != nil && a.First != nil {
 		io.Interpolation, io.Sampling = c.interpolation(a)
 		if n.Attribute("location") == nil {
 			c.errorf(a, "@interpolate needs a @location")
+		} else if io.Interpolation != "flat" && io.Interpolation != "" && t.Width() > 0 && t.Scalar.IsInteger() {
+			c.errorf(a, "an integer can only have @interpolate(flat)")
 		}
 	}
 	if a := n.Attribute("invariant"); a != nil {
@@ -145,7 +156,7 @@ func (c *checker) port(n *syntax.Node, t *types.Type) Port {
 }
 
 func (c *checker) builtinValue(a *syntax.Node, t *types.Type) string {
-	name := a.First.Name.Text
+	name := c.Text(a.First)
 	b, isKnown := builtinValues[name]
 	switch {
 	case !isKnown:
@@ -155,12 +166,37 @@ func (c *checker) builtinValue(a *syntax.Node, t *types.Type) string {
 		return ""
 	case b.typ != nil && !types.Converts(t, b.typ):
 		c.errorf(a, "@builtin(%s) must be %s, not %s", name, b.typ, t)
-	case a.Second() != nil && name != "frag_depth":
+	case b.typ == nil && !t.IsUnknown() && (t.Kind != types.Array || t.Elem != types.F32Type || t.Count == 0 || t.Count > maxClipDistances):
+		c.errorf(a, "@builtin(%s) must be an array of at most %d f32, not %s", name, maxClipDistances, t)
+	case a.Second() != nil && name == "frag_depth":
+		c.enumerant(a.Second(), "a depth mode", []string{"", "less", "greater"})
+	case a.Second() != nil:
 		c.errorf(a, "@builtin(%s) takes no second argument", name)
 	case b.extension != "":
 		c.needExtension(a, name, b.extension)
 	}
 	return name
+}
+
+// locations checks that a struct's members have different locations, and that one with a @blend_src
+// has both sources, of one type, and no other location.
+func (c *checker) locations(decl *syntax.Node, ports []Port) {
+	seen := map[string]bool{}
+	for i, p := range ports {
+		if p.Location >= 0 && seen[p.slot] {
+			ports[i].Type = c.errorf(p.decl, "%s comes twice in the struct %s", p.slot, c.current.Name.Text)
+		} else if p.Location >= 0 {
+			seen[p.slot] = true
+		}
+	}
+	if !slices.ContainsFunc(ports, func(p Port) bool { return p.BlendSource >= 0 }) || c.current.hasError {
+		return
+	}
+	located := slices.DeleteFunc(slices.Clone(ports), func(p Port) bool { return p.Location < 0 })
+	if len(located) != 2 || located[0].BlendSource*located[1].BlendSource != 0 || located[0].BlendSource+located[1].BlendSource != 1 ||
+		located[0].Type != located[1].Type {
+		c.errorf(decl, "a struct with @blend_src needs sources 0 and 1, of one type, and no other @location")
+	}
 }
 
 // entryPoint checks what a function's stage, or its lack of one, asks of its signature.
@@ -184,12 +220,20 @@ func (c *checker) entryPoint(f *Symbol) {
 	case size != nil:
 		c.errorf(size, "@workgroup_size needs @compute")
 	}
-	if a := n.Attribute("subgroup_size"); a != nil {
+	if a := n.Attribute("subgroup_size"); a != nil && a.First != nil {
 		c.needExtension(a, "@subgroup_size", "subgroup_size_control")
-		c.integerArgument(a.First, "@subgroup_size", 1, OverridePhase)
+		if f.Entry == nil || f.Entry.Stage != "compute" {
+			c.errorf(a, "@subgroup_size needs @compute")
+		} else if lanes := c.integerArgument(a.First, "@subgroup_size", 1, OverridePhase); lanes > 0 && lanes&(lanes-1) != 0 && c.finalValue(a.First) != nil {
+			c.errorf(a.First, "@subgroup_size must be a power of two, not %d", lanes)
+		}
 	}
 	if f.Entry != nil {
 		c.entrySignature(f)
+		return
+	}
+	if c.IsDamaged(syntax.Span{Start: n.Start - 1, End: n.Start}) {
+		// The text that was skipped before the function may have held its stage.
 		return
 	}
 	for part := range n.First.Onwards() {
@@ -202,7 +246,7 @@ func (c *checker) entryPoint(f *Symbol) {
 func (c *checker) workgroupSize(entry *EntryPoint, a *syntax.Node) {
 	entry.WorkgroupSize = [3]int{1, 1, 1}
 	t, axis := types.AbstractIntType, 0
-	for size := range a.First.Onwards() {
+	for size := a.First; size != nil && axis < 3; size = size.Next {
 		entry.WorkgroupSize[axis] = max(c.integerArgument(size, "@workgroup_size", 1, OverridePhase), 0)
 		axis++
 		if !c.TypeOf(size).IsInteger() {
@@ -212,6 +256,12 @@ func (c *checker) workgroupSize(entry *EntryPoint, a *syntax.Node) {
 			c.errorf(size, "the sizes in @workgroup_size must be all i32 or all u32")
 			return
 		}
+	}
+	for size := a.First; size != nil && c.TypeOf(size) != nil; size = size.Next {
+		c.convert(size, c.types.Concrete(t))
+	}
+	if s := entry.WorkgroupSize; float64(s[0])*float64(s[1])*float64(s[2]) > math.MaxUint32 {
+		c.errorf(a, "a workgroup can't have more than %d invocations", uint32(math.MaxUint32))
 	}
 }
 
@@ -264,7 +314,9 @@ func (p portList) connect(io Port) {
 		p.errorf(io.decl, "%s comes twice among the %ss of %s", io.slot, direction, p.entry.Name)
 	case io.Builtin != "" && allowed&stage == 0, io.Location >= 0 && stage == computeStage:
 		p.errorf(io.decl, "%s is no %s of a %s shader", io.slot, direction, p.entry.Stage)
-	case io.Location >= 0 && isInterpolated && io.Interpolation != "flat" && t.Width() > 0 && t.Scalar.IsInteger():
+	case io.BlendSource >= 0 && (stage != fragmentStage || !p.isOutput):
+		p.errorf(io.decl, "@blend_src is only for the outputs of a fragment shader")
+	case io.Location >= 0 && isInterpolated && io.decl.Attribute("interpolate") == nil && t.Width() > 0 && t.Scalar.IsInteger():
 		p.errorf(io.decl, "an integer %s of a %s shader needs @interpolate(flat)", direction, p.entry.Stage)
 	}
 	p.seen[io.slot] = true

@@ -20,6 +20,8 @@ func (c *checker) expression(n *syntax.Node) {
 		*facts = Facts{
 			Type: inner.Type, Value: inner.Value, Phase: inner.Phase, Space: inner.Space, Access: inner.Access, IsType: inner.IsType,
 		}
+	case syntax.BadExpr:
+		facts.Type = types.UnknownType
 	case syntax.UnaryExpr:
 		facts.Type = c.unary(n)
 	case syntax.BinaryExpr:
@@ -60,6 +62,8 @@ func (c *checker) load(n *syntax.Node) *types.Type {
 		c.Of(n).IsLoaded = true
 		if t := c.TypeOf(n); t.Has(types.HoldsAtomic) {
 			c.Of(n).Type = c.errorf(n, "%s can only be read with the atomic functions", t)
+		} else if t.Has(types.ManyElements) && !t.Has(types.RuntimeSized) {
+			c.Of(n).Type = c.errorf(n, "%s has too many elements to be read whole", t)
 		} else if t.Has(types.RuntimeSized | types.OverrideSized) {
 			c.Of(n).Type = c.errorf(n, "%s has no fixed size, so it can't be read whole", t)
 		}
@@ -243,7 +247,7 @@ func (c *checker) binary(n *syntax.Node) *types.Type {
 func (c *checker) operator(n, x, y *syntax.Node) *types.Type {
 	t := c.apply(n, operators[n.Op], []*syntax.Node{x, y})
 	right := c.finalValue(y)
-	if right == nil || c.ValueOf(x) != nil || t.IsUnknown() || !t.Scalar.IsInteger() {
+	if right == nil || c.finalValue(x) != nil || t.IsUnknown() || !t.Scalar.IsInteger() {
 		return t
 	}
 	if (n.Op == syntax.Slash || n.Op == syntax.Percent) && right.Any(func(_ int, v *constant.Value) bool { return v.Int == 0 }) {
@@ -330,13 +334,16 @@ func (c *checker) memberError(n *syntax.Node, format string, args ...any) *types
 
 func (c *checker) member(n *syntax.Node) *types.Type {
 	t, name := c.container(n), n.Name.Text
-	switch t.Kind {
-	case types.Unknown:
+	switch {
+	case t.Kind == types.Unknown || name == "":
 		return types.UnknownType
-	case types.Vector:
+	case t.Kind == types.Vector:
 		return c.swizzle(n, t)
 	}
 	i := t.Field(name)
+	if i < 0 && t.IsUnknown() && c.Errors != nil {
+		return types.UnknownType
+	}
 	if i < 0 {
 		var known []string
 		for _, f := range t.Fields {

@@ -20,7 +20,7 @@ var severityWords = []string{"", "error", "warning", "info", "off"}
 
 // FilterOf reads a diagnostic directive or attribute. It reports whether that is well formed.
 func (m *Module) FilterOf(n *syntax.Node) (severity syntax.Severity, rule string, ok bool) {
-	if n.First.Count() != 2 {
+	if n.First.Count() != 2 || m.IsDamaged(n.Span) {
 		return 0, "", false
 	}
 	i, rule := slices.Index(severityWords, m.Text(n.First)), m.Text(n.Second())

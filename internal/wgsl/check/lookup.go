@@ -32,14 +32,14 @@ func (m *Module) InScope(offset int) []*Symbol {
 	var visible []*Symbol
 	seen := map[*syntax.Name]bool{}
 	add := func(s *Symbol) {
-		if s != nil && s.Name != nil && !seen[s.Name] {
+		if s != nil && s.Name != nil && s.Name.Text != "" && !seen[s.Name] {
 			seen[s.Name], visible = true, append(visible, s)
 		}
 	}
 	isInBody := false
 	for _, n := range slices.Backward(m.Path(offset)) {
 		// A cursor before the opening brace of a block, or after its closing one, is outside it.
-		if n.Kind == syntax.Module || int(n.Start) == offset || int(n.End) == offset {
+		if n.Kind == syntax.Module || int(n.Start) == offset || int(n.End) == offset && !m.IsDamaged(syntax.Point(n.End)) {
 			continue
 		}
 		isInBody = isInBody || n.Kind == syntax.Block

@@ -84,7 +84,14 @@ type Override struct {
 // These limits keep time and memory bounded here, and keep the native runtimes from overflowing their stacks.
 const (
 	maxDependencyDepth = 1024
-	maxErrors          = 20
+	maxErrors          = syntax.MaxErrors
+)
+
+// These are the limits of the specification, which Tint enforces.
+const (
+	maxParameters = 255
+	maxMembers    = 16383
+	maxCases      = 16383
 )
 
 // Options change what the checker accepts. The zero value follows the specification.
@@ -99,7 +106,7 @@ type Options struct {
 // Parse parses and checks a shader. Its error is an Errors, and with an error the module is nil.
 func Parse(src string, options Options) (*Module, error) {
 	file, err := syntax.Parse(src)
-	if err != nil {
+	if file == nil {
 		return nil, err
 	}
 	return checkWhole(file, options)
@@ -113,15 +120,16 @@ func checkWhole(file *syntax.File, options Options) (*Module, error) {
 	return m, nil
 }
 
-// Check checks a parsed shader. It returns a module even with errors, so that an editor can ask about
-// the parts that were understood. In such a module an expression's type may be unknown or nil.
+// Check checks a parsed shader. Its errors include the file's syntax errors, and leave out whatever
+// those may have caused. It returns a module even with errors, so that an editor can ask about the
+// parts that were understood. In such a module an expression's type may be unknown or nil.
 func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 	m := &Module{File: file, options: options, facts: make([]Facts, file.NodeCount), meanings: make([]meaning, len(file.Names))}
 	all := PredeclaredNames()
 	for id, n := range file.NamesByID {
 		m.meanings[id].predeclared = all[n.Text]
 	}
-	c := &checker{Module: m}
+	c := &checker{Module: m, errors: slices.Clone(file.Errors)}
 	func() {
 		defer c.errors.Catch()
 		c.module()

@@ -101,10 +101,12 @@ type Global struct {
 
 	state    checkState
 	hasError bool
-	depth    int     // of the longest chain of declarations that it depends on
-	lastUser *Symbol // the declaration that most recently named it
-	ports    []Port  // of a struct, one for each member
-	limits   []stageLimit
+	// hasDamagedHead says that a function's parameters and result may not be those that were meant.
+	hasDamagedHead bool
+	depth          int     // of the longest chain of declarations that it depends on
+	lastUser       *Symbol // the declaration that most recently named it
+	ports          []Port  // of a struct, one for each member
+	limits         []stageLimit
 }
 
 // IsValid reports whether the whole declaration was checked, and has no error of its own.
@@ -157,7 +159,9 @@ func (c *checker) declareLocal(s *Symbol) {
 }
 
 func (c *checker) redeclared(s, earlier *Symbol) {
-	c.report(syntax.Errorf(s.Span, "%s is declared twice: there is already a %s of that name", s.Name.Text, earlier.Kind))
+	if !c.isInDoubt(s.Name) && !c.isDamaged {
+		c.report(syntax.Errorf(s.Span, "%s is declared twice: there is already a %s of that name", s.Name.Text, earlier.Kind))
+	}
 }
 
 func (c *checker) openScope() { c.scope++ }
@@ -199,7 +203,7 @@ func (c *checker) resolve(n *syntax.Node) *Symbol {
 
 func (c *checker) undeclared(n *syntax.Node) {
 	text := n.Name.Text
-	if c.hasVendorExtension && c.Predeclared(n.Name) == nil && text != strings.ToUpper(text) {
+	if c.isInDoubt(n.Name) || c.hasVendorExtension && c.Predeclared(n.Name) == nil && text != strings.ToUpper(text) {
 		return
 	}
 	if slices.ContainsFunc(c.errors, func(e *syntax.Error) bool { return e.Undeclared == text }) {

@@ -41,6 +41,7 @@ func (c *checker) reflectOverride(s *Symbol, ids map[int]string) *Override {
 		return o
 	}
 	c.current = s
+	defer func() { c.current = nil }()
 	switch o.ID = c.attributeNumber(a, 0); {
 	case o.ID > highestID:
 		c.errorf(a, "@id must be at most %d", highestID)
@@ -73,7 +74,14 @@ func Reachable(roots ...*Symbol) []*Symbol {
 func (c *checker) reflectEntry(entry *EntryPoint, used []*Symbol) {
 	m := c.Module
 	entry.accesses = sync.OnceValue(func() map[*Binding]types.AccessMode { return m.bindingAccesses(entry) })
+	var immediate *Symbol
 	for _, s := range used {
+		if s.Space == types.ImmediateSpace {
+			if immediate != nil {
+				c.report(syntax.Errorf(s.Span, "%s uses both %s and %s, but may use only one var<immediate>", entry.Name, immediate.Name.Text, s.Name.Text))
+			}
+			immediate = s
+		}
 		if s.Binding != nil {
 			entry.Bindings = append(entry.Bindings, s.Binding)
 		}

@@ -56,9 +56,11 @@ func (c *checker) statements(block *syntax.Node, special syntax.Kind) Behaviours
 }
 
 func (c *checker) misplaced(n *syntax.Node) {
-	if n.Kind == syntax.ContinuingStmt {
+	switch {
+	case c.isDamaged:
+	case n.Kind == syntax.ContinuingStmt:
 		c.errorf(n, "continuing must be the last statement of a loop")
-	} else {
+	default:
 		c.errorf(n, "break if must be the last statement of a continuing block")
 	}
 }
@@ -84,6 +86,10 @@ func (c *checker) statement(n *syntax.Node) Behaviours {
 		c.assignment(n)
 	case syntax.PhonyStmt:
 		c.value(n.First)
+	case syntax.BadStmt:
+		if part := n.First.AfterAttributes(); part != nil {
+			c.expression(part)
+		}
 	case syntax.CallStmt:
 		c.callStatement(n.First)
 	case syntax.Assertion:
@@ -130,9 +136,12 @@ func (c *checker) switchStatement(n *syntax.Node) Behaviours {
 		}
 	}
 	c.flow = outer
-	if defaults != 1 {
+	if defaults != 1 && !c.isDamaged {
 		c.errorf(n, "a switch must have one default, not %d", defaults)
 		b |= FallsThrough
+	}
+	if len(values)-1+defaults > maxCases {
+		c.errorf(selector, "a switch can't have more than %d cases", maxCases)
 	}
 	c.caseValues(values)
 	if b&Breaks != 0 {
@@ -198,7 +207,7 @@ func (c *checker) loop(n *syntax.Node) Behaviours {
 	switch {
 	case b&Breaks != 0:
 		return b&Returns | FallsThrough
-	case b&Returns == 0:
+	case b&Returns == 0 && !c.isDamaged:
 		c.errorf(n, "this loop never ends")
 	}
 	return Returns
@@ -242,6 +251,7 @@ func (c *checker) jump(n *syntax.Node) Behaviours {
 			*c.flow.firstContinue = n.Start
 		}
 		return Continues
+	case c.isDamaged:
 	case c.flow.inContinuing:
 		c.errorf(n, "only break if can leave a continuing block")
 	case n.Kind == syntax.BreakStmt:
@@ -254,7 +264,7 @@ func (c *checker) jump(n *syntax.Node) Behaviours {
 
 func (c *checker) returnStatement(n *syntax.Node) {
 	f := c.current
-	if c.flow.inContinuing {
+	if c.flow.inContinuing && !c.isDamaged {
 		c.errorf(n, "a continuing block can't return")
 	}
 	switch {
@@ -263,8 +273,9 @@ func (c *checker) returnStatement(n *syntax.Node) {
 			c.errorf(n.First, "%s must return %s, not %s", f.Name.Text, f.Type, got)
 		}
 	case n.First != nil:
+		c.value(n.First)
 		c.errorf(n.First, "%s has no return type, so it can't return a value", f.Name.Text)
-	case f.Type != nil:
+	case f.Type != nil && !f.hasDamagedHead:
 		c.errorf(n, "%s must return %s", f.Name.Text, f.Type)
 	}
 }
@@ -276,6 +287,8 @@ func (c *checker) assignment(n *syntax.Node) {
 	case n.Kind == syntax.IncrementStmt:
 		if !t.IsInteger() && !t.IsUnknown() {
 			c.errorf(n, "%s%[1]s needs an integer, not %s", n.Op, t)
+		} else if !t.IsUnknown() && !c.IsReference(target) {
+			c.errorf(n, "%s%[1]s can't change a part of a swizzle: use %[1]s= 1", n.Op)
 		}
 	case n.Op == syntax.Assign:
 		if got := c.value(target.Next); !c.convert(target.Next, t) {

@@ -179,6 +179,9 @@ func (c *checker) enumerant(n *syntax.Node, what string, words []string) int {
 // spaceAndAccess reads the template arguments of a var or a pointer. The access word may be nil.
 func (c *checker) spaceAndAccess(spaceWord, accessWord *syntax.Node) (types.AddressSpace, types.AccessMode) {
 	space := types.AddressSpace(c.enumerant(spaceWord, "an address space", spaceWords))
+	if space == types.PixelLocalSpace {
+		c.needExtension(spaceWord, "pixel_local", "chromium_experimental_pixel_local")
+	}
 	if accessWord == nil || space == types.NoSpace {
 		return space, space.DefaultAccess()
 	}
@@ -212,6 +215,8 @@ func (c *checker) fitsSpace(at *syntax.Node, t *types.Type, space types.AddressS
 		reason = "it is no plain data"
 	case t.Has(types.HoldsBool) && isBuffer:
 		reason = "bool has no layout in a buffer"
+	case t.Has(types.HoldsArray) && space == types.ImmediateSpace:
+		reason = "immediate data has no arrays"
 	case t.Has(types.RuntimeSized) && space != types.StorageSpace:
 		reason = "only storage has runtime-sized arrays"
 	case t.Has(types.OverrideSized) && space != types.WorkgroupSpace:

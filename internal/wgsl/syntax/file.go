@@ -11,6 +11,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -44,12 +45,20 @@ type File struct {
 	NamesByID []*Name
 	// NodeCount is greater than the ID of every node.
 	NodeCount int
+
+	// Errors are the syntax errors. A tree that has some keeps its usual shape: a BadExpr or an empty
+	// name stands in for what is missing, and what could not be read at all has no node.
+	Errors Errors
+	// IsCutShort says that the end of the source was not parsed, as after a comment that is never closed.
+	IsCutShort bool
+	damaged    []Span
 }
 
 // Text is the source of a node.
 func (f *File) Text(n *Node) string { return f.Source[n.Start:n.End] }
 
-// Parse parses a shader. It stops at the first error, and returns that as an Errors.
+// Parse parses a shader. Its error is an Errors. It carries on after a mistake, so the file is nil only
+// for text that is past a limit, is not UTF-8 or holds a NUL.
 func Parse(src string) (*File, error) {
 	file, errs := parse(src, false)
 	return file, errs.Err()
@@ -70,14 +79,25 @@ func parse(src string, isWESL bool) (file *File, errs Errors) {
 	}()
 	defer errs.Catch()
 	l.run()
-	if l.err != nil {
-		return nil, Errors{l.err}
+	p := parser{src: src, isWESL: isWESL, tokens: l.tokens, tok: &l.tokens[0], lexer: &l}
+	if p.isCutShort = l.openComment != nil; p.isCutShort {
+		p.errors = Errors{l.openComment}
 	}
-	p := parser{src: src, isWESL: isWESL, tokens: l.tokens, tok: &l.tokens[0], names: l.byID}
 	// Real shaders have about two nodes for every three tokens.
 	p.nodes.Reserve(len(l.tokens) * 21 / 32)
 	root := p.module()
-	return &File{Source: src, Root: root, Comments: l.comments, Names: l.names, NamesByID: l.byID, NodeCount: int(p.count)}, nil
+	p.errors.Sort()
+	return &File{
+		Source: src, Root: root, Comments: l.comments, Names: l.names, NamesByID: l.byID, NodeCount: int(p.count),
+		Errors: p.errors, IsCutShort: p.isCutShort, damaged: p.damaged,
+	}, p.errors
+}
+
+// IsDamaged reports whether a range overlaps text that the parser may have misread or has skipped.
+func (f *File) IsDamaged(s Span) bool {
+	return slices.ContainsFunc(f.damaged, func(d Span) bool {
+		return s.Start < d.End && d.Start < s.End || (s.Start == s.End || d.Start == d.End) && s.Start <= d.End && d.Start <= s.End
+	})
 }
 
 // Excerpt is the start of a node's text, for a message.
@@ -134,13 +154,14 @@ func (f *File) NameSpan(n *Node) Span {
 }
 
 // Path lists the nodes that touch an offset, from the root to the innermost. Where one node ends and
-// its sibling starts, it takes the one that starts there. It is empty for an offset outside the source.
+// its sibling starts, it takes the one that starts there, unless that is empty.
+// It is empty for an offset outside the source.
 func (f *File) Path(offset int) []*Node {
 	var path []*Node
 	for siblings := f.Root; siblings != nil; {
 		var found *Node
 		for n := siblings; n != nil && int(n.Start) <= offset; n = n.Next {
-			if n.Touches(offset) {
+			if n.Touches(offset) && (found == nil || n.End > n.Start) {
 				found = n
 			}
 		}

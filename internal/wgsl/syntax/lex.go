@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"unicode"
@@ -23,6 +24,11 @@ type lexer struct {
 	recent [256]int32
 	// err is the first error that scanning could carry on after.
 	err *Error
+	// openComment is the error about a comment that runs to the end.
+	openComment *Error
+
+	braces        int // that are open
+	hasSpareBrace bool
 
 	depth   int // of ( and [
 	pending []templateCandidate
@@ -133,12 +139,18 @@ func (l *lexer) rareCharacter(i int) int {
 		return l.word(i)
 	}
 	if l.err == nil {
-		l.err = Errorf(spanOf(i, i+size), "unexpected character %#U", r)
-		if r == '#' && l.isWESL {
-			l.err.Message = "a WESL file can't hold # directives: use import for #include, and @if for #if"
-		}
+		l.err = l.badCharacter(spanOf(i, i+size))
 	}
 	return l.emit(Invalid, i, i+size)
+}
+
+// badCharacter is the error about an Invalid token.
+func (l *lexer) badCharacter(at Span) *Error {
+	r, _ := utf8.DecodeRuneInString(l.src[at.Start:])
+	if r == '#' && l.isWESL {
+		return Errorf(at, "a WESL file can't hold # directives: use import for #include, and @if for #if")
+	}
+	return Errorf(at, "unexpected character %#U", r)
 }
 
 func (l *lexer) lineEnd(i int) int {
@@ -164,9 +176,8 @@ func (l *lexer) blockCommentEnd(start int) int {
 			}
 		}
 	}
-	if l.err == nil {
-		l.err = Errorf(spanOf(start, start+2), "this comment is never closed")
-	}
+	l.openComment = Errorf(spanOf(start, start+2), "this comment is never closed")
+	l.err = cmp.Or(l.err, l.openComment)
 	return len(l.src)
 }
 
@@ -305,10 +316,19 @@ func (l *lexer) track(kind TokenKind) {
 		if kind == RParen || kind == RBracket {
 			l.depth = max(l.depth-1, 0)
 		}
-	case Assign, Semicolon, LBrace, Colon:
+	case RBrace:
+		l.braces--
+		l.hasSpareBrace = l.hasSpareBrace || l.braces < 0
+	case LBrace:
+		l.braces++
+		fallthrough
+	case Assign, Semicolon, Colon:
 		l.depth, l.pending = 0, l.pending[:0]
 	}
 }
+
+// isUnpaired reports whether some brace of the scanned source has no partner.
+func (l *lexer) isUnpaired() bool { return l.braces != 0 || l.hasSpareBrace }
 
 // WouldJoin reports whether two tokens might read differently with no space between them, given the last byte of
 // one and the first byte of the next.

@@ -10,6 +10,8 @@ type Name struct {
 	Text string
 	// ID numbers the names of a file from 0, so that a later stage can keep its own table about them.
 	ID int32
+	// IsInDoubt says that it occurs in damaged text, which may have been meant to declare it.
+	IsInDoubt bool
 
 	token      TokenKind
 	isReserved bool

@@ -1,23 +1,23 @@
 package syntax
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
 )
 
-// A parser builds the tree by recursive descent. It stops at the first error, by panicking with an *Error.
+// A parser builds the tree by recursive descent. Only a limit stops it, by a panic with an *Error.
 type parser struct {
 	src     string
 	isWESL  bool
 	tokens  []Token
 	pos     int
-	tok     *Token  // tokens[pos]
-	names   []*Name // by ID
+	tok     *Token // tokens[pos]
+	lexer   *lexer
 	nesting int
 	nodes   slab.Slab[Node]
 	count   int32 // of the nodes so far
+	recovery
 }
 
 func (p *parser) advance() {
@@ -28,7 +28,7 @@ func (p *parser) advance() {
 // name is the name of the current token, or nil if that is neither an identifier nor a keyword.
 func (p *parser) name() *Name {
 	if p.tok.Kind == Ident || p.tok.Kind.IsKeyword() {
-		return p.names[p.tok.name]
+		return p.lexer.byID[p.tok.name]
 	}
 	return nil
 }
@@ -45,24 +45,6 @@ func (p *parser) expect(kind TokenKind) {
 	if !p.accept(kind) {
 		p.missing(kind)
 	}
-}
-
-func (p *parser) missing(kind TokenKind) {
-	err := p.unexpected("'" + kind.String() + "'")
-	if kind == Semicolon {
-		// The next token is often on a later line, which is not where the error is.
-		err.Offset = int(p.tokens[p.pos-1].End)
-		err.End = err.Offset
-	}
-	panic(err)
-}
-
-func (p *parser) unexpected(wanted string) *Error {
-	found := "the end of the shader"
-	if p.tok.Kind != EOF {
-		found = fmt.Sprintf("'%.40s'", p.src[p.tok.Start:p.tok.End])
-	}
-	return Errorf(p.tok.Span, "expected %s, found %s", wanted, found)
 }
 
 // enter goes one level deeper, within the limit. The caller comes back out with p.nesting--.
@@ -110,8 +92,21 @@ func (b *builder) add(child *Node) {
 
 // close ends a node at the last token taken.
 func (p *parser) close(b builder) *Node {
-	b.End = p.tokens[p.pos-1].End
+	b.End = max(p.lastEnd(), p.covered)
+	if b.First != nil {
+		// A stand-in starts before the token at which its parent was opened.
+		b.Start = min(b.Start, b.First.Start)
+	}
+	b.Start = min(b.Start, b.End)
 	return b.Node
+}
+
+// lastEnd is the end of the last token taken.
+func (p *parser) lastEnd() int32 {
+	if p.pos == 0 {
+		return 0
+	}
+	return p.tokens[p.pos-1].End
 }
 
 // leaf makes a node of the current token.
@@ -135,13 +130,18 @@ func (p *parser) list(b *builder, closing TokenKind, item func(*parser) *Node) {
 
 func (p *parser) identifier(kind Kind) builder {
 	if p.tok.Kind != Ident {
-		panic(p.unexpected("a name"))
+		if kind == IdentExpr {
+			kind = BadExpr
+		}
+		return p.standIn(kind, "a name")
 	}
-	if n := p.name(); n.isReserved {
-		panic(Errorf(p.tok.Span, "%s is a reserved word", n.Text))
+	if n := p.name(); n.isReserved && !n.IsInDoubt {
+		// Each use of the name would repeat the error.
+		n.IsInDoubt = true
+		p.doubt(Errorf(p.tok.Span, "%s is a reserved word", n.Text))
 	}
 	if kind == DeclaredName && strings.HasPrefix(p.name().Text, "__") {
-		panic(Errorf(p.tok.Span, "a name can't start with two underscores"))
+		p.report(Errorf(p.tok.Span, "a name can't start with two underscores"))
 	}
 	return p.leaf(kind)
 }
@@ -149,7 +149,7 @@ func (p *parser) identifier(kind Kind) builder {
 // word parses a name that refers to no declaration. It may have a second part, as in chromium.rule.
 func (p *parser) word() *Node {
 	if p.tok.Kind != Ident {
-		panic(p.unexpected("a name"))
+		return p.standIn(Word, "a name").Node
 	}
 	b := p.leaf(Word)
 	if p.accept(Dot) {
@@ -160,16 +160,26 @@ func (p *parser) word() *Node {
 
 func (p *parser) module() *Node {
 	b := p.open(Module)
-	for p.isWESL && p.isImport(p.afterConditions()) {
-		b.add(p.importStatement())
-	}
-	for isDirective(p.afterConditions().Kind) {
-		b.add(p.directive())
-	}
+	// WESL's imports come first, then directives, and then declarations.
+	hasDirective, hasDeclaration := false, false
 	for p.tok.Kind != EOF {
-		if !p.accept(Semicolon) {
-			b.add(p.declaration())
+		first := p.pos
+		switch next := p.afterConditions(); {
+		case p.isWESL && p.isImport(next):
+			if hasDirective || hasDeclaration {
+				p.report(Errorf(next.Span, "import must come before the first directive or declaration"))
+			}
+			b.add(p.importStatement())
+		case isDirective(next.Kind):
+			if hasDirective = true; hasDeclaration {
+				p.report(Errorf(next.Span, "%s must come before the first declaration", next.Kind))
+			}
+			b.add(p.directive())
+		default:
+			p.declaration(&b)
+			hasDeclaration = hasDeclaration || !p.isBroken
 		}
+		p.endItem(first, Semicolon)
 	}
 	b.Start, b.End = 0, int32(len(p.src))
 	return b.Node
@@ -181,6 +191,10 @@ func isDirective(kind TokenKind) bool {
 
 func (p *parser) directive() *Node {
 	b := p.conditional(Directive)
+	if p.isStuck() {
+		b.Op = Enable
+		return p.close(b)
+	}
 	b.Op, b.Name = p.tok.Kind, p.name()
 	p.advance()
 	if b.Op == Diagnostic {
@@ -190,7 +204,7 @@ func (p *parser) directive() *Node {
 		return p.close(b)
 	}
 	if p.tok.Kind == Semicolon {
-		panic(p.unexpected("a name"))
+		p.fail(p.unexpected("a name"))
 	}
 	p.list(&b, Semicolon, (*parser).word)
 	return p.close(b)
@@ -208,7 +222,8 @@ func (p *parser) attributes(owner *builder) {
 		b := p.open(Attribute)
 		p.advance()
 		if b.Name = p.name(); b.Name == nil {
-			panic(p.unexpected("the name of an attribute"))
+			p.fail(p.unexpected("the name of an attribute"))
+			return
 		}
 		p.advance()
 		// In WESL, a parenthesis after @else starts a statement.
@@ -224,8 +239,17 @@ func (p *parser) attributes(owner *builder) {
 	}
 }
 
-func (p *parser) declaration() *Node {
+// declaration adds a declaration to a module or a group, unless there is only a semicolon or an error.
+func (p *parser) declaration(owner *builder) {
+	if p.accept(Semicolon) {
+		return
+	}
 	b := p.attributed(ValueDecl)
+	if b.First != nil && !isDeclarationKeyword(p.tok.Kind) && (p.tok.Kind != LBrace || !p.isWESL) {
+		// The declaration would draw more errors if it lost its attributes.
+		p.fail(p.notDeclaration())
+		p.skipTo(isDeclarationKeyword)
+	}
 	switch p.tok.Kind {
 	case Fn:
 		p.function(&b)
@@ -233,8 +257,7 @@ func (p *parser) declaration() *Node {
 		b.Kind = StructDecl
 		p.advance()
 		b.add(p.identifier(DeclaredName).Node)
-		p.expect(LBrace)
-		p.list(&b, RBrace, func(p *parser) *Node { return p.typedName(Field) })
+		p.fields(&b)
 	case Alias:
 		b.Kind = AliasDecl
 		p.advance()
@@ -249,16 +272,44 @@ func (p *parser) declaration() *Node {
 		p.valueDeclaration(&b)
 		p.expect(Semicolon)
 	case Let:
-		panic(Errorf(p.tok.Span, "let is only for functions: use const here"))
-	case Enable, Requires, Diagnostic:
-		panic(Errorf(p.tok.Span, "%s must come before the first declaration", p.tok.Kind))
+		p.doubt(Errorf(p.tok.Span, "let is only for functions: use const here"))
+		p.valueDeclaration(&b)
+		b.Op = Const
+		p.expect(Semicolon)
 	default:
 		if !p.isWESL || p.tok.Kind != LBrace || b.First == nil {
-			panic(p.notDeclaration())
+			p.fail(p.notDeclaration())
+			return
 		}
 		p.group(&b)
 	}
-	return p.close(b)
+	owner.add(p.close(b))
+}
+
+func isDeclarationKeyword(kind TokenKind) bool {
+	return isOnlyGlobal(kind) || kind == Const || kind == Var || kind == ConstAssert
+}
+
+func (p *parser) fields(b *builder) {
+	opening, ok := p.openBrace()
+	if !ok {
+		return
+	}
+	for !p.closeBrace(b, opening) {
+		first := p.pos
+		b.add(p.typedName(Field))
+		switch next := p.tok.Kind; {
+		case p.accept(Comma) || next == RBrace || next == EOF || p.startsGlobal() || isDeclarationKeyword(next):
+		case next == Semicolon:
+			p.report(Errorf(p.tok.Span, "a comma follows a member of a struct, not a semicolon"))
+			p.advance()
+		case p.startsLine(p.pos) && (next == Ident || next == At):
+			p.report(Errorf(Point(p.lastEnd()), "expected ',' after the member"))
+		default:
+			p.fail(p.unexpected("',' or '}'"))
+		}
+		p.endItem(first, Comma)
+	}
 }
 
 func (p *parser) function(b *builder) {
@@ -273,7 +324,9 @@ func (p *parser) function(b *builder) {
 		result.add(p.typeSpecifier())
 		b.add(p.close(result))
 	}
+	p.functionDepth = p.braceDepth + 1
 	b.add(p.block())
+	p.functionDepth = 0
 }
 
 // typedName parses a field or a parameter.
@@ -288,7 +341,7 @@ func (p *parser) typedName(kind Kind) *Node {
 
 func (p *parser) typeSpecifier() *Node {
 	if p.tok.Kind != Ident {
-		panic(p.unexpected("a type"))
+		return p.standIn(BadExpr, "a type").Node
 	}
 	n, _ := p.templatedName()
 	return n

@@ -61,7 +61,7 @@ func (p *parser) binary(lowest Precedence) (*Node, int) {
 		b.add(right)
 		for _, operand := range [2]*Node{left, right} {
 			if operand.Kind == BinaryExpr && !mixes(b.Op, operand.Op) {
-				panic(Errorf(at, "mixing %s and %s needs parentheses", operand.Op, b.Op))
+				p.doubt(Errorf(at, "mixing %s and %s needs parentheses", operand.Op, b.Op))
 			}
 		}
 		left, height = p.close(b), p.above(max(height, rightHeight))
@@ -105,12 +105,11 @@ func (p *parser) unary() (*Node, int) {
 		var b builder
 		switch {
 		case p.accept(Dot):
-			if p.tok.Kind != Ident {
-				panic(p.unexpected("the name of a member"))
-			}
 			b = p.wrap(MemberExpr, n)
-			b.Name = p.name()
-			p.advance()
+			if b.Name = p.name(); !p.accept(Ident) {
+				p.fail(p.unexpected("the name of a member"))
+				b.Name = p.lexer.name("")
+			}
 		case p.accept(LBracket):
 			b = p.wrap(IndexExpr, n)
 			index, indexHeight := p.nested()
@@ -143,7 +142,7 @@ func (p *parser) primary() (*Node, int) {
 		height = max(height, p.arguments(&b, RParen))
 		return p.close(b), p.above(height)
 	}
-	panic(p.unexpected("an expression"))
+	return p.standIn(BadExpr, "an expression").Node, 1
 }
 
 func (p *parser) templatedName() (*Node, int) {
@@ -160,7 +159,7 @@ func (p *parser) templatedName() (*Node, int) {
 
 func (p *parser) templateArguments(b *builder) (tallest int) {
 	if p.tok.Kind == TemplateClose {
-		panic(p.unexpected("a template argument"))
+		p.fail(p.unexpected("a template argument"))
 	}
 	return p.arguments(b, TemplateClose)
 }

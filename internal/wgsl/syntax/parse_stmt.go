@@ -8,18 +8,29 @@ func (p *parser) block() *Node {
 }
 
 func (p *parser) braces(b *builder) {
-	opening := p.tok.Span
-	p.expect(LBrace)
-	p.enter()
-	for !p.accept(RBrace) {
-		if p.tok.Kind == EOF {
-			panic(Errorf(opening, "this '{' is never closed"))
+	isHeadWhole := !p.isStuck()
+	opening, ok := p.openBrace()
+	if !ok {
+		if next := p.tokens[p.pos].Kind; isHeadWhole && p.braceDepth > 0 && (next == Ident || startsItem(next) && !isOnlyGlobal(next)) {
+			// As in C, one statement stands for the block. Taking it lets an else find its if.
+			p.resume(p.pos)
+			p.enter()
+			b.add(p.statement())
+			p.nesting--
 		}
+		return
+	}
+	if b.First == nil {
+		// What was skipped before the { belongs to the head.
+		b.Start = opening.Start
+	}
+	for !p.closeBrace(b, opening) {
+		first := p.pos
 		if !p.accept(Semicolon) {
 			b.add(p.statement())
 		}
+		p.endItem(first, Semicolon)
 	}
-	p.nesting--
 }
 
 func (p *parser) statement() *Node {
@@ -44,7 +55,10 @@ func (p *parser) statement() *Node {
 		b.add(p.block())
 	default:
 		if b.First != nil {
-			p.allowOnlyConditions(b.First, "statement")
+			if p.allowOnlyConditions(b.First, "statement"); !p.isWESL {
+				// Later stages expect no attributes here.
+				b.First, b.last = nil, nil
+			}
 		}
 		p.lineStatement(&b)
 		p.expect(Semicolon)
@@ -95,7 +109,8 @@ func (p *parser) simpleStatement(b *builder) {
 		b.add(target)
 		p.update(b)
 	default:
-		panic(p.unexpected("a statement"))
+		b.Kind = BadStmt
+		p.fail(p.unexpected("a statement"))
 	}
 }
 
@@ -117,8 +132,12 @@ func (p *parser) update(b *builder) {
 	default:
 		if b.last.Kind != CallExpr {
 			err := p.unexpected("an assignment or a call")
-			err.Offset, err.End = int(b.last.Start), int(b.last.End)
-			panic(err)
+			if p.tok.Kind != Invalid {
+				err.Offset, err.End = int(b.last.Start), int(b.last.End)
+			}
+			b.Kind = BadStmt
+			p.fail(err)
+			return
 		}
 		b.Kind = CallStmt
 	}
@@ -146,21 +165,30 @@ func (p *parser) switchStatement(b *builder) {
 	selector := b.last
 	p.attributes(b)
 	p.refuseConditions(selector.Next, "a body")
-	p.expect(LBrace)
-	for !p.accept(RBrace) {
-		clause := p.conditional(CaseClause)
-		switch {
-		case p.tok.Kind == Default:
-			clause.add(p.leaf(DefaultSelector).Node)
-		case p.accept(Case):
-			p.selectors(&clause)
-		default:
-			panic(p.unexpected("case or default"))
-		}
-		p.accept(Colon)
-		clause.add(p.block())
-		b.add(p.close(clause))
+	opening, ok := p.openBrace()
+	if !ok {
+		return
 	}
+	for !p.closeBrace(b, opening) {
+		first := p.pos
+		b.add(p.caseClause())
+		p.endItem(first, Semicolon)
+	}
+}
+
+func (p *parser) caseClause() *Node {
+	clause := p.conditional(CaseClause)
+	switch {
+	case p.tok.Kind == Default:
+		clause.add(p.leaf(DefaultSelector).Node)
+	case p.accept(Case):
+		p.selectors(&clause)
+	default:
+		p.fail(p.unexpected("case or default"))
+	}
+	p.accept(Colon)
+	clause.add(p.block())
+	return p.close(clause)
 }
 
 func (p *parser) selectors(clause *builder) {
@@ -191,7 +219,7 @@ func (p *parser) forStatement(b *builder) {
 	}
 	step := p.forPart(RParen)
 	if step.Kind == ValueDecl {
-		panic(Errorf(step.Span, "the last part of a for can't be a declaration"))
+		p.report(Errorf(step.Span, "the last part of a for can't be a declaration"))
 	}
 	b.add(step)
 	b.add(p.block())

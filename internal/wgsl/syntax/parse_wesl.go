@@ -28,7 +28,7 @@ func (p *parser) afterConditions() *Token {
 }
 
 func (p *parser) isWord(t *Token, word string) bool {
-	return t.Kind == Ident && p.names[t.name].Text == word
+	return t.Kind == Ident && p.lexer.byID[t.name].Text == word
 }
 
 func (p *parser) isImport(t *Token) bool { return p.isWord(t, "import") }
@@ -47,9 +47,9 @@ func (p *parser) allowOnlyConditions(first *Node, owner string) {
 	for a := first; a != nil; a = a.Next {
 		switch {
 		case !p.isWESL:
-			panic(Errorf(a.Span, "this %s can't have attributes", owner))
+			p.doubt(Errorf(a.Span, "this %s can't have attributes", owner))
 		case !a.IsCondition():
-			panic(Errorf(a.Span, "this %s can't have attributes other than @if, @elif and @else", owner))
+			p.doubt(Errorf(a.Span, "this %s can't have attributes other than @if, @elif and @else", owner))
 		}
 	}
 }
@@ -58,13 +58,15 @@ func (p *parser) allowOnlyConditions(first *Node, owner string) {
 func (p *parser) refuseConditions(first *Node, owner string) {
 	for a := first; a != nil && p.isWESL; a = a.Next {
 		if a.IsCondition() {
-			panic(Errorf(a.Span, "%s can't be left out, so it can't have @%s", owner, a.Name.Text))
+			p.doubt(Errorf(a.Span, "%s can't be left out, so it can't have @%s", owner, a.Name.Text))
 		}
 	}
 }
 
 func (p *parser) notDeclaration() *Error {
 	switch {
+	case isDirective(p.tok.Kind):
+		return Errorf(p.tok.Span, "%s must come before the first declaration", p.tok.Kind)
 	case !p.isImport(p.tok):
 		return p.unexpected("a declaration")
 	case p.isWESL:
@@ -76,23 +78,17 @@ func (p *parser) notDeclaration() *Error {
 func (p *parser) group(b *builder) {
 	p.allowOnlyConditions(b.First, "block")
 	b.Kind = Group
-	opening := p.tok.Span
-	p.advance()
-	p.enter()
-	for !p.accept(RBrace) {
-		if p.tok.Kind == EOF {
-			panic(Errorf(opening, "this '{' is never closed"))
-		}
-		if !p.accept(Semicolon) {
-			b.add(p.declaration())
-		}
+	opening, _ := p.openBrace()
+	for !p.closeBrace(b, opening) {
+		first := p.pos
+		p.declaration(b)
+		p.endItem(first, Semicolon)
 	}
-	p.nesting--
 }
 
 func (p *parser) importStatement() *Node {
 	b := p.conditional(Import)
-	p.advance()
+	p.accept(Ident)
 	if p.tok.Kind == LBrace {
 		b.add(p.importList())
 	} else {
@@ -118,13 +114,13 @@ func (p *parser) origin(path *builder) {
 // segment parses the name of a package, a module or an item. WGSL's reserved words are allowed, but WESL's are not.
 func (p *parser) segment() *Node {
 	if p.tok.Kind != Ident {
-		panic(p.unexpected("a name"))
+		return p.standIn(Word, "a name").Node
 	}
 	switch text := p.name().Text; text {
 	case "package", "super":
-		panic(Errorf(p.tok.Span, "%s can only start a path", text))
+		p.doubt(Errorf(p.tok.Span, "%s can only start a path", text))
 	case "as", "import", "self":
-		panic(Errorf(p.tok.Span, "%s is a reserved word", text))
+		p.doubt(Errorf(p.tok.Span, "%s is a reserved word", text))
 	}
 	return p.leaf(Word).Node
 }
@@ -150,7 +146,7 @@ func (p *parser) importList() *Node {
 	b := p.open(ImportList)
 	p.advance()
 	if p.tok.Kind == RBrace {
-		panic(p.unexpected("a name"))
+		p.fail(p.unexpected("a name"))
 	}
 	p.enter()
 	p.list(&b, RBrace, func(p *parser) *Node { return p.importPath(p.open(ImportPath)) })
@@ -167,7 +163,8 @@ func (p *parser) path() (*Node, int) {
 		p.advance()
 	}
 	if p.tok.Kind != Ident {
-		panic(p.unexpected("a name"))
+		b.add(p.identifier(IdentExpr).Node)
+		return p.close(b), 1
 	}
 	item, height := p.templatedName()
 	b.add(item)

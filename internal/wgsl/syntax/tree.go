@@ -49,6 +49,7 @@ const (
 	ContinueStmt    // none
 	ReturnStmt      // [value]
 	DiscardStmt     // none
+	BadStmt         // [expression]: it has a syntax error, and is no other kind of statement
 
 	IdentExpr   // template arguments
 	LiteralExpr // none; Op is Number, True or False
@@ -58,6 +59,7 @@ const (
 	CallExpr    // identifier, arguments
 	IndexExpr   // operand, index
 	MemberExpr  // operand; Name is the member
+	BadExpr     // none: it stands in for an expression or a type that is missing
 	PathExpr    // words, identifier
 )
 
@@ -72,6 +74,7 @@ var kindNames = [...]string{
 	BreakIfStmt: "BreakIfStmt", ContinueStmt: "ContinueStmt", ReturnStmt: "ReturnStmt", DiscardStmt: "DiscardStmt",
 	IdentExpr: "IdentExpr", LiteralExpr: "LiteralExpr", ParenExpr: "ParenExpr", UnaryExpr: "UnaryExpr",
 	BinaryExpr: "BinaryExpr", CallExpr: "CallExpr", IndexExpr: "IndexExpr", MemberExpr: "MemberExpr",
+	BadStmt: "BadStmt", BadExpr: "BadExpr",
 	Group: "Group", Import: "Import", ImportPath: "ImportPath", ImportList: "ImportList", PathExpr: "PathExpr",
 }
 

@@ -17,6 +17,7 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
     }
     tile[inputs.local] = vec2h(total.sum.xy);
     workgroupBarrier();
+    textureBarrier();
 
     var größe = workgroupUniformLoad(&tile[0]);
     größe.yx = größe * 0.5 + saturate(größe);
@@ -39,7 +40,6 @@ fn main(inputs: Inputs, @builtin(global_invocation_index) thread: u32) {
     _ = &params;
     let parts = array(modf(unpack2x16float(thread)), modf(vec2f(0.5)));
     calls += i32(parts[i % 2].whole.y);
-    textureBarrier();
 }
 
 struct Inputs {

@@ -49,6 +49,7 @@ func (table *Table) Array(elem *Type, count int, sizer any) *Type {
 		if count >= MaxElements {
 			t.traits |= ManyElements
 		}
+		t.traits |= HoldsArray
 		if t.Stride()%uniformAlignment != 0 {
 			t.traits |= Unpadded
 		}

@@ -76,6 +76,7 @@ const (
 	HoldsBool
 	HoldsF16
 	HoldsAtomic
+	HoldsArray
 	HoldsSubgroupMatrix
 	holdsUnknown
 	RuntimeSized
