@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit"
-	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
@@ -104,7 +102,6 @@ func writeQuantized[T Element](t layout.Tensor, values []T) (err error) {
 			return err
 		}
 	}
-	offset, size := t.Extent()
 	groupLength := t.Type.GroupLength()
 	ownsItsGroups := t.Offset%groupLength == 0 && t.Count()%groupLength == 0 || t.Offset == 0 && t.Count() == t.Whole
 	if !t.Dense() || !ownsItsGroups {
@@ -115,18 +112,7 @@ func writeQuantized[T Element](t layout.Tensor, values []T) (err error) {
 		defer discard(staged)
 		return copyNow(t, staged)
 	}
-	// Regrouping a part at a time spares a second copy of a large tensor.
-	partLength := calc.DivideUp(1<<22, groupLength) * groupLength
-	grouped := make([]byte, min(size, t.Type.BufferBytes(partLength)))
-	for part := range slices.Chunk(plain, t.Type.Bytes(partLength)) {
-		t.Type.ToDevice(grouped, part)
-		length := min(size, int64(len(grouped)))
-		if err := jit.Write(t.Buffer.Range(offset, length), grouped[:length]); err != nil {
-			return err
-		}
-		offset, size = offset+length, size-length
-	}
-	return nil
+	return writeGroups(t, plain)
 }
 
 // sliceAs views the memory of a slice as elements that are no wider.

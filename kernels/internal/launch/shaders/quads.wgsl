@@ -3,6 +3,7 @@
 //
 //   LOAD       VECTOR  rows are contiguous, aligned, and a whole number of quads long
 //              GATHER  any strides
+//   INK_LOAD   the same for input K alone, if it differs
 //   SPACING    how far apart the elements of a gathered quad are
 //   UNGUARDED  true if no load is at or past the end, which then needs no test
 //
@@ -31,6 +32,9 @@
 #if !defined(IN##K##_ACCESS)
 #define IN##K##_ACCESS read
 #endif
+#if !defined(IN##K##_LOAD)
+#define IN##K##_LOAD LOAD
+#endif
 
 #if IN##K##_TYPE == I32 || IN##K##_TYPE == I16
 alias Values##K = vec4<i32>;
@@ -47,7 +51,7 @@ fn fetch##K(row: u32, k: u32, end: u32) -> Bits##K {
     }
     return fetch_quad##K(row, k);
 }
-#elif LOAD == VECTOR
+#elif IN##K##_LOAD == VECTOR
 alias Bits##K = QUAD_OF(IN##K##_TYPE);
 @group(0) @binding(K + 2) var<storage, IN##K##_ACCESS> in##K: array<Bits##K>;
 
