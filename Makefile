@@ -31,6 +31,7 @@ lint: ## Lint the native and the browser builds, and check every variant of our 
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
+	cd examples/llama && golangci-lint run && go vet .
 	grep -rl --include='*.wgsl' '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
 		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders
 

@@ -22,7 +22,10 @@ in_node() {
 }
 
 # Without the other driver's library, as on a new machine.
-tests_builtin() { env -u PREWGSL_WGPU_NATIVE go test ./...; }
+tests_builtin() {
+  env -u PREWGSL_WGPU_NATIVE go test ./...
+  go -C examples/llama test . # It is a module of its own.
+}
 tests_native() { go test ./jit/... ./kernels/...; }
 tests_browser() {
   go test ./internal/wgsl -run Tint -tint

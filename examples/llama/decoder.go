@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels"
+)
+
+// mostAtOnce is how many tokens of a prompt go through the layers together.
+const mostAtOnce = 512
+
+// decoder is a model on a device, with the keys and values of the tokens that it has seen.
+type decoder struct {
+	*model
+	dev      *jit.Device
+	tensors  map[string]kernels.Tensor
+	length   *jit.Var[uint32]     // how many tokens those are
+	programs map[int]*jit.Program // by how many tokens they take
+	result   []byte
+}
+
+func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, err error) {
+	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), map[int]*jit.Program{}, make([]byte, 4*m.vocabulary+4)}
+	shapes := m.shapes()
+	var data []byte
+	for name, w := range m.weights {
+		if !slices.Equal(w.shape, shapes[name]) {
+			return nil, fmt.Errorf("a Llama has no %s of the shape %v", name, w.shape)
+		}
+		delete(shapes, name)
+		data = slices.Grow(data[:0], int(w.data.Size()))[:w.data.Size()]
+		if _, err = w.data.ReadAt(data, 0); err == nil {
+			d.tensors[name], err = kernels.Upload(dev, w.typ, data, w.shape...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	for name := range shapes {
+		return nil, fmt.Errorf("the model lacks %s", name)
+	}
+	add := func(typ kernels.Type, shape []int, names ...string) {
+		for i := 0; i < len(names) && err == nil; i++ {
+			d.tensors[names[i]], err = kernels.New(dev, typ, shape...)
+		}
+	}
+	rows := min(prompt, mostAtOnce)
+	add(kernels.I32, []int{rows}, "tokens")
+	add(kernels.F32, []int{rows, m.width}, "x", "normed", "change")
+	add(kernels.F32, []int{rows, m.heads * m.headSize}, "q", "mixed")
+	add(kernels.F32, []int{rows, m.kvHeads * m.headSize}, "k", "v")
+	add(kernels.F32, []int{rows, m.hidden}, "gate", "up", "active")
+	add(kernels.F32, []int{1 + m.vocabulary}, "result")
+	for layer := range m.layers {
+		add(kernels.F16, []int{capacity, m.kvHeads, m.headSize}, weightName(layer, "keys"), weightName(layer, "values"))
+	}
+	return d, err
+}
+
+// record returns the program that takes the last n of d.length tokens to the likeliest next one.
+// It is written an operation at a time. Record joins them into a few launches for each layer.
+func (d *decoder) record(n int) (*jit.Program, error) {
+	b, first := d.dev.Batch(), 0
+	at := func(name string) kernels.Tensor { return d.tensors[name].Slice(0, first, n) }
+	heads := func(name string) kernels.Tensor { return at(name).Reshape(n, -1, d.headSize) }
+	kernels.GetRows(b, at("x"), d.tensors["token_embd.weight"], d.tensors["tokens"].Slice(0, 0, n))
+	for layer := range d.layers {
+		weights := func(name string) kernels.Tensor { return d.tensors[weightName(layer, name)] }
+		cache := func(name string) kernels.Tensor { return weights(name).Prefix(0, d.length) }
+		kernels.RMSNorm(b, at("normed"), at("x"), weights("attn_norm"), d.epsilon)
+		kernels.MulMat(b, at("q"), weights("attn_q"), at("normed"))
+		kernels.MulMat(b, at("k"), weights("attn_k"), at("normed"))
+		kernels.MulMat(b, at("v"), weights("attn_v"), at("normed"))
+		kernels.Attention(b, heads("mixed"), heads("q"), cache("keys"), cache("values"),
+			kernels.AttentionOptions{Causal: true, NewKeys: heads("k"), NewValues: heads("v"), Rotation: &d.rotation})
+		if layer == d.layers-1 {
+			first = n - 1 // From here on, only the last token matters.
+		}
+		kernels.MulMat(b, at("change"), weights("attn_output"), at("mixed"))
+		kernels.Add(b, at("x"), at("x"), at("change"))
+		kernels.RMSNorm(b, at("normed"), at("x"), weights("ffn_norm"), d.epsilon)
+		kernels.MulMat(b, at("gate"), weights("ffn_gate"), at("normed"))
+		kernels.MulMat(b, at("up"), weights("ffn_up"), at("normed"))
+		kernels.SwiGLU(b, at("active"), at("gate"), at("up"))
+		kernels.MulMat(b, at("change"), weights("ffn_down"), at("active"))
+		kernels.Add(b, at("x"), at("x"), at("change"))
+	}
+	kernels.RMSNorm(b, at("normed"), at("x"), d.tensors["output_norm.weight"], d.epsilon)
+	// The logits and the likeliest token share a buffer, so that one read can fetch both.
+	result := d.tensors["result"].Buffer()
+	logits, likeliest := kernels.View(result, 0, kernels.F32, 1, d.vocabulary), kernels.View(result, int64(4*d.vocabulary), kernels.I32, 1)
+	kernels.MulMat(b, logits, cmp.Or(d.tensors["output.weight"], d.tensors["token_embd.weight"]), at("normed"))
+	kernels.ArgMax(b, likeliest, logits, 1)
+	return b.Record()
+}
+
+// next adds some tokens, and returns the likeliest to follow them. logits may be nil.
+func (d *decoder) next(ctx context.Context, tokens []int32, logits io.Writer) (id int32, err error) {
+	for part := range slices.Chunk(tokens, mostAtOnce) {
+		n := len(part)
+		d.length.Set(d.length.Get() + uint32(n))
+		if d.programs[n] == nil {
+			if d.programs[n], err = d.record(n); err != nil {
+				return 0, err
+			}
+		}
+		if err := errors.Join(jit.Write(d.tensors["tokens"].Buffer(), part), d.programs[n].Run()); err != nil {
+			return 0, err
+		}
+	}
+	start, end := 4*d.vocabulary, 4*d.vocabulary
+	if logits != nil {
+		start = 0
+	}
+	err = jit.ReadInto(ctx, d.tensors["result"].Buffer().Range(int64(start), int64(end+4-start)), d.result[start:])
+	if err == nil && logits != nil {
+		_, err = logits.Write(d.result[:end])
+	}
+	return int32(binary.LittleEndian.Uint32(d.result[end:])), err
+}
