@@ -25,12 +25,13 @@ type CheckOptions struct {
 
 	// Budget is the time for each template that has over 4,096 variants, once every reachable branch
 	// and every pair of values has been checked. All its variants are checked if they fit in that
-	// time, and otherwise random ones. Zero means two seconds, of which a tenth goes to random variants
-	// once there is an error. A negative budget allows none. Testing the conditions of faults can take as long again.
+	// time, and otherwise random ones. Testing the conditions of faults can take as long again.
+	//
+	// Zero means up to eight seconds for all the variants, or else two for random ones, and a tenth
+	// of that once there is an error. A negative budget allows no time.
 	Budget time.Duration
-	// Limit, if positive, is the most declared variants of a template to choose. Where there are
-	// more, even under 4,096, branches and pairs come first. Testing the conditions of faults may
-	// add half as many, or 500.
+	// Limit, if positive, is the most declared variants of a template to examine. Where there are
+	// more, even under 4,096, pairs and branches come first.
 	Limit int
 
 	// Rule, if set, is the caller's own check of each variant that is checked and is valid WGSL.

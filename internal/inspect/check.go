@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -93,9 +94,15 @@ const (
 	mostGroups   = 1000
 )
 
+// withoutGuess drops the name that a message suggests, which changes with what else a variant declares.
+func withoutGuess(message string) string {
+	message, _, _ = strings.Cut(message, " (did you mean")
+	return message
+}
+
 func (g *group) add(row int, message string) {
 	g.rows.Add(row)
-	i := slices.IndexFunc(g.wordings, func(w wording) bool { return w.message == message })
+	i := slices.IndexFunc(g.wordings, func(w wording) bool { return withoutGuess(w.message) == withoutGuess(message) })
 	if i < 0 && len(g.wordings) < mostWordings {
 		i, g.wordings = len(g.wordings), append(g.wordings, wording{message: message})
 	}

@@ -67,10 +67,14 @@ func (s *survey) explore() {
 	needed := e.estimateCells(first) * time.Since(start).Seconds() / float64(max(e.table.Len()-first, 1))
 	e.coverBranches()
 
-	deadline := time.Now().Add(e.budget)
-	if needed < e.budget.Seconds() {
-		s.coverage.Complete = e.exhaust(deadline)
+	start, likely, longest := time.Now(), e.budget, e.budget
+	if s.Budget == 0 {
+		likely, longest = 2*e.budget, 4*e.budget // Certainty is worth a longer wait than more samples are.
 	}
+	if needed < likely.Seconds() {
+		s.coverage.Complete = e.exhaust(start.Add(longest))
+	}
+	deadline := start.Add(e.budget)
 	if !s.coverage.Complete {
 		if s.Budget == 0 && s.hasErrors() {
 			deadline = time.Now().Add(e.budget / 10) // There is something to mend already.
@@ -247,6 +251,9 @@ func (e *explorer) sample(deadline time.Time) {
 	const mostIdleBatches = 16
 	for idle := 0; idle < mostIdleBatches && !e.isOver() && time.Now().Before(deadline); idle++ {
 		before := e.table.Len()
+		if len(e.groups) > 0 && before >= e.limit-e.limit/4 {
+			return // The rest is for testing conditions.
+		}
 		e.run(e.draw(func(i int) space.Point {
 			cell := e.space.Whole()
 			if i%2 == 1 && len(e.witnesses) > 0 {

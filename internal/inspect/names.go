@@ -187,7 +187,7 @@ func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 	hints := n.elsewhere(name, trace)
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
-		d.Message, _, _ = strings.Cut(d.Message, " (did you mean") // The name is spelt right.
+		d.Message = withoutGuess(d.Message) // The name is spelt right.
 	case n.template.IsWESL(): // It has no macros.
 	case strings.HasPrefix(name, template.DevicePrefix):
 		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}

@@ -16,7 +16,6 @@ func (e *explorer) refineConditions() {
 	const least = 500
 	e.blame = make([]int, len(e.everyAxis))
 	deadline, floor := time.Now().Add(e.budget), e.table.Len()+least
-	e.limit = min(e.limit+max(least, e.limit/2), mostRows+least)
 	mayGoOn := func() bool { return !e.isOver() && (e.table.Len() < floor || time.Now().Before(deadline)) }
 	// Every fault gets one term before any gets a second. What is examined for one fault can also
 	// upset the condition of another, so this goes round until nothing changes.

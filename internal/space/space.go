@@ -69,8 +69,8 @@ func (s *Space) Whole() Cell {
 type Rule func(Point) (holds bool, because []int)
 
 // Cases calls the rule once for each of its distinct cases among all combinations, excluded or not,
-// and hands the cells where it holds to found. It reports false if it gave up because there are too many.
-func (s *Space) Cases(rule Rule, found func(Cell)) (complete bool) {
+// and hands each to found. It reports false if it gave up because there are too many.
+func (s *Space) Cases(rule Rule, found func(cell Cell, holds bool)) (complete bool) {
 	most := 20_000
 	if s.casesTried > 10*most {
 		most = 200 // Many hard rules would otherwise add up to a long wait.
@@ -83,25 +83,30 @@ func (s *Space) Cases(rule Rule, found func(Cell)) (complete bool) {
 		}
 		s.casesTried++
 		holds, because := rule(p)
-		if leaf := walk.Split(cell, p, because); holds {
-			found(leaf)
-		}
+		found(walk.Split(cell, p, because), holds)
 	}
 	return false
 }
 
 // Exclude removes the points where the rule holds.
 func (s *Space) Exclude(rule Rule) {
-	var conflicts []conflict
-	complete := s.Cases(rule, func(cell Cell) {
+	var conflicts, allowed []conflict
+	complete := s.Cases(rule, func(cell Cell, holds bool) {
 		var c conflict
 		for axis, value := range cell {
 			if value != Any && len(s.Values[axis]) > 1 {
 				c = append(c, setting{axis, value})
 			}
 		}
-		conflicts = append(conflicts, c)
+		if holds {
+			conflicts = append(conflicts, c)
+		} else {
+			allowed = append(allowed, c)
+		}
 	})
+	if complete {
+		conflicts, complete = s.shorten(conflicts, allowed)
+	}
 	if !complete {
 		s.opaque = append(s.opaque, func(p Point) bool {
 			holds, _ := rule(p)
@@ -115,6 +120,36 @@ func (s *Space) Exclude(rule Rule) {
 		}
 		s.conflicts = append(s.conflicts, c)
 	}
+}
+
+// shorten drops each setting that a conflict can do without and still meet no allowed case. A rule
+// that at most one of 14 flags is set has 16,369 cases that break it, but needs only 91 conflicts.
+// It reports false if so many are left that every search would be slow.
+func (s *Space) shorten(conflicts, allowed []conflict) (short []conflict, ok bool) {
+	const most = 2000
+	cell := slices.Repeat(Cell{Any}, len(s.Values))
+	isMet := func(c conflict) bool { count, _ := c.open(cell); return count >= 0 }
+	isImplied := func(c conflict) bool { count, _ := c.open(cell); return count == 0 }
+	for _, c := range conflicts {
+		for _, part := range c {
+			cell[part.axis] = part.value
+		}
+		if !slices.ContainsFunc(short, isImplied) {
+			kept := conflict{}
+			for _, part := range c {
+				if cell[part.axis] = Any; slices.ContainsFunc(allowed, isMet) {
+					cell[part.axis], kept = part.value, append(kept, part)
+				}
+			}
+			if short = append(short, kept); len(short) > most {
+				return nil, false
+			}
+		}
+		for _, part := range c {
+			cell[part.axis] = Any
+		}
+	}
+	return short, true
 }
 
 // Product returns the number of points in a cell, excluded or not.

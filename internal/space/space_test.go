@@ -114,13 +114,7 @@ func TestListingSkipsWhatIsExcludedLate(t *testing.T) {
 
 func TestARuleTooWideToWriteDown(t *testing.T) {
 	s := uniform(64, 2)
-	tooMany := func(p Point) (bool, []int) {
-		sum, because := int32(0), make([]int, len(p))
-		for axis, value := range p {
-			sum, because[axis] = sum+value, axis
-		}
-		return sum > 3, because
-	}
+	tooMany := moreThan(3)
 	s.Exclude(tooMany)
 	if _, exact := s.Count(s.Whole()); exact {
 		t.Error("the count claims to be exact")
@@ -133,5 +127,23 @@ func TestARuleTooWideToWriteDown(t *testing.T) {
 	}
 	if pairs.Covered != pairs.Total {
 		t.Errorf("covered %d of %d pairs", pairs.Covered, pairs.Total)
+	}
+}
+
+func TestASumOfFlagsNeedsFewConflicts(t *testing.T) {
+	s := uniform(14, 2)
+	s.Exclude(moreThan(1))
+	if count, exact := s.Count(s.Whole()); !exact || count.Int64() != 15 || len(s.conflicts) != 91 {
+		t.Errorf("counted %v with %d conflicts", count, len(s.conflicts))
+	}
+}
+
+func moreThan(most int32) Rule {
+	return func(p Point) (bool, []int) {
+		sum, because := int32(0), make([]int, len(p))
+		for axis, value := range p {
+			sum, because[axis] = sum+value, axis
+		}
+		return sum > most, because
 	}
 }

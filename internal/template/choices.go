@@ -187,7 +187,7 @@ func (c *Choices) analyze() {
 	}
 	for i, derive := range t.derives {
 		var read []int
-		if !c.space.Cases(judge(t.derives[:i], t.derives[i:i+1], &read), func(space.Cell) {}) {
+		if !c.space.Cases(judge(t.derives[:i], t.derives[i:i+1], &read), func(space.Cell, bool) {}) {
 			read = everyAxis
 		}
 		c.notePatterns(derive.patterns, read)

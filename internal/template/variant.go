@@ -23,8 +23,10 @@ type variant struct {
 	macros []*syntax.Macro  // a later one replaces an earlier one of the same name
 	err    *diag.Diagnostic // from a declaration, met while enumerating
 
-	keyOnce sync.Once
-	key     Key
+	labelOnce sync.Once
+	label     string
+	keyOnce   sync.Once
+	key       Key
 }
 
 // A choice is what the caller asked for.
@@ -227,6 +229,11 @@ const DevicePrefix = "DEVICE_"
 
 // Label is the name followed by the caller's other macros, for messages. It leaves out the device's.
 func (v Variant) Label() string {
+	v.labelOnce.Do(func() { v.label = v.spellLabel() }) // Each error asks for it, and there may be a hundred axes.
+	return v.label
+}
+
+func (v Variant) spellLabel() string {
 	label := []string{v.Name()}
 	for _, m := range canonical(v.defines) {
 		if _, isParam := v.template.paramIndex[m.Name]; !isParam && !strings.HasPrefix(m.Name, DevicePrefix) {
