@@ -16,20 +16,20 @@ import (
 
 // flags declares n flags, F0 and on.
 func flags(n int) string {
-	var text strings.Builder
-	for i := range n {
-		fmt.Fprintf(&text, "//#variant f%d (off) on -> F%[1]d\n", i)
-	}
-	return text.String()
+	return lines(n, func(i int) string { return fmt.Sprintf("//#variant f%d (off) on -> F%[1]d\n", i) })
 }
 
 // usedFlags is flags with code for each, so that no two variants are alike.
 func usedFlags(n int) string {
-	text := flags(n)
+	return flags(n) + lines(n, func(i int) string { return fmt.Sprintf("#ifdef F%d\nconst c%[1]d = 1;\n#endif\n", i) })
+}
+
+func lines(n int, line func(i int) string) string {
+	var text strings.Builder
 	for i := range n {
-		text += fmt.Sprintf("#ifdef F%d\nconst c%[1]d = 1;\n#endif\n", i)
+		text.WriteString(line(i))
 	}
-	return text
+	return text.String()
 }
 
 func allOn(from, to int) (test, condition string) {
@@ -91,10 +91,9 @@ func TestFaultsInAHugeSpace(t *testing.T) {
 }
 
 func TestVariantsShareTheirWork(t *testing.T) {
-	text := flags(100) + "#if 0\n"
-	for i := range 100 {
-		text += fmt.Sprintf("#elif defined(F%d)\nconst c: u32 = %d;\n", 99-i, 1-i/99*2)
-	}
+	text := flags(100) + "#if 0\n" + lines(100, func(i int) string {
+		return fmt.Sprintf("#elif defined(F%d)\nconst c: u32 = %d;\n", 99-i, 1-i/99*2)
+	})
 	result := must(must(prewgsl.Parse("t", strings.Replace(text, "#if 0\n#elif", "#if", 1)+"#endif\n")).Check(t.Context(), prewgsl.CheckOptions{Budget: time.Hour}))
 	c := result.Coverage[0]
 	if !c.Complete || c.Total.Cmp(new(big.Int).Lsh(big.NewInt(1), 100)) != 0 || c.Examined > 400 {
@@ -114,16 +113,16 @@ func TestSharedWorkFindsWhatListingDoes(t *testing.T) {
 		text := flags(3) + "//#variant op A B C -> OP_{op}\n//#variant N 1 2 3\n" +
 			"//#derive " + pick("op == A", "F1", "N == 2 && F0") + " -> " + pick("D", "D K={op}", "OP_{op}_X D={N}") + "\n" +
 			pick("", "//#exclude F0 && op == B\n", "//#exclude D && N == 3\n", "//#exclude 1 / (N - 2) == 5\n")
-		for i := range 5 {
-			text += "#if " + test() + pick(" && ", " || ") + test() + "\n" +
+		text += lines(5, func(i int) string {
+			return "#if " + test() + pick(" && ", " || ") + test() + "\n" +
 				pick("#define M 1", "#undef M", "#define K B", "#error no", "const a = 1;", fmt.Sprintf("const b%d = %s;", i, pick("a", "N", "D", "1 / (N - 1)", "F2 2"))) + "\n#endif\n"
-		}
-		summarize := func(text string, scale int) (lines []string) {
+		})
+		summarize := func(text string, scale int) (all []string) {
 			result := must(must(prewgsl.Parse("t", text)).Check(t.Context(), prewgsl.CheckOptions{Budget: time.Hour}))
 			for _, f := range result.Findings {
-				lines = append(lines, fmt.Sprint(f.Line, f.Severity, f.Variants*scale))
+				all = append(all, fmt.Sprint(f.Line, f.Severity, f.Variants*scale))
 			}
-			return append(lines, fmt.Sprint(result.Variants*scale))
+			return append(all, fmt.Sprint(result.Variants*scale))
 		}
 		padded := text + strings.NewReplacer("f", "g", "F", "G").Replace(flags(16))
 		if want, got := summarize(text, 1<<16), summarize(padded, 1); !slices.Equal(got, want) {
@@ -185,11 +184,7 @@ func TestConditionsInAHugeSpaceAreTheSmallest(t *testing.T) {
 			}
 			axes, tests, want = axes[size:], append(tests, strings.Join(parts, " && ")), append(want, strings.Join(settings, " "))
 		}
-		text := usedFlags(60) + "#if 0\n"
-		for _, test := range tests {
-			text += "#elif " + test + "\n#define WRONG\n"
-		}
-		text = strings.Replace(text, "#if 0\n#elif", "#if", 1) + "#endif\n#ifdef WRONG\nconst d: bool = 1;\n#endif\n"
+		text := usedFlags(60) + "#if " + strings.Join(tests, "\n#define WRONG\n#elif ") + "\n#define WRONG\n#endif\n#ifdef WRONG\nconst d: bool = 1;\n#endif\n"
 		slices.Sort(want)
 		requireEqual(t, conditions(must(must(prewgsl.Parse("t", text)).Check(t.Context(), noBudget))), []string{strings.Join(want, " or ")})
 	}

@@ -170,7 +170,7 @@ func (n *names) failedGuard(node syntax.Directive, trace *Trace) string {
 	name := n.nameBranch(failed)
 	for earlier := n.head(failed); earlier != failed; earlier = earlier.Next() {
 		if trace.Taken[earlier] && (failed.Kind() != syntax.Else || earlier != n.head(failed)) {
-			name += ", and " + n.nameBranch(earlier) + " is taken first"
+			return name + ", and " + n.nameBranch(earlier) + " is taken first"
 		}
 	}
 	return name

@@ -257,7 +257,7 @@ func smallestCover(rows Rows, axes []int, sets []Rows) []int {
 		return true
 	}
 	best := slices.Clone(axes)
-	for i := len(best) - 1; i >= 0; i-- {
+	for i := range slices.Backward(axes) {
 		if fewer := slices.Delete(slices.Clone(best), i, i+1); covers(fewer...) {
 			best = fewer
 		}
@@ -296,9 +296,9 @@ func (t *Table) Describe(c Condition, count func(Rows) string) string {
 	if len(c) == 0 {
 		return "some"
 	}
-	spelt := make([]string, len(c))
-	for i, clause := range c {
-		spelt[i] = t.Spell(clause.Term)
+	var spelt []string
+	for _, clause := range c {
+		spelt = append(spelt, t.Spell(clause.Term))
 	}
 	if left := c[len(c)-1].Left; left.First() >= 0 && count(left) != "0" {
 		spelt = append(spelt, count(left)+" more")
