@@ -23,9 +23,9 @@ func (l *linker) global(k *mark) Condition {
 // discover scans every declaration that some features might reach, breadth first.
 func (l *linker) discover() {
 	l.addItem(l.root.self)
-	for i := 0; i < len(l.items); i++ {
-		from := l.items[i]
-		if from.module == nil || from.module == l.root && from != l.root.self {
+	for scanned := 0; scanned < len(l.items); {
+		from := l.items[scanned]
+		if scanned++; from.module == nil || from.module == l.root && from != l.root.self {
 			continue
 		}
 		for _, d := range from.declarations {
