@@ -32,7 +32,8 @@ func (p problem) locate(origins *template.SourceMap) *diag.Diagnostic {
 	d := origins.DiagnoseRange(p.start, p.end, p.message)
 	d.Severity, d.Kind, d.Subject = p.severity, p.kind, p.subject
 	for _, note := range p.notes {
-		d.Related = append(d.Related, diagnostic.Related{Position: origins.Diagnose(int(note.Start), "").Position, Message: note.Message})
+		located := origins.Diagnose(int(note.Start), note.Message)
+		d.Related = append(d.Related, diagnostic.Related{Position: located.Position, Message: located.Message})
 	}
 	if line := []rune(d.SourceLine); strings.HasPrefix(p.message, "unexpected character U+0023") && d.Column > 0 && d.Column <= len(line) {
 		d.Message = cmp.Or(syntax.SubstitutionMessage(string(line[d.Column-1:])), d.Message)

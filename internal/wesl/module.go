@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 // A module is one parsed file, with what stands at its top level.
@@ -141,9 +143,16 @@ func (l *linker) addModule(file *source.File, at location) (*module, *diag.Diagn
 
 func (l *linker) parse(m *module) *diag.Diagnostic {
 	var err error
-	if m.tree, err = treeOf(m.file); err != nil {
+	if m.tree, err = treeOf(m.file); err != nil && (m.tree == nil || !l.isLenient) {
 		all, _ := errors.AsType[syntax.Errors](err)
-		return m.errorf(syntax.Span{Start: int32(all[0].Offset), End: int32(all[0].End)}, "%s", all[0].Message)
+		d := m.errorf(syntax.Span{Start: int32(all[0].Offset), End: int32(all[0].End)}, "%s", all[0].Message)
+		for _, next := range all[1:] {
+			// A template that was given the wrong name would repeat one error on every line.
+			if next.Message != d.Message || m.file.Text[next.Offset:next.End] != "#" {
+				d.Related = append(d.Related, diagnostic.Related{Position: m.place(int32(next.Offset)).Position(), Message: "also: " + next.Message})
+			}
+		}
+		return d
 	}
 	l.modules, l.Modules = append(l.modules, m), append(l.Modules, m.file)
 	m.self, m.names = &item{module: m, declared: True}, make([]scopeEntry, len(m.tree.NamesByID))
@@ -235,7 +244,7 @@ func (l *linker) branchOf(m *module, n *syntax.Node, previous, parent *branch, o
 			continue
 		}
 		if attribute != nil {
-			refuse(m.errorf(a.Span, "there is already an @%s here: join conditions with &&", attribute.Name.Text))
+			l.mistake(m.errorf(a.Span, "there is already an @%s here: join conditions with &&", attribute.Name.Text))
 		}
 		attribute = a
 	}
@@ -247,16 +256,18 @@ func (l *linker) branchOf(m *module, n *syntax.Node, previous, parent *branch, o
 	}
 	b := &branch{attribute: attribute, extent: m.extent(n), parent: parent, owner: owner}
 	keyword, earlier, test := attribute.Name.Text, False, True
-	if keyword != "if" {
-		if previous == nil || previous.attribute.Name.Text == "else" {
-			refuse(m.errorf(attribute.Span, "@%s must follow directly on something that has an @if or an @elif", keyword))
-		}
+	switch {
+	case keyword == "if":
+	case previous == nil || previous.attribute.Name.Text == "else":
+		l.mistake(m.errorf(attribute.Span, "@%s must follow directly on something that has an @if or an @elif", keyword))
+	default:
 		b.previous, earlier = previous, previous.settled
 	}
-	if keyword != "else" {
-		if attribute.First.Count() != 1 {
-			refuse(m.errorf(attribute.Span, "@%s takes one condition, as in @%[1]s(fog && !flat)", keyword))
-		}
+	switch {
+	case keyword == "else":
+	case attribute.First.Count() != 1:
+		l.mistake(m.errorf(attribute.Span, "@%s takes one condition, as in @%[1]s(fog && !flat)", keyword))
+	default:
 		test = l.condition(m, attribute.First)
 	}
 	b.holds, b.settled = l.and(earlier.Not(), test), l.or(earlier, test)
@@ -283,14 +294,15 @@ func (l *linker) condition(m *module, n *syntax.Node) Condition {
 	if n.Op.Precedence() == syntax.Comparison {
 		d.Notes = []string{"to test a value, derive a feature from it: //#derive " + m.tree.Excerpt(n) + " -> FEATURE"}
 	}
-	panic(refusal{d})
+	l.mistake(d)
+	return l.feature(m.tree.Text(n))
 }
 
 // extent returns what goes from the text with a node: the comma after it, and its lines if it has them to itself.
 func (m *module) extent(n *syntax.Node) syntax.Span {
 	text, span := m.file.Text, n.Span
 	if n.Kind == syntax.Field || n.Kind == syntax.Parameter {
-		if next := source.SkipTrivia(text, int(span.End)); text[next] == ',' {
+		if next := source.SkipTrivia(text, int(span.End)); strings.HasPrefix(text[next:], ",") {
 			span.End = int32(next + 1)
 		}
 	}

@@ -80,7 +80,7 @@ type Branch struct {
 // names a package. An error that only some features would meet is left in the program's Failures.
 func Link(files Files, name string, packages []string) (_ *Program, err *diag.Diagnostic) {
 	defer catch(&err)
-	l := newLinker(files, name, packages)
+	l := newLinker(files, name, packages, false)
 	l.discover()
 	l.reach()
 	l.chooseNames()
@@ -116,6 +116,9 @@ type linker struct {
 	builder
 	finder
 
+	// isLenient says to make the best of text that is being typed.
+	isLenient bool
+
 	root      *module
 	items     []*item // those that can be reached, in the order in which they were found
 	constants map[string]*item
@@ -124,8 +127,8 @@ type linker struct {
 	numbered  map[string]bool
 }
 
-func newLinker(files Files, name string, packages []string) *linker {
-	l := &linker{constants: map[string]*item{}, counters: map[string]int{}}
+func newLinker(files Files, name string, packages []string, isLenient bool) *linker {
+	l := &linker{isLenient: isLenient, constants: map[string]*item{}, counters: map[string]int{}}
 	l.originals = map[string]string{}
 	l.builder = newBuilder(&l.Circuit, name)
 	l.root = l.openRoot(files, name, packages)
@@ -143,6 +146,12 @@ func (l *linker) fail(when Condition, diagnose func() *diag.Diagnostic) {
 type refusal struct{ *diag.Diagnostic }
 
 func refuse(d *diag.Diagnostic) { panic(refusal{d}) }
+
+func (l *linker) mistake(d *diag.Diagnostic) {
+	if !l.isLenient {
+		refuse(d)
+	}
+}
 
 func catch(err **diag.Diagnostic) {
 	switch r := recover().(type) {

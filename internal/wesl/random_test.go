@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
+
+	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/wesl"
 )
 
 // A random program has a few modules of constants, which share three names and refer to each other under conditions.
@@ -88,5 +92,42 @@ func TestRandomPrograms(t *testing.T) {
 				t.Fatalf("seed %d with %s gave %v, and should reach %d constants:\n%s\n\n%s", seed, flags, err, len(reached), source, code)
 			}
 		}
+	}
+}
+
+// Whatever is cut from a module or pasted into it, a link must end in code or an error, and an editor must get its names.
+func TestDamagedText(t *testing.T) {
+	const whole = `import package::m::{g as h, k}; @if(a) import super::m; @else import kit::m;
+@if(a) enable f16; diagnostic(off, derivative_uniformity);
+@if(a && !b) { const c = m::k; } @elif(b) { alias c = array<u32, constants::N>; }
+struct S { @if(a) x: u32, @else y: m::T }
+@compute @workgroup_size(k) fn f(@if(a) p: u32, q: S) -> c {
+  for (@if(b) var k = 0; ; k++) { @if(a) h(k); @else (p)++; }
+  switch q.x { @if(a) case 1, default { let g = package::m::g(); } }
+}
+`
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		text := whole
+		for range 1 + random.IntN(2) {
+			at, from := random.IntN(len(text)+1), random.IntN(len(whole)-12)
+			text = text[:at] + whole[from:from+random.IntN(2)*random.IntN(12)] + text[min(at+random.IntN(8)<<(random.IntN(8)/7*9), len(text)):]
+		}
+		p := project(text + "\n-- m.wesl\nfn g() {} const k = 1; alias T = package::main::S;")
+		func() {
+			defer func() {
+				if stop := recover(); stop != nil {
+					t.Fatalf("%v in:\n%s\n%s", stop, text, debug.Stack())
+				}
+			}()
+			if code, err := p.expand("a N=1"); err == nil && strings.Contains(code, "::") {
+				t.Fatalf("%s\nlinked to:\n%s", text, code)
+			}
+			if fsys, root := p.files(); text != "" {
+				if _, err := wesl.Resolve(template.ModuleFiles(fsys), root, nil); err != nil {
+					t.Fatalf("%v in:\n%s", err, text)
+				}
+			}
+		}()
 	}
 }

@@ -35,10 +35,10 @@ func (all References) At(offset int) []Target {
 }
 
 // Resolve finds what each name in a module refers to, for an editor. It takes the arguments of [Link], but reads only
-// the modules that this one names, and a name that leads nowhere is no error. Members of structs need types, and are left out.
+// the modules that this one names, and carries on past mistakes in them. Members of structs need types, and are left out.
 func Resolve(files Files, name string, packages []string) (all References, err *diag.Diagnostic) {
 	defer catch(&err)
-	l := newLinker(files, name, packages)
+	l := newLinker(files, name, packages, true)
 	m, whole := l.root, l.root.self.declarations[0]
 	add := func(word syntax.Span, targets []Target) {
 		l.charge(len(targets))

@@ -202,6 +202,9 @@ func (s *scanner) identifier(n *syntax.Node) {
 func (s *scanner) path(n *syntax.Node) {
 	words := slices.Collect(n.Children())
 	last := words[len(words)-1]
+	if last.Kind == syntax.BadExpr {
+		return
+	}
 	k := mark{Span: syntax.Span{Start: n.Start, End: s.module.tree.NameSpan(last).End}}
 	if s.isLive() {
 		k.meanings = s.resolvePath(s.module, words)

@@ -15,6 +15,7 @@ import (
 // engine share most of their modules, and an editor links again after a change to one of them.
 var trees sync.Map
 
+// treeOf returns what [syntax.ParseWESL] does.
 func treeOf(file *source.File) (*syntax.File, error) {
 	key := file.Hash()
 	if known, ok := trees.Load(key); ok {
@@ -24,7 +25,7 @@ func treeOf(file *source.File) (*syntax.File, error) {
 	}
 	tree, err := syntax.ParseWESL(file.Text)
 	if err != nil {
-		return nil, err
+		return tree, err
 	}
 	pointer := weak.Make(tree)
 	trees.Store(key, pointer)
