@@ -53,8 +53,6 @@ func (c *checker) construct(n *syntax.Node, t *types.Type, args []*syntax.Node) 
 		return t
 	case !t.IsConstructible():
 		return c.errorf(n, "%s can't be constructed", t)
-	case t.Has(types.ManyElements):
-		return c.errorf(n, "%s has too many elements to be a value", t)
 	case len(args) == 0 && t.Has(types.HoldsSubgroupMatrix):
 		c.Of(n).Phase = RuntimePhase
 		return t

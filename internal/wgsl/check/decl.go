@@ -145,6 +145,9 @@ func (c *checker) valueDeclaration(s *Symbol) {
 		// The type comes from the last part of the declaration, which may have been misread.
 		t = types.UnknownType
 	}
+	if s.Kind != VarSymbol && initializer != nil {
+		t = c.keptValue(initializer, t)
+	}
 	s.Type = t
 	switch s.Kind {
 	case ConstSymbol:
@@ -160,6 +163,14 @@ func (c *checker) valueDeclaration(s *Symbol) {
 			s.Root = c.RootOf(initializer)
 		}
 	}
+}
+
+// keptValue checks the type of a value that is kept whole, rather than only indexed.
+func (c *checker) keptValue(n *syntax.Node, t *types.Type) *types.Type {
+	if t.Has(types.ManyElements) {
+		return c.errorf(n, "%s has too many elements to be a value", t)
+	}
+	return t
 }
 
 func (c *checker) override(s *Symbol, initializer *syntax.Node) {

@@ -35,6 +35,7 @@ func TestValidShadersPass(t *testing.T) {
 		"override n = 0; const t = array(1, 2); {{ if n > 0 { let a = 1 / n + t[n - 1]; } }}",
 		"fn f(p: ptr<function, u32>, q: ptr<function, u32>) -> u32 { return *p + *q; } {{ var a = 1u; f(&a, &a); }}",
 		"fn f(a: u32) -> u32 { switch a { case 0 { return 1; } default { loop { return 2; } } } }",
+		"override n = 1 << 30; var<workgroup> a: array<vec4f, n>; const b = array<u32, 70000>()[1];",
 		"{{ _ = 1099511627776; var<(function)> a = 1; (a)++; *&a = 2; }}",
 		"enable chromium_future_thing; @future(1) fn f(a: future<f32, mode>) { futureCall(a).x = 1; }",
 		"@group(0) @binding(0) var<storage> b: buffer; {{ let a = *bufferView<u32>(&b, 0) + 1; }}",

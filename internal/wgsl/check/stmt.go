@@ -85,7 +85,7 @@ func (c *checker) statement(n *syntax.Node) Behaviours {
 	case syntax.AssignStmt, syntax.IncrementStmt:
 		c.assignment(n)
 	case syntax.PhonyStmt:
-		c.value(n.First)
+		c.keptValue(n.First, c.value(n.First))
 	case syntax.BadStmt:
 		if part := n.First.AfterAttributes(); part != nil {
 			c.expression(part)

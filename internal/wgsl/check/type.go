@@ -123,6 +123,10 @@ func (c *checker) arrayType(n *syntax.Node) *types.Type {
 		}
 		return c.arrayOf(n, elem, count, nil)
 	}
+	if !c.IsSpecialized() && count > types.MaxSize/max(elem.ArrayStride(), 1) {
+		// Only the default is too large, and the host may set another value.
+		count = 1
+	}
 	// Two such arrays have the same type only if both name the same override.
 	if named := size.WithoutParens(); named.Kind == syntax.IdentExpr && c.SymbolOf(named) != nil {
 		size = c.SymbolOf(named).Decl
