@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,17 +29,19 @@ func tintErrors(t *testing.T, shaders []string) []string {
 			t.Fatal(err)
 		}
 	}
-	cmd := exec.CommandContext(t.Context(), "node", "../../scripts/wasm/tint.js")
+	answers := filepath.Join(t.TempDir(), "answers.json")
+	cmd := exec.CommandContext(t.Context(), "node", "../../scripts/wasm/tint.js", answers)
 	cmd.Stdin, cmd.Stderr = &in, os.Stderr
-	out, err := cmd.Output()
+	if err := cmd.Run(); err != nil {
+		t.Fatal(err)
+	}
+	out, err := os.ReadFile(answers)
 	if err != nil {
 		t.Fatal(err)
 	}
-	messages, decoder := make([]string, len(shaders)), json.NewDecoder(bytes.NewReader(out))
-	for i := range messages {
-		if err := decoder.Decode(&messages[i]); err != nil {
-			t.Fatal(err)
-		}
+	var messages []string
+	if err := json.Unmarshal(out, &messages); err != nil || len(messages) != len(shaders) {
+		t.Fatalf("got %d answers about %d shaders, and %v", len(messages), len(shaders), err)
 	}
 	return messages
 }

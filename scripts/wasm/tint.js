@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 // Asks Tint, the WGSL compiler in Chrome, about shaders. It needs no GPU.
 //
-// Each line of stdin is a shader as a JSON string. Each line of stdout is Tint's first error about
-// that shader as a JSON string, which is empty if the shader is valid.
+//   scripts/wasm/tint.js ANSWERS.json
+//
+// Each line of stdin is a shader as a JSON string. The file gets an array with Tint's first error about
+// each, which is empty for a valid shader. It is a file because Dawn prints its warnings to stdout.
+import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { create } from "webgpu";
 
@@ -11,14 +14,16 @@ const adapter = await gpu.requestAdapter();
 if (!adapter) throw new Error("Dawn has no null adapter");
 const device = await adapter.requestDevice({ requiredFeatures: /** @type {GPUFeatureName[]} */ ([...adapter.features]) });
 
+/** @type {string[]} */
+const answers = [];
 for await (const line of createInterface({ input: process.stdin })) {
-  // Dawn also prints the warnings and the errors that no scope catches.
   device.pushErrorScope("validation");
   const { messages } = await device.createShaderModule({ code: JSON.parse(line) }).getCompilationInfo();
   await device.popErrorScope();
   const error = messages.find((message) => message.type === "error");
-  console.log(JSON.stringify(error ? `${error.lineNum}:${error.linePos}: ${error.message}` : ""));
+  answers.push(error ? `${error.lineNum}:${error.linePos}: ${error.message}` : "");
 }
+writeFileSync(process.argv[2], JSON.stringify(answers));
 // Dawn crashes if the object that made the device is collected, so it is kept until here.
 void gpu;
 device.destroy();

@@ -58,7 +58,7 @@ type edge struct {
 	next int32
 }
 
-func (g *graph) reset(inputs vertex, subject syntax.Span) {
+func (g *graph) resetGraph(inputs vertex, subject syntax.Span) {
 	g.spent, g.subject = g.spent+len(g.edges), subject
 	g.vertices = append(g.vertices[:0], make([]vertexData, inputs)...)
 	g.edges = append(g.edges[:0], edge{})

@@ -87,7 +87,7 @@ func (a *analysis) visit(f *check.Symbol) {
 // build makes the graph of a function.
 func (a *analysis) build(f *check.Symbol) {
 	a.function, a.requirements = f, a.requirements[:0]
-	a.graph.reset(inputCount(f), f.Span)
+	a.resetGraph(inputCount(f), f.Span)
 	a.variables.reset()
 	a.control, a.result, a.exit = callerControl, a.add(), &join{}
 	for i, p := range f.Parameters {

@@ -152,7 +152,9 @@ func BenchmarkLargeFunction(b *testing.B) {
 			m := checked(b, large(count))
 			b.SetBytes(int64(len(m.Source)))
 			for b.Loop() {
-				uniformity.Analyze(m)
+				if failures := uniformity.Analyze(m); failures != nil {
+					b.Fatal(failures)
+				}
 			}
 		})
 	}
