@@ -50,6 +50,29 @@ func Write[T Element](to Region, values []T) error {
 	return r.write(data)
 }
 
+// WriteFunc is [Write] of a whole region, for bytes that would otherwise be converted into a slice
+// first. fill makes them where the driver wants them, a part at a time and on several cores at once.
+// It must set every byte of part, which starts offset bytes into the region, and must not use the device.
+//
+// The region and each part are whole units. A unit is a multiple of 4 bytes, and at most 64 KiB.
+func WriteFunc(to Region, unit int, fill func(part []byte, offset int)) error {
+	if _, err := leading(to, 0); err != nil {
+		return err
+	}
+	r := to.Whole()
+	r.lead, r.trail = 0, 0
+	switch {
+	case fill == nil || unit < 4 || unit%4 != 0 || unit > driver.MaxUnit:
+		return fmt.Errorf("WriteFunc needs a function, and a unit that is a multiple of 4 up to %d, not %d", driver.MaxUnit, unit)
+	case r.offset%4 != 0 || r.size%int64(unit) != 0:
+		return fmt.Errorf("%d bytes at offset %d are not whole units of %d at a multiple of 4", r.size, r.offset, unit)
+	}
+	r.noteContents(reflect.Uint8)
+	return r.replace(func(d *Device, m *memory) error {
+		return d.driver.WriteFrom(m.handle, r.offset, driver.Source{Size: int(r.size), Unit: unit, Fill: fill})
+	})
+}
+
 // Read waits for submitted work and returns the contents of a region.
 // If a [Fault] has spoiled any of it, that error is returned instead.
 func Read[T Element](ctx context.Context, from Region) ([]T, error) {
@@ -180,12 +203,11 @@ func (d *Device) transfer(ctx context.Context, data, flags driver.Transfer) erro
 }
 
 func (r Range) write(data []byte) error {
-	d, m := r.buffer.device, r.buffer.memory
 	head, words, tail := cutAtWords(r.offset, data)
 	wordsAt := r.offset + int64(len(head))
 	tailAt := wordsAt + int64(len(words))
 
-	edges := Batch{device: d}
+	edges := Batch{device: r.buffer.device}
 	edges.patch(r.buffer, r.offset, head)
 	var padded []byte
 	if len(tail) > 0 && r.offset+r.size == r.buffer.size {
@@ -198,11 +220,7 @@ func (r Range) write(data []byte) error {
 		return edges.err
 	}
 
-	defer runtime.KeepAlive(r.buffer) // Its cleanup counts as a release.
-	return d.locked(func() error {
-		if m.released {
-			return errBufferReleased
-		}
+	return r.replace(func(d *Device, m *memory) error {
 		if len(words) > 0 {
 			if err := d.driver.Write(m.handle, wordsAt, words); err != nil {
 				return err
@@ -213,7 +231,19 @@ func (r Range) write(data []byte) error {
 				return err
 			}
 		}
-		if err := d.submit(&edges.recording); err != nil {
+		return d.submit(&edges.recording)
+	})
+}
+
+// replace calls write, which gives the range new contents, with d.mu held.
+func (r Range) replace(write func(d *Device, m *memory) error) error {
+	d, m := r.buffer.device, r.buffer.memory
+	defer runtime.KeepAlive(r.buffer) // Its cleanup counts as a release.
+	return d.locked(func() error {
+		if m.released {
+			return errBufferReleased
+		}
+		if err := write(d, m); err != nil {
 			return err
 		}
 		r.noteReplaced()

@@ -42,6 +42,11 @@ func (d *device) Write(buffer driver.Handle, offset int64, data []byte) error {
 	return nil
 }
 
+// WriteFrom implements [driver.Device].
+func (d *device) WriteFrom(buffer driver.Handle, offset int64, from driver.Source) error {
+	return from.WriteVia(d, buffer, offset, writeChunk)
+}
+
 // Read implements [driver.Device].
 func (d *device) Read(ctx context.Context, buffer driver.Handle, offset int64, data []byte, more ...driver.Transfer) error {
 	all := append(driver.Transfers{{Buffer: buffer, Offset: offset, Data: data}}, more...)

@@ -61,6 +61,8 @@ type Device interface {
 	// Write and Read take an offset and a positive length that are multiples of 4.
 	// Neither keeps data, and both bound the staging memory that they hold.
 	Write(buffer Handle, offset int64, data []byte) error
+	// WriteFrom is Write of bytes that are made in the staging memory, if the driver has any.
+	WriteFrom(buffer Handle, offset int64, from Source) error
 	// Read fills the further transfers in the same trip to the GPU.
 	Read(ctx context.Context, buffer Handle, offset int64, data []byte, more ...Transfer) error
 

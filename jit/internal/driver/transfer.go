@@ -34,3 +34,34 @@ func (ts Transfers) Chunk(start, size int) iter.Seq2[int, Transfer] {
 		}
 	}
 }
+
+// Source makes Size bytes on demand. Fill writes those from at on, which is a multiple of Unit, and
+// may be called from several goroutines at once. Unit is a multiple of 4, and at most MaxUnit.
+type Source struct {
+	Size, Unit int
+	Fill       func(part []byte, at int)
+}
+
+// MaxUnit is less than any driver's staging memory.
+const MaxUnit = 64 << 10
+
+// Parts yields the start and the size of parts that have at most limit bytes.
+func (s Source) Parts(limit int) iter.Seq2[int, int] {
+	step := limit / s.Unit * s.Unit
+	return func(yield func(int, int) bool) {
+		for at := 0; at < s.Size && yield(at, min(step, s.Size-at)); at += step {
+		}
+	}
+}
+
+// WriteVia is WriteFrom by way of Write, and of at most limit bytes of the host's memory.
+func (s Source) WriteVia(d Device, buffer Handle, offset int64, limit int) error {
+	data := make([]byte, min(s.Size, limit))
+	for at, size := range s.Parts(max(len(data), s.Unit)) {
+		s.Fill(data[:size], at)
+		if err := d.Write(buffer, offset+int64(at), data[:size]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -223,3 +223,27 @@ func TestBuffersThatWouldBeMisread(t *testing.T) {
 	f.Check(launch(f.Buffer(16), doubles)) // The kernel only stores, and leaves floats there.
 	f.Check(launch(doubles, out))
 }
+
+func TestWriteFuncFillsWholeUnits(t *testing.T) {
+	f := New(t, jit.Options{})
+	const unit = 144
+	for _, units := range []int{0, 1, 3000, 70_000} { // The last takes more than one staging buffer.
+		want, data := make([]byte, 4+units*unit+4), f.Buffer(int64(4+units*unit+4))
+		for i := range units * unit {
+			want[4+i] = byte(i % 251)
+		}
+		f.Check(jit.WriteFunc(data.Range(4, int64(units*unit)), unit, func(part []byte, offset int) {
+			if copy(part, want[4+offset:]); offset%unit != 0 || len(part)%unit != 0 {
+				t.Errorf("%d bytes at %d are not whole units", len(part), offset)
+			}
+		}))
+		if got, err := jit.Read[byte](t.Context(), data); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d units read back wrong (%v)", units, err)
+		}
+	}
+	for _, unit := range []int{0, 6, 16, 1 << 20} {
+		if jit.WriteFunc(f.Buffer(24), unit, func([]byte, int) {}) == nil {
+			t.Errorf("24 bytes were written in units of %d", unit)
+		}
+	}
+}

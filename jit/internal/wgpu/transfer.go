@@ -24,6 +24,9 @@ const (
 	// CPU copies another.
 	chunkSize    = 8 << 20
 	minStageSize = 64 << 10
+	// Fewer bytes than these aren't worth waking a core for.
+	uploadShare, downloadShare = 128 << 10, 1 << 20
+	cacheLine                  = 64
 
 	// The runtime stages a write up to this size itself, and sends it with the next submission.
 	smallWrite = 256 << 10
@@ -128,17 +131,26 @@ func (d *Device) Write(buffer driver.Handle, offset int64, data []byte) error {
 	if len(data) <= smallWrite {
 		return d.writeSmall(buffer, offset, data)
 	}
+	return d.WriteFrom(buffer, offset, driver.Source{Size: len(data), Unit: cacheLine, Fill: func(part []byte, at int) { copy(part, data[at:]) }})
+}
+
+// WriteFrom implements [driver.Device].
+func (d *Device) WriteFrom(buffer driver.Handle, offset int64, from driver.Source) error {
+	if from.Size <= smallWrite {
+		return from.WriteVia(d, buffer, offset, smallWrite)
+	}
 	d.uploads.turn <- struct{}{}
 	defer func() { <-d.uploads.turn }()
-	for at := 0; at < len(data); at += chunkSize {
-		if err := d.upload(buffer, offset+int64(at), chunkAt(data, at)); err != nil {
+	for at, size := range from.Parts(chunkSize) {
+		err := d.upload(buffer, offset+int64(at), size, func(memory []byte) {
+			onCores(size, from.Unit, uploadShare, func(start, end int) { from.Fill(memory[start:end], at+start) })
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-func chunkAt(data []byte, at int) []byte { return data[at:min(at+chunkSize, len(data))] }
 
 func (d *Device) writeSmall(buffer driver.Handle, offset int64, data []byte) error {
 	if err := d.lock(); err != nil {
@@ -155,11 +167,11 @@ func (d *Device) writeSmall(buffer driver.Handle, offset int64, data []byte) err
 }
 
 // upload sends one chunk, and starts to map its stage again for a later one.
-func (d *Device) upload(buffer driver.Handle, offset int64, chunk []byte) error {
+func (d *Device) upload(buffer driver.Handle, offset int64, size int, fill func([]byte)) error {
 	ctx := context.Background()
 	st := &d.uploads.stages[d.uploads.next]
 	d.uploads.next = (d.uploads.next + 1) % len(d.uploads.stages)
-	if err := d.reserve(ctx, st, len(chunk), mapWrite|copySource); err != nil {
+	if err := d.reserve(ctx, st, size, mapWrite|copySource); err != nil {
 		return err
 	}
 	if !st.is(C.MAP_READY) {
@@ -167,15 +179,15 @@ func (d *Device) upload(buffer driver.Handle, offset int64, chunk []byte) error 
 			return err
 		}
 	}
-	memory, err := d.mapped(ctx, st, len(chunk))
+	memory, err := d.mapped(ctx, st, size)
 	if err != nil {
 		return err
 	}
-	copyFast(memory, chunk)
+	fill(memory)
 	if err := d.unmap(st); err != nil {
 		return err
 	}
-	move := driver.Command{From: driver.Handle(st.buffer), To: buffer, ToOffset: offset, Size: int64(len(chunk))}
+	move := driver.Command{From: driver.Handle(st.buffer), To: buffer, ToOffset: offset, Size: int64(size)}
 	if err := d.submit(ctx, []driver.Command{move}, nil); err != nil {
 		return err
 	}
@@ -204,7 +216,7 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 			return err
 		}
 		for place, part := range all.Chunk(at, len(memory)) {
-			copyFast(part.Data, memory[place:][:len(part.Data)])
+			copyOut(part.Data, memory[place:])
 		}
 	}
 	return nil
@@ -232,18 +244,23 @@ func (d *Device) request(ctx context.Context, st *stage, all driver.Transfers, s
 	return d.startMap(st, mapRead, size)
 }
 
-// copyFast copies on several cores, since one is slower than the bus.
-func copyFast(to, from []byte) {
-	const share = 1 << 20
-	workers := min(len(from)/share, runtime.GOMAXPROCS(0)/2)
-	if workers < 2 {
-		copy(to, from)
+func copyOut(to, staged []byte) {
+	if len(to) < 2*downloadShare {
+		copy(to, staged) // This allocates nothing.
 		return
 	}
-	var wg sync.WaitGroup
-	for i := range workers {
-		start, end := len(from)*i/workers, len(from)*(i+1)/workers
-		wg.Go(func() { copy(to[start:end], from[start:end]) })
+	onCores(len(to), cacheLine, downloadShare, func(start, end int) { copy(to[start:end], staged[start:]) })
+}
+
+// onCores shares work on size bytes among the cores, since one is slower than the bus.
+// Each share is whole units, and none is much under least.
+func onCores(size, unit, least int, work func(start, end int)) {
+	cores := min(max(size/least, 1), runtime.GOMAXPROCS(0))
+	share := (size + cores*unit - 1) / (cores * unit) * unit
+	var others sync.WaitGroup
+	for start := share; start < size; start += share {
+		others.Go(func() { work(start, min(start+share, size)) })
 	}
-	wg.Wait()
+	work(0, min(share, size))
+	others.Wait()
 }

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 )
@@ -39,37 +40,72 @@ func (t Type) BufferBytes(n int) int64 {
 //
 // A group is the scales of eight blocks and then the rest of each. That aligns every block for
 // 16-byte loads, and keeps a range of rows in one range of bytes. shaders/blocks.wgsl reads it.
-func (t Type) ToDevice(device, ggml []byte) { t.Format().rearrange(ggml, device, true) }
+// Each byte of the device's is written once and in order, which is what staging memory is fast at.
+func (t Type) ToDevice(device, ggml []byte) {
+	f := t.Format()
+	size := f.BlockBytes
+	if !f.Grouped {
+		f.moveBodies(device, size, ggml, size, len(ggml)/size)
+		return
+	}
+	scaleAt, bodyAt := f.places()
+	for ; len(ggml) >= groupBlocks*size; device, ggml = device[groupBlocks*size:], ggml[groupBlocks*size:] {
+		scales := func(first int) (four uint64) {
+			for i := range 4 {
+				four |= uint64(binary.LittleEndian.Uint16(ggml[(first+i)*size+scaleAt:])) << (16 * i)
+			}
+			return four
+		}
+		binary.LittleEndian.PutUint64(device, scales(0))
+		binary.LittleEndian.PutUint64(device[8:], scales(4))
+		f.moveBodies(device[chunkBytes:], size-scaleBytes, ggml[bodyAt:], size, groupBlocks)
+	}
+	if len(ggml) > 0 {
+		t.ToDevice(device, slices.Concat(ggml, make([]byte, groupBlocks*size-len(ggml))))
+	}
+}
 
 // FromDevice is the reverse of ToDevice.
-func (t Type) FromDevice(ggml, device []byte) { t.Format().rearrange(ggml, device, false) }
+func (t Type) FromDevice(ggml, device []byte) {
+	f := t.Format()
+	size := f.BlockBytes
+	if !f.Grouped {
+		f.moveBodies(ggml, size, device, size, len(ggml)/size)
+		return
+	}
+	scaleAt, bodyAt := f.places()
+	for blocks := range slices.Chunk(ggml, groupBlocks*size) {
+		for i := range len(blocks) / size {
+			copy(blocks[i*size+scaleAt:], device[i*scaleBytes:][:scaleBytes])
+		}
+		f.moveBodies(blocks[bodyAt:], size, device[chunkBytes:], size-scaleBytes, len(blocks)/size)
+		device = device[groupBlocks*size:]
+	}
+}
 
-func (f *Format) rearrange(ggml, device []byte, toDevice bool) {
-	size, body := f.BlockBytes, f.BlockBytes/chunkBytes*chunkBytes
-	scaleAt, bodyAt := calc.Either(f.ScaleLast, body, 0), calc.Either(f.ScaleLast, 0, size-body)
-	groupSize, scalesSize := groupBlocks*size, groupBlocks*(size-body)
-	for ; len(ggml) > 0; ggml, device = ggml[min(groupSize, len(ggml)):], device[min(groupSize, len(device)):] {
-		for slot := 0; slot < groupBlocks && slot*size < len(ggml); slot++ {
-			block := ggml[slot*size:][:size]
-			to, from := device[scalesSize+slot*body:][:body], block[bodyAt:][:body]
-			if !toDevice {
-				to, from = from, to
-			}
-			if f.shuffle != nil {
-				f.shuffle(to, from)
-			} else {
-				// A call of copy would take longer than these few moves.
-				for at := 0; at < body; at += chunkBytes {
-					*(*[chunkBytes]byte)(to[at:]) = [chunkBytes]byte(from[at:])
-				}
-			}
-			if f.Grouped {
-				to, from := (*[scaleBytes]byte)(device[slot*scaleBytes:]), (*[scaleBytes]byte)(block[scaleAt:])
-				if !toDevice {
-					to, from = from, to
-				}
-				*to = *from
-			}
+// places returns where a grouped block has its scale and its chunks in ggml's layout.
+func (f *Format) places() (scale, body int) {
+	if f.ScaleLast {
+		return f.BlockBytes - scaleBytes, 0
+	}
+	return 0, scaleBytes
+}
+
+// moveBodies moves the chunks of some blocks, which are a step apart, from either layout to the other.
+func (f *Format) moveBodies(to []byte, toStep int, from []byte, fromStep, blocks int) {
+	body := min(toStep, fromStep)
+	switch {
+	case f.shuffle != nil:
+		for i := range blocks {
+			f.shuffle(to[i*toStep:], from[i*fromStep:])
+		}
+	case body == chunkBytes: // A call of copy would take far longer than the move.
+		for i := range blocks {
+			*(*[chunkBytes]byte)(to[i*toStep:]) = [chunkBytes]byte(from[i*fromStep:])
+		}
+	default:
+		for i := range blocks {
+			copy(to[i*toStep:][:body], from[i*fromStep:])
 		}
 	}
 }

@@ -112,7 +112,10 @@ func writeQuantized[T Element](t layout.Tensor, values []T) (err error) {
 		defer discard(staged)
 		return copyNow(t, staged)
 	}
-	return writeGroups(t, plain)
+	// A group takes as many bytes on the device as in ggml's layout.
+	return jit.WriteFunc(t.Buffer.Range(t.Extent()), t.Type.Bytes(groupLength), func(part []byte, at int) {
+		t.Type.ToDevice(part, plain[at:min(at+len(part), len(plain))])
+	})
 }
 
 // sliceAs views the memory of a slice as elements that are no wider.
