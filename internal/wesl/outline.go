@@ -19,7 +19,7 @@ func (l *linker) outline() {
 			}
 		}
 		slices.SortFunc(all, func(a, b *branch) int { return cmp.Compare(a.attribute.Start, b.attribute.Start) })
-		o := source.Outliner{File: m.file}
+		o := source.NewOutliner(m.file, len(all))
 		var open []*branch
 		closeUntil := func(kept ...*branch) {
 			for ; len(open) > 0 && !slices.Contains(kept, open[len(open)-1]); open = open[:len(open)-1] {

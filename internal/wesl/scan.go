@@ -61,7 +61,7 @@ func (l *linker) scan(owner *item, d *declaration) {
 	d.branch.use()
 	// Real code has a mark for about every 12 bytes. The declarations share a few large arrays.
 	if expected := int(d.End-d.Start) / 12; cap(l.marks) < expected {
-		l.marks = make([]mark, 0, max(expected, 256))
+		l.marks = make([]mark, 0, max(expected, 64))
 	}
 	s.node(d.Node, True)
 	d.marks, l.marks = slices.Clip(l.marks), l.marks[len(l.marks):]

@@ -17,14 +17,17 @@ func NewModule(name, text string) (*File, *diag.Diagnostic) {
 
 // An Outliner describes the conditions of a WESL module as directives, in the order of the source.
 // Each @if is an If, and the end of its chain is an Endif that has no text.
-type Outliner struct {
-	File    *File
-	scanner scanner
+type Outliner struct{ scanner scanner }
+
+// NewOutliner starts on a module that has the given number of branches.
+func NewOutliner(f *File, branches int) *Outliner {
+	// A branch and its end may each follow some text.
+	f.Nodes = make([]Node, 0, 4*branches+1)
+	return &Outliner{scanner{File: f}}
 }
 
 func (o *Outliner) add(kind Kind, whole, argument Span) Directive {
 	s := &o.scanner
-	s.File = o.File
 	s.endText(whole.Start)
 	n := s.add(kind, int32(whole.Start))
 	n.Start, n.End, n.after = int32(argument.Start), int32(argument.End), int32(whole.End)
@@ -43,7 +46,4 @@ func (o *Outliner) Branch(kind Kind, attribute, condition Span) Directive {
 func (o *Outliner) End(offset int) { o.add(Endif, Span{offset, offset}, Span{offset, offset}) }
 
 // Finish adds the text after the last branch.
-func (o *Outliner) Finish() {
-	o.scanner.File = o.File
-	o.scanner.endText(len(o.File.Text))
-}
+func (o *Outliner) Finish() { o.scanner.endText(len(o.scanner.Text)) }
