@@ -56,9 +56,10 @@ func ParseFile(path string, includeDirs ...string) (*Template, error) {
 	return (*Template)(t), err
 }
 
-// Parse reads a template that includes no files. The name appears in diagnostics.
-func Parse(name, text string) (*Template, error) {
-	t, err := template.Parse(name, text)
+// Parse reads a template from text. The name appears in diagnostics. It can include no files unless
+// there are includeDirs, and then any that [ParseFile] could.
+func Parse(name, text string, includeDirs ...string) (*Template, error) {
+	t, err := template.Parse(name, text, includeDirs...)
 	return (*Template)(t), err
 }
 

@@ -89,7 +89,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	var templates []*prewgsl.Template
 	var unparsed []prewgsl.Finding
 	for _, path := range args {
-		t, err := prewgsl.ParseFile(path, f.includeDirs...)
+		t, err := f.parse(path)
 		if d, ok := errors.AsType[*prewgsl.Diagnostic](err); ok {
 			unparsed = append(unparsed, prewgsl.Finding{Diagnostic: *d})
 			continue

@@ -36,7 +36,7 @@ axes, each SPEC is a list of macros.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			t, err := prewgsl.ParseFile(args[0], flags.includeDirs...)
+			t, err := flags.parse(args[0])
 			if err != nil {
 				return err
 			}

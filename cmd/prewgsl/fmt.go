@@ -82,7 +82,7 @@ func shadersIn(root string) (paths []string, err error) {
 }
 
 func (f *formatFlags) format(cmd *cobra.Command, path string) error {
-	name, saved, err := readSource(cmd, path)
+	name, saved, err := readSource(path)
 	if err != nil {
 		return err
 	}

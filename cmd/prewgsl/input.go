@@ -4,8 +4,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/spf13/cobra"
-
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 
@@ -13,8 +11,8 @@ import (
 const stdinName = "<stdin>"
 
 // readSource reads a file, or standard input for -. It stops just past the size that the parser refuses.
-func readSource(cmd *cobra.Command, path string) (name, text string, err error) {
-	name, from := stdinName, cmd.InOrStdin()
+func readSource(path string) (name, text string, err error) {
+	name, from := stdinName, os.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {

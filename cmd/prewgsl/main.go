@@ -82,7 +82,7 @@ func fileOrUnknownCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return errors.New("expected a command or a template file")
 	}
-	if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], `./\`) {
+	if _, err := os.Stat(args[0]); err == nil || args[0] == "-" || strings.ContainsAny(args[0], `./\`) {
 		return oneFile(cmd, args)
 	}
 	hint := ""

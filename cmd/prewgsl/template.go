@@ -40,9 +40,22 @@ func (f *templateFlags) registerVariant(cmd *cobra.Command, usage string) {
 
 func (f *templateFlags) spec() string { return strings.Join(f.variant, " ") }
 
+// parse reads the template at path, or from standard input if that is -.
+func (f *templateFlags) parse(path string) (*prewgsl.Template, error) {
+	if path != "-" {
+		return prewgsl.ParseFile(path, f.includeDirs...)
+	}
+	name, text, err := readSource(path)
+	if err != nil {
+		return nil, err
+	}
+	// A file's includes are first looked for beside it, and standard input counts as being here.
+	return prewgsl.Parse(name, text, append([]string{"."}, f.includeDirs...)...)
+}
+
 // load parses the template at path, and picks the variant that the flags name.
 func (f *templateFlags) load(path string) (*prewgsl.Template, prewgsl.Variant, error) {
-	t, err := prewgsl.ParseFile(path, f.includeDirs...)
+	t, err := f.parse(path)
 	if err != nil {
 		return nil, prewgsl.Variant{}, err
 	}
@@ -64,7 +77,7 @@ func (f *templateFlags) registerFilter(cmd *cobra.Command) {
 
 // selection returns the variants of the template at path that pass the filter.
 func (f *templateFlags) selection(path string) (inspect.Selection, error) {
-	t, err := prewgsl.ParseFile(path, f.includeDirs...)
+	t, err := f.parse(path)
 	if err != nil {
 		return inspect.Selection{}, err
 	}

@@ -48,8 +48,8 @@ func Load(fsys fs.FS, name string, includeDirs []string) (*Template, error) {
 	return t.start(root.file)
 }
 
-// Parse reads a template that has no includes.
-func Parse(name, text string) (*Template, error) {
+// Parse reads a template from text. It can include the operating system's files only if it has folders for them.
+func Parse(name, text string, includeDirs ...string) (*Template, error) {
 	if wesl.IsFileName(name) {
 		return parseWESL(name, text)
 	}
@@ -57,7 +57,7 @@ func Parse(name, text string) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Template{files: fileSet{none: true}}).start(root)
+	return (&Template{files: fileSet{none: len(includeDirs) == 0, search: slices.Clone(includeDirs)}}).start(root)
 }
 
 func (t *Template) start(root *syntax.File) (*Template, error) {
