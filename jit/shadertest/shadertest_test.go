@@ -1,0 +1,74 @@
+package shadertest
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/jit"
+)
+
+const shapes = "testdata/shapes.wgsl"
+
+type hit struct {
+	found bool
+	At    struct{ X, Y int }
+	Cost  float64
+}
+
+func TestValuesGoBothWays(t *testing.T) {
+	table, err := jit.Upload(Device(t), []uint32{7, math.MaxUint32})
+	if err != nil {
+		t.Fatal(err)
+	}
+	start, end := hit{Cost: 0.25}, hit{found: true, Cost: 0.5}
+	start.At.X, end.At.X, end.At.Y = 1, -2, -3
+	state, calls := 1, []uint8{0, 4}
+	Call[struct{}](t, shapes, "next_random", &state, &calls)
+	for i, pair := range [][2]any{
+		{Call[float32](t, Shader{Path: shapes, Variant: "metric=MANHATTAN"}, "length_of", []float64{3, -4}), float32(7)},
+		{Call[hit](t, shapes, "advance", start, -3), end},
+		{Call[[][2]float32](t, shapes, "flip", [2][3]int{{1, 2, 3}, {4, 5, 6}}), [][2]float32{{1, 4}, {2, 5}, {3, 6}}},
+		{Call[uint32](t, shapes, "look_up", 1, jit.Args{"table": table}), uint32(math.MaxUint32)},
+		{state, 1664525 + 1013904223},
+		{calls, []uint8{0, 5}},
+	} {
+		if !reflect.DeepEqual(pair[0], pair[1]) {
+			t.Errorf("%d: got %v, want %v", i, pair[0], pair[1])
+		}
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	table, err := jit.Upload(Device(t), []uint32{300})
+	broken := filepath.Join(t.TempDir(), "broken.wgsl")
+	if err != nil || os.WriteFile(broken, []byte("#define ONE 1\n\nfn f() -> u32 { return ONE + 0.5; }\n"), 0o644) != nil {
+		t.Fatal("no inputs", err)
+	}
+	call := func(path, function string, args ...any) error {
+		return Shader{Path: path}.call(t.Context(), Device(t), function, args, reflect.ValueOf(new(uint8)).Elem())
+	}
+	for want, err := range map[string]error{
+		"broken.wgsl:3":                  call(broken, "f"),
+		"did you mean":                   call(shapes, "lookup", 1),
+		"other than an entry point":      call(shapes, "shade"),
+		"takes 1 arguments, not 0":       call(shapes, "look_up"),
+		"i is nil":                       call(shapes, "look_up", nil),
+		"i is -1, which u32 can't hold":  call(shapes, "look_up", -1),
+		"i is float64 in Go and u32":     call(shapes, "look_up", 1.0),
+		"nothing is bound to table":      call(shapes, "look_up", 0),
+		"the result is 300, which uint8": call(shapes, "look_up", 0, jit.Args{"table": table}),
+		"v has 3 elements":               call(shapes, "length_of", [3]int{}),
+		"the result is uint8 in Go":      call(shapes, "length_of", [2]int{}),
+		"needs a Go pointer":             call(shapes, "next_random", 1, 2),
+		"it returns nothing":             call(shapes, "next_random", new(int), new([2]int)),
+		"no field for at":                call(shapes, "advance", struct{ Found bool }{}, 1),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
