@@ -170,6 +170,8 @@ func (d *Device) Stats() Stats {
 	}
 }
 
+var errNoTemplate = errors.New("no template: use the one that prewgsl.ParseFS returns")
+
 // Compile returns the kernel for a variant of t, or for its defaults if v is the zero Variant.
 // Each variant is compiled once, and a later call is a lookup that allocates nothing.
 // An error in the shader is a [*prewgsl.Diagnostic] that points into the template.
@@ -178,7 +180,7 @@ func (d *Device) Compile(ctx context.Context, t *prewgsl.Template, v prewgsl.Var
 	case d == nil || d.driver == nil:
 		return nil, errNoDevice
 	case t == nil:
-		return nil, errors.New("no template: use the one that prewgsl.ParseFS returns")
+		return nil, errNoTemplate
 	case d.closed.Load():
 		return nil, ErrClosed
 	case v == prewgsl.Variant{}:

@@ -24,19 +24,23 @@ func (d *Device) lower(ctx context.Context, module *wgsl.Module, entry *wgsl.Ent
 			spare--
 		}
 	}
-	var probeErr error
-	target := wgsl.Target{
-		Entry: entry.Name, WorkgroupMemory: d.limits.WorkgroupMemory, TableGroup: p.groupCount, HasNoRoomForFlag: spare < 1,
-		Ask: func(features wgsl.Features) (lacks wgsl.Features) {
-			if probeErr == nil {
-				lacks, probeErr = d.probes.Lacking(ctx, features)
-			}
-			return lacks
-		},
-	}
+	target := wgsl.Target{Entry: entry.Name, TableGroup: p.groupCount, HasNoRoomForFlag: spare < 1}
 	// Tables work without a buffer too, so they leave the last one to the flag.
 	if p.groupCount < d.limits.BindGroups && spare > 1 {
 		target.TableBytes = int(min(d.limits.StorageBindingSize, d.limits.BufferSize, 1<<30))
+	}
+	return d.lowerFor(ctx, module, target, 0)
+}
+
+// lowerFor completes the target with what the driver lacks, apart from the features to keep.
+func (d *Device) lowerFor(ctx context.Context, module *wgsl.Module, target wgsl.Target, keep wgsl.Features) (*wgsl.Lowered, error) {
+	var probeErr error
+	target.WorkgroupMemory = d.limits.WorkgroupMemory
+	target.Ask = func(features wgsl.Features) (lacks wgsl.Features) {
+		if probeErr == nil {
+			lacks, probeErr = d.probes.Lacking(ctx, features&^keep)
+		}
+		return lacks
 	}
 	lowered, err := module.Lower(target)
 	if probeErr != nil {

@@ -3,8 +3,6 @@
 package jit
 
 import (
-	"errors"
-
 	"github.com/cogentcore/webgpu/wgpu"
 
 	"github.com/prewgsl/prewgsl/jit/internal/builtin"
@@ -24,18 +22,13 @@ func Adopt(adapter *wgpu.Adapter, device *wgpu.Device, opts Options) (*Device, e
 // AdoptBuffer shares a buffer of the device given to [Adopt]. Its usage must include Storage,
 // CopySrc and CopyDst, and its size must be a multiple of 16. The program still owns it, but must
 // not map or destroy it before the result is released.
-func (d *Device) AdoptBuffer(buffer *wgpu.Buffer) (*Buffer, error) {
-	if err := d.enter(); err != nil {
-		return nil, err
-	}
-	defer d.leave()
-	adopted, ok := d.driver.(*builtin.Adopted)
-	if !ok {
-		return nil, errors.New("only a device from jit.Adopt can adopt a buffer")
-	}
-	handle, size, err := adopted.Buffer(buffer)
-	if err != nil {
-		return nil, err
-	}
-	return d.own(d.memoryOf(handle), size), nil
+func (d *Device) AdoptBuffer(buffer *wgpu.Buffer) (b *Buffer, err error) {
+	err = d.withAdopted(func(adopted *builtin.Adopted) error {
+		handle, size, err := adopted.Buffer(buffer)
+		if err == nil {
+			b = d.own(d.memoryOf(handle), size)
+		}
+		return err
+	})
+	return b, err
 }

@@ -38,10 +38,7 @@ type pipeline struct {
 // newPipeline does all but the work of the pipeline's backend. Both report errors in the shader as
 // wgsl.Errors, since several variants, each with its own source map, may be waiting for this code.
 func (d *Device) newPipeline(ctx context.Context, code, label string, s settings) (*pipeline, error) {
-	module, err := wgsl.Parse(code)
-	if err == nil {
-		module, err = module.Specialize(s.overrides)
-	}
+	module, err := s.parse(code)
 	if err != nil {
 		return nil, err
 	}
@@ -69,18 +66,29 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	p.setCode(label, lowered)
-	p.backend.build = func(ctx context.Context) error {
-		err := d.build(ctx, p)
-		if rejected, ok := errors.AsType[*driver.CompileError](err); ok {
-			offset := entry.Offset
-			if rejected.Offset >= 0 {
-				offset = lowered.Origin(rejected.Offset)
-			}
-			return slots.ErrorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
-		}
+	at := entry.Offset
+	p.backend.build = func(ctx context.Context) error { return d.pointAt(d.build(ctx, p), lowered, at) }
+	return p, nil
+}
+
+func (s settings) parse(code string) (*wgsl.Module, error) {
+	module, err := wgsl.Parse(code)
+	if err != nil {
+		return nil, err
+	}
+	return module.Specialize(s.overrides)
+}
+
+// pointAt turns the driver's verdict on lowered code into an error in the source, by default at offset.
+func (d *Device) pointAt(err error, lowered *wgsl.Lowered, offset int) error {
+	rejected, ok := errors.AsType[*driver.CompileError](err)
+	if !ok {
 		return err
 	}
-	return p, nil
+	if rejected.Offset >= 0 {
+		offset = lowered.Origin(rejected.Offset)
+	}
+	return slots.ErrorAt(offset, "the %s driver rejects the shader: %s", d.info.Driver, rejected.Message)
 }
 
 // build makes the driver's objects for a pipeline, the first time.

@@ -14,6 +14,7 @@ import (
 
 	cogent "github.com/cogentcore/webgpu/wgpu"
 
+	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/wgpu"
 )
@@ -21,7 +22,12 @@ import (
 // Adopted is a device that the program opened through the binding.
 type Adopted struct {
 	*wgpu.Device
-	device uintptr
+	device  uintptr
+	binding *cogent.Device
+	modules []*cogent.ShaderModule // guarded by Exclusively
+
+	// Shaders keeps what jit makes of each variant for the program's own pipelines.
+	Shaders cache.Memo[any, any]
 }
 
 // private reads a C pointer from one of the binding's objects. A test pins these fields.
@@ -36,7 +42,7 @@ func Adopt(adapter *cogent.Adapter, device *cogent.Device) (*Adopted, error) {
 	}
 	ref := private(device, "ref")
 	C.wgpuDeviceReference(C.uintptr_t(ref))
-	return &Adopted{linked().Adopt(private(adapter, "ref"), ref), ref}, nil
+	return &Adopted{Device: linked().Adopt(private(adapter, "ref"), ref), device: ref, binding: device}, nil
 }
 
 // Buffer returns a handle with its own reference to the buffer, and the buffer's size.

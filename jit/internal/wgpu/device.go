@@ -75,6 +75,15 @@ func (d *Device) lock() error {
 	return nil
 }
 
+// Exclusively runs calls that the caller makes into the runtime itself, while no step of ours does.
+func (d *Device) Exclusively(calls func() error) error {
+	if err := d.lock(); err != nil {
+		return err
+	}
+	defer d.mu.Unlock()
+	return calls()
+}
+
 // made returns a step's object, or its error after releasing the object.
 func (d *Device) made(result C.Result, release C.Function) (C.Object, error) {
 	if err := d.errorOf(result); err != nil {
