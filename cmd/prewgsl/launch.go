@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -20,6 +21,8 @@ type launchFlags struct {
 	template templateFlags
 	device   deviceFlags
 	dataFlags
+	textures  []string
+	samplers  []string
 	tuned     bool
 	threads   []int
 	groups    []int
@@ -31,6 +34,8 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	f.template.register(cmd)
 	f.device.register(cmd)
 	f.dataFlags.register(cmd)
+	cmd.Flags().StringArrayVar(&f.textures, "texture", nil, "a texture, as `SPEC`")
+	cmd.Flags().StringArrayVar(&f.samplers, "sampler", nil, "a sampler, as `NAME=linear|nearest[,repeat|mirror]`")
 	cmd.Flags().IntSliceVar(&f.threads, "threads", nil, "launch `X[,Y[,Z]]` threads")
 	cmd.Flags().IntSliceVar(&f.groups, "groups", nil, "launch `X[,Y[,Z]]` workgroups instead")
 	cmd.Flags().StringVar(&f.entry, "entry", "", "the entry point, if there are several")
@@ -40,11 +45,12 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 
 // launch is what launchFlags describe.
 type launch struct {
-	grid    jit.Grid
-	options []jit.Option
-	arrays  []*hostdata.Array
+	grid     jit.Grid
+	options  []jit.Option
+	arrays   []*hostdata.Array // the buffers and the textures
+	samplers map[string]jit.Sampler
 
-	// Set by withDevice.
+	// Set by withDevice, which keeps a template that is there already.
 	device   *jit.Device
 	template *prewgsl.Template
 	variant  prewgsl.Variant
@@ -93,8 +99,10 @@ func (f *launchFlags) read() (*launch, error) {
 		}
 		l.options = append(l.options, jit.Override(name, value))
 	}
-	l.arrays, err = f.readArrays()
-	return l, err
+	if l.arrays, err = f.readArrays(); err != nil {
+		return nil, err
+	}
+	return l, f.readTextures(l)
 }
 
 // bucket is the class of sizes that a tuning of this launch is stored for. Counts of workgroups have
@@ -125,7 +133,12 @@ func (f *launchFlags) tunedVariant(ctx context.Context, l *launch) prewgsl.Varia
 
 // withDevice compiles the template at path, uploads the buffers, and calls use.
 func (f *launchFlags) withDevice(ctx context.Context, path string, l *launch, use func() error) (err error) {
-	if l.template, l.variant, err = f.template.load(path); err != nil {
+	if l.template == nil {
+		l.template, l.variant, err = f.template.load(path)
+	} else {
+		l.variant, err = l.template.Variant(f.template.spec(), f.template.defines...)
+	}
+	if err != nil {
 		return err
 	}
 	if l.device, err = f.device.open(); err != nil {
@@ -150,15 +163,22 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 	if err != nil {
 		return nil, err
 	}
+	args := jit.Args{}
 	var unbound []*reflection.Binding
 	var names []string
 	for _, b := range l.kernel.Bindings() {
 		names = append(names, b.Name)
-		if a := findArray(l.arrays, b.Name); a != nil {
+		sampler, isSampler := l.samplers[b.Name]
+		switch a := findArray(l.arrays, b.Name); {
+		case a != nil:
 			if err := a.Fit(b); err != nil {
 				return nil, err
 			}
-		} else if f.takesParams(b) {
+		case isSampler && b.Sampler != nil:
+			args[b.Name] = sampler
+		case isSampler || b.Space == reflection.Handle:
+			return nil, fmt.Errorf("nothing is bound to %s (%s): it needs %s", b.Name, b.Type, hostdata.FlagFor(b))
+		case f.takesParams(b):
 			unbound = append(unbound, b)
 		}
 	}
@@ -166,23 +186,35 @@ func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := jit.Args{}
 	for name, bytes := range packed {
 		args[name] = bytes
 	}
+	given := slices.Sorted(maps.Keys(l.samplers))
 	for _, a := range l.arrays {
-		if !l.kernel.Declares(a.Name) {
-			return nil, fmt.Errorf("the shader has no binding %s: the kernel uses %v", a.Name, names)
-		}
-		// The kernel doesn't use every buffer, and one that it doesn't may still hold 64-bit numbers.
-		if err := a.Narrow(); err != nil {
-			return nil, err
-		}
-		if args[a.Name], err = upload(l.device, a); err != nil {
+		given = append(given, a.Name)
+	}
+	if i := slices.IndexFunc(given, func(name string) bool { return !l.kernel.Declares(name) }); i >= 0 {
+		return nil, fmt.Errorf("the shader has no binding %s: the kernel uses %v", given[i], names)
+	}
+	for _, a := range l.arrays {
+		if args[a.Name], err = l.upload(a, slices.Contains(names, a.Name)); err != nil {
 			return nil, err
 		}
 	}
 	return args, nil
+}
+
+// upload puts an array on the device. One that the kernel doesn't use has yet to be fitted to anything.
+func (l *launch) upload(a *hostdata.Array, isUsed bool) (any, error) {
+	if !isUsed {
+		if err := a.FitAlone(); err != nil {
+			return nil, err
+		}
+	}
+	if a.Texture != nil {
+		return uploadTexture(l.device, a)
+	}
+	return upload(l.device, a)
 }
 
 // takesParams reports whether --param fills a binding: a uniform, or a read-only struct if there

@@ -124,11 +124,17 @@ func (f *tuneFlags) tuneBuiltIn(cmd *cobra.Command) (err error) {
 func randomizeFloats(arrays []*hostdata.Array, args jit.Args) error {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, a := range arrays {
-		if !a.Type.Float() || a.Data != nil {
+		if !a.HasFractions() || a.Data != nil {
 			continue
 		}
 		a.Data = a.RandomFloats(random)
-		if err := jit.Write(args[a.Name].(*jit.Buffer), a.DeviceData()); err != nil {
+		var err error
+		if texture, ok := args[a.Name].(*jit.Texture); ok {
+			err = jit.WriteTexture(texture, a.DeviceData())
+		} else {
+			err = jit.Write(args[a.Name].(*jit.Buffer), a.DeviceData())
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/prewgsl/prewgsl/internal/bfloat"
+	"github.com/prewgsl/prewgsl/internal/texel/picture"
 )
 
 // Array is a named, dense, row-major array of little-endian numbers.
@@ -24,8 +25,11 @@ type Array struct {
 	// Path is the file that the array came from, if any.
 	Path string
 
-	narrowed bool // Its file had 64-bit numbers.
-	padding  *padding
+	// Texture is nil for a buffer.
+	Texture *Texture
+
+	isLossy bool // Its file has more than the array keeps, such as 64-bit numbers.
+	padding *padding
 }
 
 // Size returns the number of bytes that the shape takes.
@@ -37,12 +41,18 @@ func (a *Array) Size() int {
 	return size
 }
 
-// RandomFloats returns data for an array of floats, with values from 0 to 1.
+// HasFractions reports whether a shader sees the array's numbers as floats.
+func (a *Array) HasFractions() bool { return a.Type.Float() || a.isNormalized() }
+
+// RandomFloats returns data for an array that has fractions, with values from 0 to 1.
 func (a *Array) RandomFloats(random *rand.Rand) []byte {
 	size := a.Size()
 	data := make([]byte, 0, size)
 	for len(data) < size {
 		bits, _ := a.Type.fromFloat(1 - random.Float64()) // Every type has that range.
+		if a.isNormalized() {
+			bits = 1 + random.Uint64N(uint64(picture.White(a.Texture.Format)))
+		}
 		data = a.Type.append(data, bits)
 	}
 	return data
@@ -55,7 +65,11 @@ func (a *Array) Text() []byte {
 		if at > 0 {
 			line = append(line, ' ')
 		}
-		line = a.Type.format(line, a.Data[at:])
+		if a.isNormalized() {
+			line = strconv.AppendFloat(line, float64(picture.Value(a.Texture.Format, a.Data[at:])), 'g', -1, 32)
+		} else {
+			line = a.Type.format(line, a.Data[at:])
+		}
 	}
 	return append(line, '\n')
 }

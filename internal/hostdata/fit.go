@@ -16,6 +16,12 @@ type padding struct {
 // Fit makes the array suit a binding, or reports why the shader would misread it. 64-bit numbers take
 // the binding's type. Rows that lack WGSL's padding get it in [Array.DeviceData].
 func (a *Array) Fit(b *reflection.Binding) error {
+	switch {
+	case a.Texture != nil && b.Texture != nil:
+		return a.fitTexture(*b.Texture)
+	case a.Texture != nil || b.Space == reflection.Handle:
+		return fmt.Errorf("%s is %s in the shader, so it needs %s", a.Name, b.Type, FlagFor(b))
+	}
 	kinds := map[reflection.Kind]bool{}
 	collectScalars(b.Type, kinds, map[*reflection.Type]bool{})
 	wide := a.Type
@@ -40,6 +46,29 @@ func (a *Array) Fit(b *reflection.Binding) error {
 		return fmt.Errorf("the buffer %s holds %s, and the shader reads it as %s", a.Name, wide, b.Type)
 	}
 	return a.fitRows(b, element, stride)
+}
+
+// FitAlone is Fit for an array that no binding uses. It narrows 64-bit numbers, and takes a texture's file to be 2D.
+func (a *Array) FitAlone() error {
+	if a.Texture == nil {
+		return a.Narrow()
+	}
+	layout := reflection.TextureLayout{Dimension: "2d", SampleType: "float"}
+	if a.Type.bytes >= 4 && !a.Type.Float() {
+		layout.SampleType = map[byte]string{'i': "sint", 'u': "uint"}[a.Type.kind]
+	}
+	return a.fitTexture(layout)
+}
+
+// FlagFor returns the flag that gives a binding its value.
+func FlagFor(b *reflection.Binding) string {
+	switch {
+	case b.Texture != nil:
+		return "--texture"
+	case b.Sampler != nil:
+		return "--sampler"
+	}
+	return "--buffer"
 }
 
 func collectScalars(t *reflection.Type, kinds map[reflection.Kind]bool, seen map[*reflection.Type]bool) {
@@ -117,7 +146,7 @@ func (a *Array) DeviceSize() int {
 // DeviceData returns the data as the binding needs it, or nil for an array of zeros.
 func (a *Array) DeviceData() []byte {
 	if a.padding == nil || a.Data == nil {
-		return a.Data
+		return a.inOtherOrder(a.Data)
 	}
 	padded := make([]byte, a.DeviceSize())
 	a.eachNumber(padded, func(packed, padded []byte) { copy(padded, packed) })
@@ -126,7 +155,7 @@ func (a *Array) DeviceData() []byte {
 
 // SetDeviceData takes the array's values from what a device held.
 func (a *Array) SetDeviceData(data []byte) {
-	if a.Data = data; a.padding != nil {
+	if a.Data = a.inOtherOrder(data); a.padding != nil {
 		a.Data = make([]byte, a.Size())
 		a.eachNumber(data, func(packed, padded []byte) { copy(packed, padded) })
 	}

@@ -150,7 +150,7 @@ func TestNumPysOwnFiles(t *testing.T) {
 		if err := a.Narrow(); err != nil || describe(a) != want {
 			t.Errorf("%s is %q (%v), want %q", name, describe(a), err, want)
 		}
-		if a.narrowed {
+		if a.isLossy {
 			continue
 		}
 		path := filepath.Join(t.TempDir(), "saved.npy")

@@ -155,20 +155,20 @@ func (a *Array) narrowTo(narrow Type) error {
 		}
 		data = narrow.append(data, bits)
 	}
-	a.Type, a.Data, a.narrowed = narrow, data, true
+	a.Type, a.Data, a.isLossy = narrow, data, true
 	return nil
 }
 
 var npyKind = outfile.Prefixed("a .npy file", magic)
 
-// CheckSaves reports a path that Save must not write: one of the inputs, a file that is not a .npy file,
-// or one that comes twice. An array may go back to the file that it came from, unless it was narrowed.
+// CheckSaves reports a path that Save must not write: one of the inputs, a file that is of another kind,
+// or one that comes twice. An array may go back to the file that it came from, unless that would lose something.
 func CheckSaves(inputs []string, read []*Array, saves map[*Array][]string) error {
 	var all []outfile.File
 	for saved, paths := range saves {
 		others := slices.Clone(inputs)
 		for _, a := range read {
-			if a.Path != "" && (a != saved || a.narrowed) {
+			if a.Path != "" && (a != saved || a.isLossy) {
 				others = append(others, a.Path)
 			}
 		}
@@ -176,14 +176,22 @@ func CheckSaves(inputs []string, read []*Array, saves map[*Array][]string) error
 			return err
 		}
 		for _, path := range paths {
-			all = append(all, outfile.File{Path: path, Kind: npyKind})
+			kind, err := saved.kindAt(path)
+			if err != nil {
+				return err
+			}
+			all = append(all, outfile.File{Path: path, Kind: kind})
 		}
 	}
 	return outfile.Check(nil, all...)
 }
 
-// Save writes the array as a .npy file. NumPy has no bf16, so that is saved as f32.
+// Save writes the array as a .npy file, or a texture as a PNG image if the path says so. NumPy has no
+// bf16, so that is saved as f32.
 func (a *Array) Save(path string) error {
+	if a.Texture != nil && isPNG(path) {
+		return a.savePNG(path)
+	}
 	typ, data := a.Type, a.Data
 	if typ.kind == 'b' {
 		typ, data = typeF32, nil

@@ -36,6 +36,8 @@ type Format struct {
 	Storage bool
 	// SRGB says that the GPU turns its values into linear light, and BGR that blue comes first.
 	SRGB, BGR bool
+	// Packed says that several channels share the bits of one number.
+	Packed bool
 }
 
 // Bytes returns the size of a texel.
@@ -72,7 +74,7 @@ func listFormats() map[string]*Format {
 		add(f)
 	}
 	for name, sampleType := range map[string]string{"rgb10a2uint": "uint", "rgb10a2unorm": "float", "rg11b10ufloat": "float", "rgb9e5ufloat": "float"} {
-		add(Format{Name: name, Channels: 1, ChannelBytes: 4, Encoding: Uint, SampleType: sampleType, Storage: name != "rgb9e5ufloat"})
+		add(Format{Name: name, Channels: 1, ChannelBytes: 4, Encoding: Uint, SampleType: sampleType, Storage: name != "rgb9e5ufloat", Packed: true})
 	}
 	add(Format{Name: "depth16unorm", Channels: 1, ChannelBytes: 2, Encoding: Unorm, SampleType: "depth"})
 	add(Format{Name: "depth32float", Channels: 1, ChannelBytes: 4, Encoding: Float, SampleType: "depth"})

@@ -136,7 +136,7 @@ func appendChannel(data []byte, f *texel.Format, value uint16) []byte {
 	case f.Encoding == texel.Float:
 		bits = uint32(float16.Fromfloat32(float32(value) / white).Bits())
 	default:
-		bits = (bits*largest(f) + white/2) / white
+		bits = (bits*White(f) + white/2) / white
 	}
 	if f.ChannelBytes == 1 {
 		return append(data, byte(bits))
@@ -144,8 +144,8 @@ func appendChannel(data []byte, f *texel.Format, value uint16) []byte {
 	return binary.LittleEndian.AppendUint16(data, uint16(bits))
 }
 
-// largest is the integer that stands for white.
-func largest(f *texel.Format) uint32 {
+// White returns the integer that stands for 1 in a format of fractions.
+func White(f *texel.Format) uint32 {
 	if f.Encoding == texel.Snorm {
 		return 1<<(8*f.ChannelBytes-1) - 1
 	}
@@ -167,9 +167,9 @@ func Value(f *texel.Format, data []byte) float32 {
 	case texel.Float:
 		return float16.Frombits(unsigned).Float32()
 	case texel.Snorm:
-		return max(float32(signed)/float32(largest(f)), -1)
+		return max(float32(signed)/float32(White(f)), -1)
 	}
-	return float32(unsigned) / float32(largest(f))
+	return float32(unsigned) / float32(White(f))
 }
 
 // Image returns texels as an image, which may share their memory. One channel is grey, and channels of
