@@ -45,6 +45,7 @@ type expansion struct {
 	choices  *Choices // set if the axes that decide the result are wanted
 	origins  *origins
 	observer Observer
+	sketch   *Sketch // set if mistakes are to be passed over
 }
 
 // A frame is a file being expanded, and how it was reached.
@@ -190,6 +191,14 @@ func (x *expander) parsed(f *syntax.File, n *syntax.Node) *syntax.Parsed {
 
 // run carries out the nodes from i up to end.
 func (x *expander) run(f *syntax.File, i, end int) {
+	if x.sketch != nil {
+		x.runSketch(f, i, end)
+	} else {
+		x.runStrictly(f, i, end)
+	}
+}
+
+func (x *expander) runStrictly(f *syntax.File, i, end int) {
 	for ; i < end; i++ {
 		n := &f.Nodes[i]
 		switch n.Kind {

@@ -30,6 +30,9 @@ type fileSet struct {
 	none   bool  // the template was given as text
 	search []string
 
+	reader    Reader // if set, it stands in for the operating system
+	isLenient bool   // WESL is linked whatever its mistakes
+
 	isWESL     bool   // the files are modules, in which # means nothing
 	workingDir string // once a module's path has needed it
 
@@ -55,6 +58,9 @@ func (s *fileSet) open(name string) (fs.File, error) {
 }
 
 func (s *fileSet) read(name string) (string, error) {
+	if s.reader != nil {
+		return s.reader(name)
+	}
 	f, err := s.open(name)
 	if err != nil {
 		return "", err

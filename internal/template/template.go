@@ -30,7 +30,11 @@ const SidecarSuffix = ".variants"
 
 // Load reads a template from fsys, or from the operating system if that is nil.
 func Load(fsys fs.FS, name string, includeDirs []string) (*Template, error) {
-	t := &Template{files: fileSet{fsys: fsys, search: slices.Clone(includeDirs), isWESL: wesl.IsFileName(name)}}
+	return (&Template{files: fileSet{fsys: fsys}}).load(name, includeDirs)
+}
+
+func (t *Template) load(name string, includeDirs []string) (*Template, error) {
+	t.files.search, t.files.isWESL = slices.Clone(includeDirs), wesl.IsFileName(name)
 	if len(includeDirs) == 0 {
 		t.files.search = []string{"."}
 	}

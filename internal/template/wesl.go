@@ -69,8 +69,12 @@ func parseWESL(name, text string) (*Template, error) {
 }
 
 func (t *Template) link(files wesl.Files, name string) (*Template, error) {
+	link := wesl.Link
+	if t.files.isLenient {
+		link = wesl.LinkLeniently
+	}
 	var err *diag.Diagnostic
-	if t.linked, err = wesl.Link(files, name, t.files.search); err != nil {
+	if t.linked, err = link(files, name, t.files.search); err != nil {
 		return nil, err
 	}
 	t.top.file, t.always = t.linked.Modules[0], t.linked.Modules
@@ -173,7 +177,7 @@ func (x *expander) runLinked(p *wesl.Program) {
 	}
 	features := p.Evaluator(func(name string) bool { return IsOn(lookUp(name)) })
 	for _, failure := range p.Failures {
-		if features.Holds(failure.When) {
+		if x.sketch == nil && features.Holds(failure.When) {
 			x.failWith(failure.Diagnose())
 		}
 	}
@@ -193,8 +197,10 @@ func (x *expander) runLinked(p *wesl.Program) {
 		text := piece.Text
 		if piece.IsConstant {
 			var err *diag.Diagnostic
-			if text, err = x.template.Constant(piece, lookUp(piece.Text)); err != nil {
+			if text, err = x.template.Constant(piece, lookUp(piece.Text)); err != nil && x.sketch == nil {
 				x.failWith(err)
+			} else if err != nil {
+				text = piece.Text
 			}
 		}
 		if x.out = append(x.out, text...); len(x.out) > MaxOutputSize {

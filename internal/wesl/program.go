@@ -78,16 +78,25 @@ type Branch struct {
 
 // Link reads the named module and all that it can reach. Each of packages that has the form NAME=DIR
 // names a package. An error that only some features would meet is left in the program's Failures.
-func Link(files Files, name string, packages []string) (_ *Program, err *diag.Diagnostic) {
+func Link(files Files, name string, packages []string) (*Program, *diag.Diagnostic) {
+	return link(files, name, packages, false)
+}
+
+// LinkLeniently is [Link] for an editor. It carries on past syntax errors and names that mean nothing.
+func LinkLeniently(files Files, name string, packages []string) (*Program, *diag.Diagnostic) {
+	return link(files, name, packages, true)
+}
+
+func link(files Files, name string, packages []string, isLenient bool) (_ *Program, err *diag.Diagnostic) {
 	defer catch(&err)
-	l := newLinker(files, name, packages, false)
+	l := newLinker(files, name, packages, isLenient)
 	l.discover()
 	l.reach()
 	l.chooseNames()
 	l.emit()
 	l.outline()
 	for _, f := range l.Failures {
-		if f.When == True {
+		if f.When == True && !isLenient {
 			return nil, f.Diagnose()
 		}
 	}

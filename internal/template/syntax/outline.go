@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"iter"
+	"sort"
 	"strings"
 )
 
@@ -23,6 +24,11 @@ func (f *File) Directives() iter.Seq[Directive] {
 			}
 		}
 	}
+}
+
+// DirectiveAt returns the last node that starts at or before an offset, or else the first. The file must have one.
+func (f *File) DirectiveAt(offset int) Directive {
+	return Directive{f, max(sort.Search(len(f.Nodes), func(i int) bool { return int(f.Nodes[i].At) > offset })-1, 0)}
 }
 
 // Node returns the node that d refers to.
