@@ -170,7 +170,7 @@ func (d *Device) reserveFlags(count int) error {
 
 // prepareFlags makes room in the log for one more submit, whose flags are in live. If it has any,
 // the commands that must go before and after its launches are returned. It needs d.mu.
-func (d *Device) prepareFlags(count int, live *memory) (zero, save driver.Command, err error) {
+func (d *Device) prepareFlags(count int, live, zeros *memory) (zero, save driver.Command, err error) {
 	f := &d.faults
 	size := int64(count) * f.log.Stride
 	if f.log.Full() || f.log.Waiting() && f.log.End()+size > f.historySize {
@@ -191,7 +191,7 @@ func (d *Device) prepareFlags(count int, live *memory) (zero, save driver.Comman
 		}
 		f.historySize = grown
 	}
-	zero = driver.Command{From: f.zeros.handle, To: live.handle, Size: size}
+	zero = driver.Command{From: zeros.handle, To: live.handle, Size: size}
 	save = driver.Command{From: live.handle, To: f.history.handle, ToOffset: f.log.End(), Size: size}
 	return zero, save, nil
 }

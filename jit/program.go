@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
@@ -21,6 +22,8 @@ type Program struct {
 	commands []driver.Command
 	flow     *fault.Flow
 	held     *programHolds
+	// timed is the last result of Time. It is guarded by Device.mu.
+	timed time.Duration
 
 	// If some work is left to each run, next gets the launches of one.
 	nextMu sync.Mutex
@@ -31,6 +34,8 @@ type Program struct {
 type programHolds struct {
 	params    *memory
 	flags     *memory
+	zeros     *memory
+	encoded   driver.Handle // This is the start of the next run.
 	memories  []*memory
 	pipelines []*pipeline
 	groups    *groups.Kept
@@ -90,9 +95,10 @@ func (p *Program) prepare() (err error) {
 		if err := d.reserveFlags(len(p.flags)); err != nil {
 			return err
 		}
-		held.flags = d.faults.live
+		held.flags, held.zeros = d.faults.live, d.faults.zeros
 		held.flags.holders++
-		held.memories = append(held.memories, held.flags)
+		held.zeros.holders++
+		held.memories = append(held.memories, held.flags, held.zeros)
 	}
 	p.flow = p.describe(new(fault.Flow))
 	p.commands = make([]driver.Command, len(p.launches))
@@ -156,6 +162,9 @@ func (p *Program) fixed(f func(p *Program) error) error {
 }
 
 func (h *programHolds) release(d *Device) {
+	if h.encoded != 0 {
+		d.driver.Release(h.encoded)
+	}
 	h.groups.Release()
 	for _, m := range h.memories {
 		d.drop(m)
@@ -210,13 +219,32 @@ func (p *Program) submit(commands []driver.Command, runs int) error {
 		q.commands = append(append(append(q.commands[:0], zero), commands...), save)
 		commands = q.commands
 	}
-	for part := range slices.Chunk(commands, d.queue.slots) {
+	rest := commands
+	if encoded := p.held.encoded; encoded != 0 && runs == 1 {
+		// The command that saves the flags is another in each run, and saves a submission by going along.
+		rest, p.held.encoded = rest[p.encodedCount():], 0
+		after := rest[:min(len(rest), 1)]
+		if err := d.driver.(driver.Encoder).SubmitEncoded(encoded, after); err != nil {
+			return err
+		}
+		rest = rest[len(after):]
+	}
+	for part := range slices.Chunk(rest, d.queue.slots) {
 		if err := d.driver.Submit(part); err != nil {
 			return err
 		}
 	}
 	d.faults.log.Add(p.flow, runs)
+	if encoder, ok := d.driver.(driver.Encoder); ok && runs == 1 {
+		// While the GPU works, the host encodes the next run, which can then start at once.
+		p.held.encoded, _ = encoder.Encode(commands[:p.encodedCount()]) // That run would meet any error itself.
+	}
 	return nil
+}
+
+// encodedCount returns how many commands of a run are encoded ahead, with the one that zeroes the flags.
+func (p *Program) encodedCount() int {
+	return min(len(p.commands)+min(len(p.flags), 1), p.device.queue.slots)
 }
 
 // prepareRun returns the commands that go before and after a run if the program has flags.
@@ -224,7 +252,7 @@ func (p *Program) prepareRun() (zero, save driver.Command, err error) {
 	if err := p.sendVars(); err != nil {
 		return zero, save, err
 	}
-	return p.device.prepareFlags(len(p.flags), p.held.flags)
+	return p.device.prepareFlags(len(p.flags), p.held.flags, p.held.zeros)
 }
 
 // sendVars sends the span of parameter bytes in which a Var has changed.

@@ -24,7 +24,7 @@ func (d *Device) submit(r *recording) error {
 	if err := d.reserveFlags(len(r.flags)); err != nil {
 		return err
 	}
-	zero, save, err := d.prepareFlags(len(r.flags), d.faults.live)
+	zero, save, err := d.prepareFlags(len(r.flags), d.faults.live, d.faults.zeros)
 	if err != nil {
 		return err
 	}

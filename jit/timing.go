@@ -2,7 +2,6 @@ package jit
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -23,8 +22,13 @@ const (
 // its clock has risen. The program runs many times, and so changes its buffers.
 func (p *Program) Time(ctx context.Context) (took time.Duration, err error) {
 	err = p.fixed(func(p *Program) error {
-		took, err = p.time(ctx)
-		return err
+		if took, err = p.time(ctx); err != nil {
+			return err
+		}
+		return p.locked(func() error {
+			p.timed = took
+			return nil
+		})
 	})
 	return took, err
 }
@@ -77,54 +81,4 @@ func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error)
 // ownFaults waits, and returns the faults of what the program writes.
 func (p *Program) ownFaults(ctx context.Context) error {
 	return p.device.fetch(ctx, nil, driver.Transfer{}, func(log *fault.Log) error { return log.Report(p.flow.Outputs()...) })
-}
-
-// LaunchTime is the GPU time of one launch.
-type LaunchTime struct {
-	// Kernel is the template and variant, or "copy".
-	Kernel string
-	Time   time.Duration
-}
-
-// Profile runs the program once and returns the GPU time of each launch.
-// It needs a device with timestamps: see [Info]. Call Time first for figures at the full clock speed.
-func (p *Program) Profile(ctx context.Context) (profile []LaunchTime, err error) {
-	err = p.fixed(func(p *Program) error {
-		profile, err = p.profile(ctx)
-		return err
-	})
-	return profile, err
-}
-
-func (p *Program) profile(ctx context.Context) ([]LaunchTime, error) {
-	var times []time.Duration
-	err := p.locked(func() (err error) {
-		if d := p.device; !d.info.Timestamps {
-			return errors.New("the " + d.info.Driver + " driver has no timestamps on this adapter: use Program.Time")
-		}
-		zero, save, err := p.prepareRun()
-		if err != nil || len(p.commands) == 0 {
-			return err
-		}
-		if len(p.flags) == 0 {
-			times, err = p.device.driver.Profile(ctx, p.commands)
-		} else if times, err = p.device.driver.Profile(ctx, slices.Concat([]driver.Command{zero}, p.commands, []driver.Command{save})); err == nil {
-			times = times[1 : len(times)-1]
-		}
-		if err == nil {
-			p.device.faults.log.Add(p.flow, 1)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	profile := make([]LaunchTime, len(times))
-	for i, took := range times {
-		profile[i] = LaunchTime{Kernel: "copy", Time: took}
-		if k := p.launches[i].kernel; k != nil {
-			profile[i].Kernel = k.String()
-		}
-	}
-	return profile, nil
 }

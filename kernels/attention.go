@@ -6,7 +6,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/attention"
-	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 )
 
 // The operations of this file, by ggml's names.
@@ -41,7 +41,7 @@ func Attention(b *jit.Batch, dst, q, k, v Tensor, opts AttentionOptions) {
 	if opts.Rotation != nil {
 		settings.Rotation = opts.Rotation.copied()
 	}
-	operation.Add(b, attention.New(dst.view, q.view, k.view, v.view, opts.Mask.view, opts.NewKeys.view, opts.NewValues.view, settings))
+	fusion.Add(b, attention.New(dst.view, q.view, k.view, v.view, opts.Mask.view, opts.NewKeys.view, opts.NewValues.view, settings))
 }
 
 // Pairing says which elements of a head turn together.
@@ -94,7 +94,7 @@ func RoPE[P Positions](b *jit.Batch, dst, x Tensor, positions P, rotation Rotati
 		at.List, listed = p.view, true
 	}
 	if !given {
-		b.Fail(errors.New("ROPE: the position is a nil Var: make one with jit.NewVar"))
+		fusion.Fail(b, errors.New("ROPE: the position is a nil Var: make one with jit.NewVar"))
 	}
-	operation.Add(b, attention.NewRoPE(dst.view, x.view, at, listed, rotation.copied()))
+	fusion.Add(b, attention.NewRoPE(dst.view, x.view, at, listed, rotation.copied()))
 }

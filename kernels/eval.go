@@ -5,6 +5,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
+	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
 )
@@ -28,9 +29,11 @@ type Operands map[string]any
 // A mistake in the expression is a *prewgsl.Diagnostic that points at its column.
 func Eval(b *jit.Batch, dst Tensor, expression string, operands Operands) {
 	op, err := elementwise.NewExpression(dst.view, expression, operands, tensorOf)
-	if b.Fail(err); err == nil {
-		operation.Add(b, op)
+	if err != nil {
+		fusion.Fail(b, err)
+		return
 	}
+	fusion.Add(b, op)
 }
 
 // EvalSource returns the WGSL of each kernel that Eval would generate. It runs nothing.

@@ -2,8 +2,8 @@ package kernels
 
 import (
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 	"github.com/prewgsl/prewgsl/kernels/internal/matmul"
-	"github.com/prewgsl/prewgsl/kernels/internal/operation"
 )
 
 // MulMat records dst[..., n, m] = the sum over k of weights[..., m, k] * x[..., n, k].
@@ -16,18 +16,18 @@ import (
 // On a device with subgroup matrices, a large product with f16 or quantized weights rounds its
 // inputs to the 11 significant bits of an f16. See [MulMatExact] and [MulMatRounded].
 func MulMat(b *jit.Batch, dst, weights, x Tensor) {
-	operation.Add(b, product(dst, weights, x, matmul.RoundIfLarge))
+	fusion.Add(b, product(dst, weights, x, matmul.RoundIfLarge))
 }
 
 // MulMatExact is [MulMat] that never rounds its inputs.
 func MulMatExact(b *jit.Batch, dst, weights, x Tensor) {
-	operation.Add(b, product(dst, weights, x, matmul.RoundNever))
+	fusion.Add(b, product(dst, weights, x, matmul.RoundNever))
 }
 
 // MulMatRounded is [MulMat] that may round its inputs whatever the type of the weights.
 // Rows are scaled first, so no value becomes infinite for being outside the range of an f16.
 func MulMatRounded(b *jit.Batch, dst, weights, x Tensor) {
-	operation.Add(b, product(dst, weights, x, matmul.RoundAlways))
+	fusion.Add(b, product(dst, weights, x, matmul.RoundAlways))
 }
 
 func product(dst, weights, x Tensor, r matmul.Rounding) *matmul.Product {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/prewgsl/prewgsl/jit"
-	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 	"github.com/prewgsl/prewgsl/kernels/internal/scan"
 )
 
@@ -34,7 +34,7 @@ func reduce(b *jit.Batch, how string, dst, x Tensor, axis int) {
 	results, lines := dst.view.Reduced(&x.view, axis), x.view.AxisLast(axis)
 	switch err := results.Err(); {
 	case err != nil:
-		b.Fail(fmt.Errorf("%s: %w", how, err))
+		fusion.Fail(b, fmt.Errorf("%s: %w", how, err))
 	case how == "sum" && lines.SizeFromEnd(0) == 0:
 		Fill(b, dst, 0)
 	default:
@@ -45,12 +45,12 @@ func reduce(b *jit.Batch, how string, dst, x Tensor, axis int) {
 // ArgMax records dst = the index of the greatest element of x along an axis. As in NumPy, the first
 // of equal elements wins, and so does the first NaN. dst is i32 or u32, and shaped as for [Sum].
 func ArgMax(b *jit.Batch, dst, x Tensor, axis int) {
-	operation.Add(b, &scan.ArgMax{Call: scan.ArgMaxKind.Of(dst.view, x.view), Axis: axis})
+	fusion.Add(b, &scan.ArgMax{Call: scan.ArgMaxKind.Of(dst.view, x.view), Axis: axis})
 }
 
 // ArgMin is [ArgMax] for the least element. The first NaN wins here too.
 func ArgMin(b *jit.Batch, dst, x Tensor, axis int) {
-	operation.Add(b, &scan.ArgMax{Call: scan.ArgMinKind.Of(dst.view, x.view), Axis: axis})
+	fusion.Add(b, &scan.ArgMax{Call: scan.ArgMinKind.Of(dst.view, x.view), Axis: axis})
 }
 
 // TopK records the k greatest elements of x along an axis, greatest first, and their indices. Equal
@@ -59,11 +59,11 @@ func ArgMin(b *jit.Batch, dst, x Tensor, axis int) {
 // values has the type of x, and indices is i32 or u32. Both have the shape of x, with k as the size
 // of that axis. If k is the whole axis, this is a stable sort.
 func TopK(b *jit.Batch, values, indices, x Tensor, axis int) {
-	operation.Add(b, scan.NewTopK(values.view, indices.view, x.view, axis))
+	fusion.Add(b, scan.NewTopK(values.view, indices.view, x.view, axis))
 }
 
 // CumSum records dst = the cumulative sums of x along an axis, each of which includes its own element.
 // Floats are summed in f32, and integers in 32 bits, which wrap.
 func CumSum(b *jit.Batch, dst, x Tensor, axis int) {
-	operation.Add(b, &scan.CumSum{Call: scan.CumSumKind.Of(dst.view, x.view), Axis: axis})
+	fusion.Add(b, &scan.CumSum{Call: scan.CumSumKind.Of(dst.view, x.view), Axis: axis})
 }

@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"github.com/prewgsl/prewgsl/jit"
-	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 	"github.com/prewgsl/prewgsl/kernels/internal/rows"
 )
 
@@ -16,7 +16,7 @@ var ErrIndexOutOfRange = rows.ErrIndexOutOfRange
 // The indices are i32, u32 or i64, and have the shape of dst without its last axis. The table's leading
 // axes spread over those of dst as the weights of [MulMat] do, so one table can serve a batch.
 func GetRows(b *jit.Batch, dst, table, indices Tensor) {
-	operation.Add(b, &rows.Get{Call: rows.GetKind.Of(dst.view, table.view, indices.view)})
+	fusion.Add(b, &rows.Get{Call: rows.GetKind.Of(dst.view, table.view, indices.view)})
 }
 
 // SetRows records dst[..., indices[..., j], :] = src[..., j, :], converted to the type of dst.
@@ -24,5 +24,5 @@ func GetRows(b *jit.Batch, dst, table, indices Tensor) {
 //
 // The indices are i32, u32 or i64. Their leading axes repeat to fill those of src, as in [Add].
 func SetRows(b *jit.Batch, dst, src, indices Tensor) {
-	operation.Add(b, &rows.Set{Call: rows.SetKind.Of(dst.view, src.view, indices.view)})
+	fusion.Add(b, &rows.Set{Call: rows.SetKind.Of(dst.view, src.view, indices.view)})
 }

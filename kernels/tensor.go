@@ -72,6 +72,14 @@ func (t Tensor) Prefix(axis int, length *jit.Var[uint32]) Tensor {
 	return Tensor{t.view.Prefix(axis, length)}
 }
 
+// Temporary returns the same view, with the promise that nothing needs what is written to it once
+// its batch has run. A result that only fused operations read is then never stored, so the elements
+// are undefined afterwards. Views of a temporary tensor are temporary too.
+func (t Tensor) Temporary() Tensor {
+	t.view.Temporary = true
+	return t
+}
+
 // Reshape views the same elements, in the same order, with another shape. One size may be -1,
 // for whatever is left. It never copies: strides that can't take the shape are an error.
 func (t Tensor) Reshape(shape ...int) Tensor { return Tensor{t.view.Reshape(shape...)} }

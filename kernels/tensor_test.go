@@ -190,6 +190,11 @@ func TestReplayChangesAnExpressionsScalars(t *testing.T) {
 	expectFloats(t, x, 7, 27, 47)
 }
 
+// failing fails a batch once the operations before it have been planned.
+type failing struct{ err error }
+
+func (f failing) Plan(b *jit.Batch, _ jit.Stage) { b.Fail(f.err) }
+
 // BenchmarkRecord times the host's share of an operation, short of the driver.
 func BenchmarkRecord(b *testing.B) {
 	dev := openDevice(b)
@@ -204,7 +209,7 @@ func BenchmarkRecord(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
 				if record(batch); i%64 == 0 {
-					batch.Fail(dropped)
+					batch.Defer(failing{dropped})
 					if err := batch.Submit(); !errors.Is(err, dropped) {
 						b.Fatal(err)
 					}

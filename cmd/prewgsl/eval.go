@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -92,7 +93,9 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	b := dev.Batch()
-	kernels.Eval(b, dst, expression, operands)
+	if kernels.Eval(b, dst, expression, operands); b.Err() != nil {
+		return errors.Unwrap(b.Err()) // The call site is ours, and means nothing to the user.
+	}
 	program, err := runOnce(ctx, b)
 	if err != nil {
 		return err

@@ -104,6 +104,9 @@ func (s *Session) WarmUp(cases []Case, withBaseline bool) error {
 		if w.record(unsent); withBaseline && w.baseline != nil {
 			w.baseline(unsent)
 		}
+		if program, err := unsent.Record(); err == nil { // The case reports any error when it runs.
+			s.fail(program.Release())
+		}
 		s.releaseOwned()
 	}
 	busy, b := repeat(100, s.setUp(ceilingWork).record), s.dev.Batch()

@@ -79,6 +79,14 @@ type Device interface {
 	Close()
 }
 
+// Encoder is a Device that can encode commands before they are needed.
+type Encoder interface {
+	// Encode returns commands in a form that can be submitted once, or released. What they use must last until then.
+	Encode(commands []Command) (Handle, error)
+	// SubmitEncoded queues them, and then a few more, in one submission.
+	SubmitEncoded(encoded Handle, after []Command) error
+}
+
 // Errors that a driver wraps, so that callers can tell them apart.
 var (
 	ErrClosed       = errors.New("the device is closed")

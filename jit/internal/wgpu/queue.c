@@ -85,19 +85,47 @@ static Object begin_submission(Context *c) {
   return CALL(c, Object, DeviceCreateCommandEncoder, Object, const void *)(c->device, NULL);
 }
 
-static Result end_submission(Context *c, Object encoder) {
+static Object finish(Context *c, Object encoder) {
   Object encoded = CALL(c, Object, CommandEncoderFinish, Object, const void *)(encoder, NULL);
   shim_release(c, fnCommandEncoderRelease, encoder);
+  return encoded;
+}
+
+static void submit(Context *c, const Object *encoded, size_t count) {
   // Submitting an invalid command buffer would abort.
   if (!shim_failed(c)) {
-    CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, 1, &encoded);
+    CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, count, encoded);
     if (c->runtime.v27) {
       CALL(c, uint64_t, QueueOnSubmittedWorkDone, Object, Callback)(c->queue, callback_of(on_finished, c));
     } else {
       CALL(c, void, QueueOnSubmittedWorkDone, Object, void *, void *)(c->queue, on_finished, c);
     }
   }
-  shim_release(c, fnCommandBufferRelease, encoded);
+  for (size_t i = 0; i < count; i++) shim_release(c, fnCommandBufferRelease, encoded[i]);
+}
+
+static Result end_submission(Context *c, Object encoder) {
+  Object encoded = finish(c, encoder);
+  submit(c, &encoded, 1);
+  return shim_end(c, 0);
+}
+
+static Object encode_all(Context *c, const Command *commands, size_t count) {
+  Object encoder = CALL(c, Object, DeviceCreateCommandEncoder, Object, const void *)(c->device, NULL);
+  encode(c, encoder, commands, count, 0, 0);
+  return finish(c, encoder);
+}
+
+Result shim_encode(Context *c, const Command *commands, size_t count) {
+  shim_begin(c);
+  return shim_end(c, encode_all(c, commands, count));
+}
+
+// It submits and releases what shim_encode made, followed by any further commands.
+Result shim_submit_encoded(Context *c, Object first, const Command *commands, size_t count) {
+  shim_begin(c);
+  Object encoded[] = {first, count ? encode_all(c, commands, count) : 0};
+  submit(c, encoded, count ? 2 : 1);
   return shim_end(c, 0);
 }
 

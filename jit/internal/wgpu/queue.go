@@ -3,6 +3,8 @@ package wgpu
 /*
 #cgo noescape shim_submit
 #cgo nocallback shim_submit
+#cgo noescape shim_submit_encoded
+#cgo nocallback shim_submit_encoded
 #include "shim.h"
 */
 import "C"
@@ -41,6 +43,25 @@ func (d *Device) Submit(commands []driver.Command) error {
 	return nil
 }
 
+// Encode implements [driver.Encoder].
+func (d *Device) Encode(commands []driver.Command) (driver.Handle, error) {
+	return d.allocate(C.fnCommandBufferRelease, func() C.Result { return C.shim_encode(d.c, firstOf(commands), C.size_t(len(commands))) })
+}
+
+// SubmitEncoded implements [driver.Encoder].
+func (d *Device) SubmitEncoded(encoded driver.Handle, after []driver.Command) error {
+	if err := d.lockWithRoom(context.Background()); err != nil {
+		return err
+	}
+	defer d.mu.Unlock()
+	delete(d.objects, encoded)
+	return d.noteSubmission(C.shim_submit_encoded(d.c, C.Object(encoded), firstOf(after), C.size_t(len(after))))
+}
+
+func firstOf(commands []driver.Command) *C.Command {
+	return (*C.Command)(unsafe.Pointer(unsafe.SliceData(commands)))
+}
+
 // submit makes one submission, once there is room for it. It is timed if p is not nil.
 func (d *Device) submit(ctx context.Context, commands []driver.Command, p *profiler) error {
 	if err := d.lockWithRoom(ctx); err != nil {
@@ -64,8 +85,7 @@ func (d *Device) submitLocked(commands []driver.Command, p *profiler) error {
 	if p != nil {
 		timestamps, resolved = p.timestamps, p.resolved
 	}
-	first := (*C.Command)(unsafe.Pointer(unsafe.SliceData(commands)))
-	return d.noteSubmission(C.shim_submit(d.c, first, C.size_t(len(commands)), timestamps, resolved))
+	return d.noteSubmission(C.shim_submit(d.c, firstOf(commands), C.size_t(len(commands)), timestamps, resolved))
 }
 
 func (d *Device) noteSubmission(result C.Result) error {

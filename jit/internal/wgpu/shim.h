@@ -155,6 +155,8 @@ void shim_release(Context *c, Function release, Object object);
 
 // queue.c
 Result shim_submit(Context *c, const Command *commands, size_t count, Object timestamps, Object resolved);
+Result shim_encode(Context *c, const Command *commands, size_t count);
+Result shim_submit_encoded(Context *c, Object first, const Command *commands, size_t count);
 Result shim_copy_texture(Context *c, const TextureCopy *copy);
 Result shim_write(Context *c, Object buffer, uint64_t offset, const void *data, size_t size);
 Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *state);

@@ -34,7 +34,7 @@ type binaryClass struct {
 	layoutClass
 }
 
-var binaryFamily = launch.NewFamily(shaders, "binary.wgsl", func(c binaryClass) (string, []string) {
+var binaryFamily = launch.NewFamily(Shaders, "binary.wgsl", func(c binaryClass) (string, []string) {
 	alias := map[[2]bool]string{
 		{false, false}: "DEFAULT",
 		{true, false}:  "INPLACE",

@@ -14,7 +14,7 @@ type copyClass struct {
 	layoutClass
 }
 
-var copyFamily = launch.NewFamily(shaders, "copy.wgsl", func(c copyClass) (string, []string) {
+var copyFamily = launch.NewFamily(Shaders, "copy.wgsl", func(c copyClass) (string, []string) {
 	from, defines := "NONE", c.defines(0)
 	if c.from != 0 {
 		from, defines = c.from.Macro(), c.defines(1)

@@ -13,8 +13,10 @@ import (
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 )
 
+// Shaders has the family's templates. Fused kernels include its math.
+//
 //go:embed shaders
-var shaders embed.FS
+var Shaders embed.FS
 
 // launcher plans and dispatches the launches of one kernel.
 type launcher struct {

@@ -31,7 +31,7 @@ func NewExpression(dst layout.Tensor, text string, operands map[string]any, tens
 	if err != nil {
 		return nil, err
 	}
-	g := t.as[computedKind(dst.Type)]
+	g := t.as[ComputedKind(dst.Type)]
 	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, e.names, make([]Scalar, len(e.names))}
 	for _, index := range g.Tensors {
 		if t := &e.operands[index].tensor; t.Buffer != nil {

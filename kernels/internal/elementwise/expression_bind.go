@@ -32,8 +32,8 @@ func storedType(kind expr.Kind) formats.Type {
 	return [...]formats.Type{expr.Bool: formats.I32, expr.Int: formats.I32, expr.Uint: formats.U32, expr.Float: formats.F32}[kind]
 }
 
-// computedKind is the kind that a tensor's elements are computed in.
-func computedKind(typ formats.Type) expr.Kind {
+// ComputedKind is the kind that a tensor's elements are computed in.
+func ComputedKind(typ formats.Type) expr.Kind {
 	switch {
 	case typ.Float():
 		return expr.Float
@@ -105,7 +105,7 @@ func operandOfTensor(t layout.Tensor) (operand, expr.Operand, error) {
 	if err := t.Err(); err != nil {
 		return operand{}, 0, err
 	}
-	class := expr.OperandOf(computedKind(t.Type)) | expr.Tensor
+	class := expr.OperandOf(ComputedKind(t.Type)) | expr.Tensor
 	if size := t.SizeFromEnd(0); size != 1 {
 		class |= expr.Wide
 	}

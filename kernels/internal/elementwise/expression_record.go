@@ -35,7 +35,7 @@ type expressionClass struct {
 	layoutClass
 }
 
-var expressionFamily = launch.NewFamily(shaders, "expression.wgsl", func(c expressionClass) (string, []string) {
+var expressionFamily = launch.NewFamily(Shaders, "expression.wgsl", func(c expressionClass) (string, []string) {
 	defines := append(strings.Split(c.macros, "\n"), "DST_TYPE="+c.types[0].Macro())
 	inputs := 0
 	for ; inputs < layout.MaxInputs && c.types[1+inputs] != 0; inputs++ {

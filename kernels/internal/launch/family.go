@@ -18,10 +18,10 @@ import (
 //go:embed shaders
 var shaders embed.FS
 
-// overlay is several file systems seen as one, so that a family can include the shared shaders by name.
-type overlay []fs.FS
+// Overlay is several file systems seen as one, so that a family can include the shared shaders by name.
+type Overlay []fs.FS
 
-func (o overlay) Open(name string) (file fs.File, err error) {
+func (o Overlay) Open(name string) (file fs.File, err error) {
 	for _, layer := range o {
 		if file, err = layer.Open(name); !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -47,7 +47,7 @@ const MaxRememberedClasses = 4096
 func NewFamily[C comparable](own fs.FS, file string, describe func(C) (string, []string), options ...jit.Option) *Family[C] {
 	f := &Family[C]{
 		template: sync.OnceValues(func() (*prewgsl.Template, error) {
-			return prewgsl.ParseFS(overlay{own, shaders, formats.Shaders}, "shaders/"+file, "shaders")
+			return prewgsl.ParseFS(Overlay{own, shaders, formats.Shaders}, "shaders/"+file, "shaders")
 		}),
 		options: append([]jit.Option{jit.Async()}, options...),
 	}

@@ -37,12 +37,12 @@ type Product struct {
 
 // Check compares the shapes.
 func (op *Product) Check() error {
-	dst := op.matrices()
+	dst := op.Matrices()
 	return checkProduct(&dst.Layout, &op.Inputs[0].Layout, &op.Inputs[1].Layout)
 }
 
-// matrices returns the destination with an axis for n, which it may lack if x is a vector.
-func (op *Product) matrices() layout.Tensor {
+// Matrices returns the destination with an axis for n, which it may lack if x is a vector.
+func (op *Product) Matrices() layout.Tensor {
 	dst := op.Dst
 	if last := dst.Rank - 1; last >= 0 && op.Inputs[1].Rank == 1 && dst.Rank < op.Inputs[0].Rank {
 		dst.Sizes[last], dst.Sizes[last+1], dst.Strides[last+1] = 1, dst.Sizes[last], dst.Strides[last]
@@ -55,7 +55,7 @@ func (op *Product) matrices() layout.Tensor {
 func (op *Product) Record(b *jit.Batch) { op.record(b, nil) }
 
 func (op *Product) record(b *jit.Batch, t *trial) {
-	dst, weights, x := op.matrices(), op.Inputs[0], op.Inputs[1]
+	dst, weights, x := op.Matrices(), op.Inputs[0], op.Inputs[1]
 	switch {
 	case dst.Count() == 0:
 	case x.Count() == 0:

@@ -38,7 +38,7 @@ type teamShape struct{ columns, rows, lanes, unroll int }
 
 const (
 	// Up to this many columns, reading the weights costs more than the arithmetic.
-	maxTeamColumns = 8
+	MaxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256
 	teamGroupSize  = 128
@@ -64,15 +64,15 @@ func (s *space) tiny() bool {
 // wantsExchange reports whether x is the matrix, and the weights are the few vectors.
 func (s *space) wantsExchange() bool {
 	m, columns, _ := s.sizes()
-	return m <= maxTeamColumns && columns > 2*maxTeamColumns
+	return m <= MaxTeamColumns && columns > 2*MaxTeamColumns
 }
 
 // suitsTeams reports whether one side is too short for tiles.
 func (s *space) suitsTeams(on *target) bool {
 	m, columns, _ := s.sizes()
 	// Tiles load quantized weights so slowly that reading the weights twice is faster.
-	twoTeams := s.Types[1].Quantized() && columns <= 2*maxTeamColumns && on.subgroup == 0 && on.WorkgroupThreads >= teamGroupSize
-	return s.tiny() || min(m, columns) <= maxTeamColumns || twoTeams
+	twoTeams := s.Types[1].Quantized() && columns <= 2*MaxTeamColumns && on.subgroup == 0 && on.WorkgroupThreads >= teamGroupSize
+	return s.tiny() || min(m, columns) <= MaxTeamColumns || twoTeams
 }
 
 func (s *space) productLoad(template productTemplate) launch.Load {
@@ -134,7 +134,7 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 	weights := s.Types[1]
 	piece := weights.Format().PieceLength
 	pieces := calc.DivideUp(k, piece)
-	t = teamShape{columns: calc.EvenShare(columns, maxTeamColumns), rows: 8, lanes: 1, unroll: 1}
+	t = teamShape{columns: calc.EvenShare(columns, MaxTeamColumns), rows: 8, lanes: 1, unroll: 1}
 
 	if s.tiny() {
 		// With a row to a thread, neighbours load and store neighbouring memory.

@@ -25,7 +25,7 @@ const minRoundedWork = 1 << 28
 // subgroupForMatrices returns the size of a subgroup if the product is to use subgroup matrices, or 0.
 func (p *recorder) subgroupForMatrices(s *space) int {
 	_, columns, k := s.sizes()
-	small := columns <= 2*maxTeamColumns || float64(s.results())*float64(k) < minRoundedWork
+	small := columns <= 2*MaxTeamColumns || float64(s.results())*float64(k) < minRoundedWork
 	if p.rounding == RoundNever || p.rounding == RoundIfLarge && small {
 		return 0
 	}

@@ -19,6 +19,7 @@ type Operation interface {
 	// their types have passed the kind's rule. It uses no device.
 	Check() error
 	// Record plans a valid operation and adds its launches to the batch. It leaves the operation as it was.
+	// It is called at Submit or Record, so an operation keeps a [jit.Var.Snapshot] of any Var among its settings.
 	Record(b *jit.Batch)
 }
 
@@ -50,15 +51,15 @@ func (c *Call) Tensors(yield func(*layout.Tensor) bool) {
 // Head returns c, so that a struct that embeds a Call has the method.
 func (c *Call) Head() *Call { return c }
 
-// Add validates an operation and records it. Every public function comes through here.
-// Record may be called later, so an operation keeps a [jit.Var.Snapshot] of any Var among its settings.
+// LengthFollower is an operation whose kernels can read lengths as parameters, so that it is planned once.
+type LengthFollower interface {
+	// FollowsLengths reports whether Record would pass on every [layout.Tensor.Length] of these tensors.
+	FollowsLengths() bool
+}
+
+// Add validates an operation on tensors of fixed lengths, and records it at once. Public functions call fusion.Add instead.
 func Add(b *jit.Batch, op Operation) {
-	if !Validate(b, op) {
-		return
-	}
-	if op.Head().varies() {
-		b.Defer(newVarying(op))
-	} else {
+	if Validate(b, op) {
 		op.Record(b)
 	}
 }

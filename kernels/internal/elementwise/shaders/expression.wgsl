@@ -48,19 +48,7 @@
 #define ROUGH_OR(SHORTER, FULL) FULL
 #endif
 
-#include "include/math/arithmetic.wgsl"
-#ifdef USES_EXPONENTIAL
-#include "include/math/exponential.wgsl"
-#endif
-#ifdef USES_POWER
-#include "include/math/power.wgsl"
-#endif
-#ifdef USES_TRIGONOMETRY
-#include "include/math/trigonometry.wgsl"
-#endif
-#ifdef USES_ACTIVATIONS
-#include "include/math/activations.wgsl"
-#endif
+#include "include/math/functions.wgsl"
 
 #if REDUCTIONS > 0
 #include "include/reduce.wgsl"

@@ -27,6 +27,11 @@
 #define QUANTIZES_TO(T) false
 #endif
 
+// The chunks of input K's binding that come before address 0.
+#ifndef LEAD
+#define LEAD(K) params.lead[K + 1]
+#endif
+
 #define IS_QUANTIZED(T) (T != F32 && T != F16 && T != BF16 && T != I32 && T != I16 && T != U32 && T != NONE)
 #define BLOCK_LENGTH(T) BLOCK_LENGTH_##T
 #define IS_GROUPED(T) GROUPED_##T

@@ -14,7 +14,7 @@ alias Bits##K = vec2<u32>;
 
 fn fetch_quad##K(row: u32, k: u32) -> Bits##K {
     let block = row / 32u + k / 32u;
-    let lead = params.lead[K + 1];
+    let lead = LEAD(K);
     return vec2(in##K[lead + value_chunk(block, 1u)][k / 4u % 4u], SCALE_WORD(K, lead, block));
 }
 
@@ -22,7 +22,7 @@ fn unpack##K(bits: Bits##K, row: u32, k: u32) -> vec4<f32> {
     return q4_0_steps(bits.x >> (k / 16u % 2u * 4u), 0u) * scale_in(bits.y, row / 32u + k / 32u);
 }
 
-fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, params.lead[K + 1], block), block) * 8.0; }
+fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, LEAD(K), block), block) * 8.0; }
 
 struct Piece##K { words: vec4<u32>, scales: u32, block: u32 }
 

@@ -24,7 +24,7 @@ fn q4_K_values(word: u32, shift: u32, line: vec2<f32>) -> vec4<f32> {
 struct Bits##K { head: vec4<u32>, word: u32 }
 
 fn fetch_quad##K(row: u32, k: u32) -> Bits##K {
-    let first = params.lead[K + 1] + (row / 256u + k / 256u) * 9u;
+    let first = LEAD(K) + (row / 256u + k / 256u) * 9u;
     return Bits##K(in##K[first], in##K[first + 1u + k / 32u % 8u][k / 4u % 4u]);
 }
 
@@ -33,7 +33,7 @@ fn unpack##K(bits: Bits##K, row: u32, k: u32) -> vec4<f32> {
 }
 
 fn bound##K(block: u32) -> f32 {
-    return dot(abs(unpack2x16float(in##K[params.lead[K + 1] + block * 9u].x)), vec2(63.0 * 15.0, 63.0));
+    return dot(abs(unpack2x16float(in##K[LEAD(K) + block * 9u].x)), vec2(63.0 * 15.0, 63.0));
 }
 
 struct Piece##K { words: vec4<u32>, line: vec2<f32> }

@@ -28,7 +28,7 @@ alias Bits##K = vec4<u32>;
 
 fn fetch_quad##K(row: u32, k: u32) -> Bits##K {
     let block = row / 256u + k / 256u;
-    let lead = params.lead[K + 1];
+    let lead = LEAD(K);
     let first = lead + value_chunk(block, 13u);
     let run = k / 32u % 8u;
     return vec4(
@@ -43,7 +43,7 @@ fn unpack##K(bits: Bits##K, row: u32, k: u32) -> vec4<f32> {
     return q6_K_steps(bits.x, bits.y, k / 4u % 8u) * (scale_in(bits.w, row / 256u + k / 256u) * q6_K_scale(bits.z, k / 16u));
 }
 
-fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, params.lead[K + 1], block), block) * (128.0 * 32.0); }
+fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, LEAD(K), block), block) * (128.0 * 32.0); }
 
 struct Piece##K { nibbles: vec4<u32>, tops: vec2<u32>, scales: vec2<f32>, factor: f32 }
 

@@ -12,7 +12,7 @@ alias Bits##K = vec2<u32>;
 
 fn fetch_quad##K(row: u32, k: u32) -> Bits##K {
     let block = row / 32u + k / 32u;
-    let lead = params.lead[K + 1];
+    let lead = LEAD(K);
     return vec2(in##K[lead + value_chunk(block, 2u) + k / 16u % 2u][k / 4u % 4u], SCALE_WORD(K, lead, block));
 }
 
@@ -20,7 +20,7 @@ fn unpack##K(bits: Bits##K, row: u32, k: u32) -> vec4<f32> {
     return q8_0_steps(bits.x) * scale_in(bits.y, row / 32u + k / 32u);
 }
 
-fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, params.lead[K + 1], block), block) * 128.0; }
+fn bound##K(block: u32) -> f32 { return scale_in(SCALE_WORD(K, LEAD(K), block), block) * 128.0; }
 
 struct Piece##K { words: vec4<u32>, scales: u32, block: u32 }
 

@@ -1,0 +1,283 @@
+package fused
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/expr"
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/calc"
+	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
+	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+)
+
+// This file spells a planned kernel as the macros that shaders/fused.wgsl lists.
+
+// params is Params in shaders/include/views.wgsl.
+type params struct {
+	Zero    uint32
+	Numbers [][4]uint32
+	Floats  [][4]*jit.Var[float32]
+	Ints    [][4]*jit.Var[int32]
+}
+
+// speller collects the macros and the parameters of a kernel.
+type speller struct {
+	*Kernel
+	plan    *plan
+	macros  strings.Builder
+	views   int
+	numbers []uint32
+	floats  []*jit.Var[float32]
+	ints    []*jit.Var[int32]
+	// slots has the place in floats or ints of each Var and each literal.
+	slots map[any]int
+	// units has the bytes of the narrowest store to each binding, or zero.
+	units []int
+}
+
+func (k *Kernel) spell(p *plan) (macros string, values *params) {
+	s := speller{Kernel: k, plan: p, slots: map[any]int{}, units: make([]int, len(p.bindings))}
+	end := 0
+	for i := range k.Parts {
+		part, planned := &k.Parts[i], &p.parts[i]
+		s.define("FIRST_GROUP%d=%du", i, end)
+		end += planned.groups
+		if k.Terms > 0 {
+			s.spellProduct(i, part, planned)
+		} else {
+			s.spellRows(i, part, &planned.rowPlan, nil)
+			s.define("COUNT%d=%s", i, s.number(part.Count))
+		}
+	}
+	if p.prologue.steps > 0 {
+		s.spellRows(len(k.Parts), &k.Prologue, &p.prologue, &k.X)
+		quads, pitch := k.staging(p)
+		s.define("STAGED_QUADS=%d\nSTAGED_PITCH=%d", quads, pitch)
+	}
+	folds, pitch := p.partials()
+	s.define("PARTIALS_FOLD=%d\nPARTIALS_PITCH=%d", folds, pitch)
+	if scatter := k.scatter(); scatter != nil {
+		s.spellRowIndex(scatter)
+	}
+	for i, b := range p.bindings {
+		s.define("IN%d_UNIT=%d", i, s.units[i])
+		if b.quantized != 0 {
+			s.define("IN%d_TYPE=%s\nIN%[1]d_LEAD=%[3]du", i, b.quantized.Macro(), b.lead())
+		}
+	}
+	values = &params{Numbers: inQuads(s.numbers), Floats: inQuads(s.floats), Ints: inQuads(s.ints)}
+	s.define("NUMBER_QUADS=%d\nSCALAR_QUADS=%d", max(len(values.Numbers), 1), max(len(values.Floats), len(values.Ints), 1))
+	s.define("WG_SIZE=%d\nTERMS=%d", p.groupSize, k.Terms)
+	s.define("PARTS=%d\nINPUTS=%d\nVIEWS=%d", len(k.Parts), len(p.bindings), s.views)
+	return strings.TrimSpace(s.macros.String()), values
+}
+
+func (s *speller) define(format string, args ...any) { fmt.Fprintf(&s.macros, format+"\n", args...) }
+
+// inQuads packs values in fours, and fills the last four with repeats.
+func inQuads[V any](values []V) (quads [][4]V) {
+	for quad := range slices.Chunk(values, 4) {
+		quads = append(quads, [4]V{quad[0], quad[1%len(quad)], quad[2%len(quad)], quad[3%len(quad)]})
+	}
+	return quads
+}
+
+// number returns a parameter that holds n, so that the code doesn't depend on it.
+func (s *speller) number(n int) string {
+	s.numbers = append(s.numbers, uint32(n))
+	return fmt.Sprintf("NUMBER(%d)", len(s.numbers)-1)
+}
+
+// slot returns the parameter for a scalar of a formula. Equal literals share one, so that what is computed from them can be shared too.
+func (s *speller) slot(f *elementwise.Formula, scalar expr.Scalar, kind expr.Kind) int {
+	if kind == expr.Float {
+		return slotIn(s, &s.floats, f.Float(scalar), scalar.Operand < 0)
+	}
+	return slotIn(s, &s.ints, f.Int(scalar), scalar.Operand < 0)
+}
+
+func slotIn[T float32 | int32](s *speller, list *[]*jit.Var[T], v *jit.Var[T], isLiteral bool) int {
+	// A zero has two signs, which compare as equal.
+	key := calc.Either[any](isLiteral && v.Get() != 0, v.Get(), v)
+	if _, ok := s.slots[key]; !ok {
+		s.slots[key], *list = len(*list), append(*list, v)
+	}
+	return s.slots[key]
+}
+
+// view declares a view whose functions take width indices at once, and returns its number.
+func (s *speller) view(v *View, role string, width int) int {
+	n, offset := s.views, v.Offset
+	s.views++
+	lanes := "GATHER"
+	switch {
+	case width == 1 || v.repeats() && v.Axes[0].Size%4 == 0:
+		lanes = "ONE"
+	case v.inQuads():
+		lanes = "QUAD"
+	}
+	if in := slices.IndexFunc(s.plan.bindings, func(b binding) bool { return b.buffer == v.Buffer }); in < 0 {
+		role = "INDEX"
+	} else {
+		offset -= s.plan.bindings[in].origin(v.Type)
+		s.define("VIEW%d_IN=%d", n, in)
+		if role == "STORE" {
+			unit := v.Type.Bytes(calc.Either(lanes == "QUAD", 4, 1))
+			s.units[in] = min(cmp.Or(s.units[in], unit), unit)
+		}
+	}
+	s.define("VIEW%d_ROLE=%s\nVIEW%[1]d_TYPE=%[3]s\nVIEW%[1]d_LANES=%[4]s", n, role, v.Type.Macro(), lanes)
+	s.define("VIEW%d_PLACE(I)=%s\nVIEW%[1]d_ALONG=%[3]du", n, s.place(v, offset), v.Along.Stride)
+	return n
+}
+
+// place returns the address of index I.
+func (s *speller) place(v *View, offset int) string {
+	// A constant spares a load that all others would wait for. But a view that lies far into its
+	// binding is likely one of many in a buffer, and they should share a kernel.
+	terms := []string{fmt.Sprintf("%du", offset)}
+	if offset > v.span(0) {
+		terms[0] = s.number(offset)
+	}
+	periods := v.Periods()
+	for i, a := range v.axes() {
+		digit := fmt.Sprintf("I / %du", periods[i])
+		if i+1 < v.Rank {
+			digit += fmt.Sprintf(" %% %du", a.Size)
+		}
+		if a.Stride != 0 {
+			terms = append(terms, fmt.Sprintf("%s * %du", digit, a.Stride))
+		}
+	}
+	return strings.Join(terms, " + ")
+}
+
+func (s *speller) spellRowIndex(scatter *Statement) {
+	word := scatter.Row
+	words := word.Type.Bytes(1) / 4
+	word.Type, word.Offset, word.Along = formats.U32, word.Offset*words, Axis{words, 1}
+	s.define("ROW_INDEX=%d\nROW_INDEX_WORDS=%d\nTABLE_ROWS=%s", s.view(&word, "LOAD", 1), words, s.number(scatter.Dst.Along.Size))
+}
+
+func (s *speller) spellProduct(n int, part *Part, planned *partPlan) {
+	product := &planned.product
+	s.define("WALK%d=%s\nPRODUCTS%[1]d=%[3]d\nPIECE%[1]d=%[4]d", n, product.walk, product.products, product.piece)
+	s.define("LANES%d=%d\nLOADS%[1]d=%[3]d\nUNROLL%[1]d=%[4]d", n, product.lanes, product.loads, product.unroll)
+	s.define("VECTORS%d=%d\nFOLD%[1]d=%[3]d", n, part.Count/part.Row, fold(product.lanes))
+	s.define("AHEAD%d=%t", n, product.ahead)
+	var sums []int
+	for i, weights := range part.weights() {
+		role := "LOAD"
+		if product.walk == walkPieces {
+			inStep := weights.Type.Format().Grouped && weights.alignedFrom(0, weights.Type.GroupLength())
+			role = calc.Either(inStep, "GROUPS", "PIECES")
+		}
+		s.define("WEIGHTS%d_%d=%d", n, i, s.view(weights, role, calc.Either(product.walk == walkQuads, 4, 1)))
+		sums = append(sums, s.views)
+		s.define("SUM%d_%d=%d\nVIEW%[3]d_ROLE=SUM\nVIEW%[3]d_TYPE=F32", n, i, s.views)
+		s.views++
+	}
+	if s.plan.prologue.steps == 0 {
+		s.define("X%d=%d", n, s.view(&s.X, "LOAD", calc.Either(product.walk == walkPieces, 4, 1)))
+	}
+	s.define("ROW%d=%d", n, part.Row)
+	s.spellStatements(n, &composition{speller: s, part: part, width: 1, sums: sums}, nil)
+}
+
+func (s *speller) spellRows(n int, part *Part, rows *rowPlan, staged *View) {
+	s.define("ROW%d=%d\nTEAM%[1]d=%[3]d\nWIDTH%[1]d=%[4]d\nSTEPS%[1]d=%[5]d", n, rows.row, rows.team, rows.width, rows.steps)
+	s.define("FOLD%d=%d", n, fold(rows.team))
+	s.spellStatements(n, &composition{speller: s, part: part, width: rows.width}, staged)
+}
+
+// composition is the statements of a part as one graph.
+type composition struct {
+	*speller
+	expr.Composer
+	part  *Part
+	width int
+	// sums has the number of each product's sum, for those that are still to come.
+	sums    []int
+	loaded  map[View]expr.Value
+	loads   strings.Builder
+	results map[*Statement]result
+}
+
+// result is what a statement stores, and the type that it is stored as.
+type result struct {
+	value expr.Value
+	typ   formats.Type
+}
+
+// spellStatements defines the loads, the phases and the stores of a part. staged is the view that a prologue leaves in workgroup memory.
+func (s *speller) spellStatements(n int, c *composition, staged *View) {
+	c.loaded, c.results = map[View]expr.Value{}, map[*Statement]result{}
+	var values []expr.Value
+	var kept []*Statement
+	for i := range c.part.Statements {
+		statement := &c.part.Statements[i]
+		if c.results[statement] = c.compute(statement); statement.IsKept {
+			values, kept = append(values, c.results[statement].value), append(kept, statement)
+		}
+	}
+	if source := s.xSource(); staged != nil {
+		values = append(values, c.valueOf(staged, source))
+	}
+	code, variables := c.Spell(fmt.Sprint("_", n), values)
+	var stores strings.Builder
+	for i, statement := range kept {
+		dst := statement.Dst
+		dst.Type = c.results[statement].typ
+		view := s.view(&dst, "STORE", c.width)
+		s.define("VIEW%d_EVERY=%du", view, calc.Either(dst.repeats(), dst.Axes[0].Size, 1))
+		fmt.Fprintf(&stores, "STORE(%d, S, %s) ", view, variables[i])
+	}
+	if staged != nil {
+		s.define("STAGED(S, Q)=%s", variables[len(kept)])
+	}
+	s.define("%s\nFETCHES%d(S)=%s\nSTORES%[2]d(S, Q)=%[4]s", code.Macros, n, &c.loads, &stores)
+}
+
+func (c *composition) compute(s *Statement) result {
+	if s.Formula == nil {
+		sum := c.sums[0]
+		c.sums = c.sums[1:]
+		return result{c.Input(sum, expr.Float), s.Dst.Type}
+	}
+	inputs := make([]expr.Value, len(s.Inputs))
+	for i := range s.Inputs {
+		source, _ := c.source(&s.Inputs[i], s.Op, c.part)
+		switch {
+		case s.IsCopy && source != nil:
+			return c.results[source]
+		case s.IsCopy && s.Dst.Type.Bytes(1) == 2:
+			// Decoding a 16-bit float could change a NaN's bits.
+			bits := s.Inputs[i]
+			bits.Type = formats.I16
+			return result{c.valueOf(&bits, nil), bits.Type}
+		}
+		inputs[i] = c.valueOf(&s.Inputs[i], source)
+	}
+	slot := func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s.Formula, scalar, kind) }
+	return result{c.Apply(s.Formula.Graph, inputs, slot), s.Dst.Type}
+}
+
+// valueOf returns what a view holds after the statement that last wrote it, if any did.
+func (c *composition) valueOf(v *View, source *Statement) expr.Value {
+	if source != nil && source.IsCopy {
+		before, _ := c.source(&source.Inputs[0], source.Op, c.part)
+		return c.valueOf(&source.Inputs[0], before)
+	}
+	if source != nil {
+		return c.Reloaded(c.results[source].value, v.Type.String())
+	}
+	if _, ok := c.loaded[*v]; !ok {
+		n := c.view(v, "LOAD", c.width)
+		c.loaded[*v] = c.Input(n, elementwise.ComputedKind(v.Type))
+		fmt.Fprintf(&c.loads, "FETCH(%d, S) ", n)
+	}
+	return c.loaded[*v]
+}

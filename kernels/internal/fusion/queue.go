@@ -1,0 +1,86 @@
+package fusion
+
+import (
+	"slices"
+
+	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
+	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+	"github.com/prewgsl/prewgsl/kernels/internal/rows"
+)
+
+// queue is the operations that follow each other in a batch, with no launch of the user's between them.
+type queue struct{ calls []*call }
+
+// Add validates an operation, and has the batch plan it with its neighbours. Every public function comes through here.
+func Add(b *jit.Batch, op operation.Operation) {
+	c := newCall(op)
+	b.Annotate(&c.note)
+	isValid := operation.Validate(b, op)
+	if b.Annotate(nil); !isValid {
+		return
+	}
+	if varies(op) {
+		c.called = withTensors(op, layout.Tensor.Snapshot)
+	}
+	q, ok := b.Deferred().(*queue)
+	if !ok {
+		q = new(queue)
+		b.Defer(q)
+	}
+	q.calls = append(q.calls, c)
+}
+
+// Fail fails the batch with an error of a public function that has no operation to add, and names its call site.
+func Fail(b *jit.Batch, err error) {
+	b.Annotate(&newCall(nil).note)
+	b.Fail(err)
+	b.Annotate(nil)
+}
+
+// Plan implements [jit.Planner].
+func (q *queue) Plan(b *jit.Batch, stage jit.Stage) {
+	if !stage.Recorded && !slices.ContainsFunc(q.calls[1:], func(c *call) bool { return isLarge(c.op) }) {
+		for _, c := range q.calls {
+			c.Plan(b, stage)
+		}
+		return
+	}
+	ops, limits := make([]operation.Operation, len(q.calls)), b.Device().Limits()
+	for i, c := range q.calls {
+		ops[i] = c.op
+	}
+	for _, l := range Plan(ops, &limits, stage) {
+		if l.Kernel == nil {
+			q.calls[l.Ops[0]].Plan(b, stage)
+		} else if b.Err() == nil {
+			b.Annotate(q.noteOf(l))
+			l.Kernel.Record(b)
+		}
+	}
+}
+
+// noteOf names a launch's operations, and lets faults pass through it as they would through them.
+func (q *queue) noteOf(l Launch) *jit.Note {
+	var label calls
+	var effects []jit.Effect
+	var tables []jit.Range
+	for _, place := range l.Ops {
+		label = append(label, q.calls[place])
+		c := q.calls[place].op.Head()
+		var effect jit.Effect
+		for i := range c.Inputs {
+			effect.Reads = append(effect.Reads, c.Inputs[i].Buffer.Range(c.Inputs[i].Extent()))
+		}
+		written := c.Dst.Buffer.Range(c.Dst.Extent())
+		switch _, size := c.Dst.Extent(); {
+		case c.Kind == rows.SetKind:
+			tables = append(tables, written)
+		case size == int64(c.Dst.Type.Bytes(c.Dst.Count())):
+			written = written.Overwritten()
+		}
+		effect.Writes = []jit.Range{written}
+		effects = append(effects, effect)
+	}
+	return &jit.Note{Label: label, Effects: append(effects, jit.Effect{Writes: tables})}
+}
