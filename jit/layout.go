@@ -85,8 +85,12 @@ func (l Layout[T]) Write(to Region, values []T) error {
 	if err != nil {
 		return err
 	}
+	first := unsafe.Pointer(unsafe.SliceData(values))
+	if unit, fill := l.elements.Filler(first); fill != nil && r.offset%4 == 0 && len(values) > 0 {
+		return WriteFunc(r, unit, fill)
+	}
 	r.noteContents(reflect.Invalid)
-	return l.elements.Pack(unsafe.Pointer(unsafe.SliceData(values)), len(values), func(at int64, data []byte) error {
+	return l.elements.Pack(first, len(values), func(at int64, data []byte) error {
 		return r.buffer.Range(r.offset+at, int64(len(data))).write(data)
 	})
 }

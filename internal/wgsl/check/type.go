@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/texel"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -236,10 +237,7 @@ func (c *checker) fitsSpace(at *syntax.Node, t *types.Type, space types.AddressS
 	return false
 }
 
-var texelFormats = strings.Split(" bgra8unorm r16float r16sint r16snorm r16uint r16unorm r32float r32sint r32uint "+
-	"r8sint r8snorm r8uint r8unorm rg11b10ufloat rg16float rg16sint rg16snorm rg16uint rg16unorm rg32float rg32sint "+
-	"rg32uint rg8sint rg8snorm rg8uint rg8unorm rgb10a2uint rgb10a2unorm rgba16float rgba16sint rgba16snorm "+
-	"rgba16uint rgba16unorm rgba32float rgba32sint rgba32uint rgba8sint rgba8snorm rgba8uint rgba8unorm", " ")
+var texelFormats = append([]string{""}, texel.StorageNames()...)
 
 func (c *checker) storageTextureType(n *syntax.Node, g *generator) *types.Type {
 	format := texelFormats[c.enumerant(n.First, "a texel format", texelFormats)]

@@ -72,6 +72,13 @@ func TestSlicesOfStructs(t *testing.T) {
 	ExpectValues[float32](f, uploadAs(f, k, "gravity", vec3{1, 2, 3}), 1, 2, 3)
 	ExpectValues[float32](f, uploadAs(f, k, "winds", [4]float32{1, 2, 3}), 1, 2, 3, 0)
 	uploadAs[vec3](f, k, "winds")
+
+	// These elements are not whole words.
+	type tint struct{ B, A, C uint16 }
+	halves := f.Kernel(`enable f16; struct Tint { a: f16, b: f16, c: f16 }
+@group(0) @binding(0) var<storage, read> tints: array<Tint>;
+@compute @workgroup_size(1) fn main() { _ = tints[0].a; }`)
+	ExpectValues[uint16](f, uploadAs(f, halves, "tints", tint{1, 2, 3}, tint{4, 5, 6}, tint{7, 8, 9}), 2, 1, 3, 5, 4, 6, 8, 7, 9)
 }
 
 func TestLongSlicesOfStructs(t *testing.T) {

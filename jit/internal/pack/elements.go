@@ -85,6 +85,23 @@ func (e *Elements) Count(size int64) (int, error) {
 	return count, e.layout.CheckSize(size)
 }
 
+// Filler returns a function that lays out any run of whole elements, each of unit bytes, straight into a
+// driver's staging memory. It is nil if the values need no conversion, or their size doesn't suit that.
+func (e *Elements) Filler(values unsafe.Pointer) (unit int, fill func(part []byte, at int)) {
+	if e.isSame || e.size != e.stride || e.stride%4 != 0 || e.stride > blockSize {
+		return 0, nil
+	}
+	return e.stride, func(part []byte, at int) {
+		// Staging memory may be uncached, and is then fast only if it is written in order and without gaps.
+		var block [blockSize]byte
+		first := at / e.stride
+		for to := range slices.Chunk(part, blockSize/e.stride*e.stride) {
+			e.convertBlock(unsafe.Add(values, first*e.goSize), block[:len(to)], true)
+			first += copy(to, block[:]) / e.stride
+		}
+	}
+}
+
 // A Mover takes or fills the bytes that lie at some distance from the first element.
 type Mover func(at int64, data []byte) error
 
@@ -121,6 +138,7 @@ func (e *Elements) inPieces(values unsafe.Pointer, count int, move Mover, isPack
 		n := min(perPiece, count-first)
 		host, piece := unsafe.Add(values, first*e.goSize), (*room)[:n*e.stride]
 		if isPacking {
+			clear(piece) // The padding must not carry what the piece held before.
 			e.convert(host, piece, true)
 		}
 		if err := move(int64(first)*int64(e.stride), piece[:e.bytes(n)]); err != nil {
@@ -153,9 +171,6 @@ func (e *Elements) convert(host unsafe.Pointer, piece []byte, isPacking bool) {
 }
 
 func (e *Elements) convertBlock(host unsafe.Pointer, block []byte, isPacking bool) {
-	if isPacking {
-		clear(block) // The padding must not carry what the piece held before.
-	}
 	count := len(block) / e.stride
 	for i := range e.steps {
 		s := &e.steps[i]
