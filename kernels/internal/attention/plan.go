@@ -54,50 +54,56 @@ func (t *operands) space() layout.Space {
 
 // tiling is how a kernel shares out its work: see its template for each name.
 type tiling struct {
-	many                        bool // attend_many.wgsl, and not attend_few.wgsl
-	rows, threads               int
-	lanes, team                 int // for few rows
-	part, stepQuads, stepValues int // for many
+	many             bool // attend_many.wgsl, and not attend_few.wgsl
+	rows, threads    int
+	lanes, team      int // for few rows
+	part, stepValues int // for many
 }
 
 // tile returns the positions that a workgroup takes at a time.
-func (t *tiling) tile() int { return calc.Either(t.many, manyTile, t.threads/max(t.lanes, 1)) }
+func (t *tiling) tile() int { return calc.Either(t.many, t.rows, t.threads/max(t.lanes, 1)) }
 
 const (
 	quadBytes = 16
-	// manyTile and manyLanes are TILE and LANES in attend_many.wgsl.
-	manyTile, manyLanes = 64, 16
 	// manyRows is the number of rows for each key head from which they fill a register tile.
 	manyRows = 32
-	// threadQuads is the most quads of keys, and of values, that a thread of attend_few.wgsl holds.
-	threadQuads = 8
+	// maxSumQuads is how many sums a thread of attend_many.wgsl has ample registers for.
+	maxSumQuads = 16
+	// threadQuads is how many quads of keys, and of values, a thread of attend_few.wgsl holds if heads are of a usual length.
+	threadQuads = 4
 )
 
-// chooseTiling takes the rows that share a key head, and the lengths of a key and a value.
-func chooseTiling(rows, keyDim, valueDim int, limits *jit.Limits) tiling {
+// chooseTiling takes the rows that share a key head, the most positions, and the lengths of a key and a value.
+func chooseTiling(rows, context, keyDim, valueDim int, limits *jit.Limits) tiling {
 	keyQuads, valueQuads := calc.DivideUp(keyDim, 4), calc.DivideUp(valueDim, 4)
 	threads := calc.Either(min(limits.WorkgroupThreads, limits.WorkgroupSize[0]) >= 256, 256, 128)
-	if rows >= manyRows && valueQuads <= 4*manyLanes {
-		valuePitch := calc.DivideUp(valueQuads, manyLanes) * manyLanes
-		t := tiling{many: true, rows: 32, threads: 128, part: 4, stepQuads: 4, stepValues: calc.Either(valuePitch == manyLanes, 16, 8)}
-		if limits.WorkgroupMemory >= 32<<10 && rows >= 2*manyRows && valuePitch <= 2*manyLanes {
-			t.rows, t.part, t.stepQuads, t.stepValues = 64, 8, 8, 2*t.stepValues
+	if rows >= manyRows {
+		t := tiling{many: true, rows: 2 * manyRows, part: 8, stepValues: 16}
+		if t.sumQuads(valueQuads) > 1 && threads == 256 {
+			t.part = 4
 		}
-		if t.stepValues*valuePitch%t.threads == 0 && t.memory(keyQuads, valueQuads) <= limits.WorkgroupMemory {
-			return tuned(t)
+		if rows < t.rows || t.part*t.sumQuads(valueQuads) > maxSumQuads || t.memory(keyQuads, valueQuads) > limits.WorkgroupMemory {
+			t.rows, t.part, t.stepValues = manyRows, 4, 8
+		}
+		if t.part*t.sumQuads(valueQuads) <= 2*maxSumQuads {
+			return t
 		}
 	}
 	t := tiling{rows: calc.Either(rows > 2, 4, 2), threads: threads}
-	t.lanes = max(4, calc.CeilPowerOfTwo(calc.DivideUp(max(keyQuads, valueQuads), threadQuads)))
+	t.lanes = min(max(4, calc.CeilPowerOfTwo(calc.DivideUp(max(keyQuads, valueQuads), threadQuads))), 32)
 	t.team = max(16, t.lanes, calc.CeilPowerOfTwo(valueQuads))
 	if t.memory(keyQuads, valueQuads) > limits.WorkgroupMemory {
 		t.threads = 128
 	}
-	if t.memory(keyQuads, valueQuads) > limits.WorkgroupMemory {
+	// A context that isn't split leaves most of the GPU idle, so there more workgroups are better than fuller ones.
+	if context <= unsplitTiles*t.tile() || t.memory(keyQuads, valueQuads) > limits.WorkgroupMemory {
 		t.rows = 2
 	}
-	return tuned(t)
+	return t
 }
+
+// sumQuads is SUM_QUADS in attend_many.wgsl.
+func (t *tiling) sumQuads(valueQuads int) int { return calc.DivideUp(valueQuads, t.rows/4) }
 
 // maxAppendedDim bounds the heads that attend_few.wgsl adds to the cache, which it keeps in workgroup memory.
 const maxAppendedDim = 256
@@ -105,8 +111,8 @@ const maxAppendedDim = 256
 // memory returns the bytes of workgroup memory that the kernel may use.
 func (t *tiling) memory(keyQuads, valueQuads int) int {
 	if t.many {
-		weightPitch, valuePitch := t.rows/4+1, calc.DivideUp(valueQuads, manyLanes)*manyLanes
-		return quadBytes * (max((t.rows+manyTile)*(t.stepQuads+1), manyTile*weightPitch) + max(manyLanes*weightPitch, t.stepValues*valuePitch))
+		lanes := t.rows / 4
+		return quadBytes * (lanes + 1) * (t.rows + max(lanes, t.stepValues*t.sumQuads(valueQuads)))
 	}
 	keyQuads = calc.DivideUp(keyQuads, t.lanes) * t.lanes
 	perRow := quadBytes*(keyQuads+t.threads) + 4*(t.threads+2*t.lanes+t.tile()+2*max(4, t.threads/t.team))
@@ -146,7 +152,7 @@ func rowCount(s *layout.Space) int {
 
 // planFor returns the plan for a space, or else the axis along which to cut it first. That is otherwise -1.
 func planFor(s *layout.Space, t *tiling, limits *jit.Limits, software bool) (p plan, cut int, err error) {
-	if p.windows, cut, err = s.Windows(limits, axisContext, manyTile); cut >= 0 || err != nil {
+	if p.windows, cut, err = s.Windows(limits, axisContext, t.tile()); cut >= 0 || err != nil {
 		return p, cut, err
 	}
 	p.tasks, p.splits = calc.DivideUp(s.Axes[axisMembers].Size*s.Axes[axisTokens].Size, t.rows)*s.Batch(), 1
@@ -154,8 +160,8 @@ func planFor(s *layout.Space, t *tiling, limits *jit.Limits, software bool) (p p
 	for i := range p.windows {
 		tiles = max(tiles, calc.DivideUp(p.windows[i].Axes[axisContext].Size, t.tile()))
 	}
-	if tiles > knob("UNSPLIT", unsplitTiles) {
-		p.splits = max(1, min(tiles, knob("GROUPS", fullGroups)/p.tasks))
+	if tiles > unsplitTiles {
+		p.splits = max(1, min(tiles, fullGroups/p.tasks))
 	}
 	if software {
 		p.splits = max(p.splits, calc.DivideUp(tiles, maxSoftwareTiles))
@@ -208,9 +214,9 @@ func (t *operands) canAppend(tiling *tiling, limits *jit.Limits) bool {
 // class is all that the code of a kernel depends on.
 type class struct {
 	tiling
-	types                  [operandCount]formats.Type // the destination's is zero for parts
-	writable               [operandCount]bool
-	load                   launch.Load
-	pairing                pairing
-	keyDim, valueDim, rank int
+	types                           [operandCount]formats.Type // the destination's is zero for parts
+	writable                        [operandCount]bool
+	load                            launch.Load
+	pairing                         pairing
+	keyDim, valueDim, rank, members int
 }

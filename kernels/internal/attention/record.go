@@ -34,11 +34,11 @@ func (c class) describe() (spec string, defines []string) {
 	macro := func(operand int, absent string) string {
 		return calc.Either(c.types[operand] == 0, absent, c.types[operand].Macro())
 	}
-	spec = fmt.Sprintf("keys=%s load=%s to=%s mask=%s IN1_TYPE=%s IN2_TYPE=%s KEY_DIM=%d VALUE_DIM=%d RANK=%d ROWS=%d",
+	spec = fmt.Sprintf("keys=%s load=%s to=%s mask=%s IN1_TYPE=%s IN2_TYPE=%s KEY_DIM=%d VALUE_DIM=%d RANK=%d MEMBER_COUNT=%d ROWS=%d",
 		macro(opKeys, ""), c.load, macro(opDst, "PARTS"), macro(opMask, "NONE"), macro(opValues, ""), macro(opQueries, ""),
-		c.keyDim, c.valueDim, c.rank, c.rows)
+		c.keyDim, c.valueDim, c.rank, c.members, c.rows)
 	if c.many {
-		spec += fmt.Sprintf(" PART=%d STEP_QUADS=%d STEP_VALUES=%d", c.part, c.stepQuads, c.stepValues)
+		spec += fmt.Sprintf(" PART=%d STEP_VALUES=%d", c.part, c.stepValues)
 	} else {
 		spec += fmt.Sprintf(" pairing=%s WG_SIZE=%d LANES=%d TEAM=%d", cmp.Or(c.pairing, "NONE"), c.threads, c.lanes, c.team)
 	}
@@ -112,7 +112,7 @@ func (op *Attention) Record(b *jit.Batch) {
 	}
 	c := &r.class
 	c.keyDim, c.valueDim = keyDim, t[opDst].SizeFromEnd(backDim)
-	c.tiling = chooseTiling(tokens*q.SizeFromEnd(backHeads)/k.SizeFromEnd(backHeads), c.keyDim, c.valueDim, &r.limits)
+	c.tiling = chooseTiling(tokens*q.SizeFromEnd(backHeads)/k.SizeFromEnd(backHeads), room, c.keyDim, c.valueDim, &r.limits)
 	c.load = calc.Either(inQuads(&k.Layout) && inQuads(&t[opValues].Layout), launch.Vector, launch.Gather)
 	r.prepare(t, op.Rotation)
 
@@ -240,7 +240,7 @@ func (r *recorder) launch(s *layout.Space, p *plan, window int) {
 	if b.Err() != nil {
 		return
 	}
-	c.rank = s.Rank
+	c.rank, c.members = s.Rank, s.Axes[axisMembers].Size
 	copy(c.types[:], s.Types[:])
 	if p.parts() > 1 {
 		c.types[opDst] = 0

@@ -22,28 +22,29 @@
 //#param   KEY_DIM 64
 //#param   VALUE_DIM 64
 //#param   RANK 5
+//#param   MEMBER_COUNT 4
 //#param   WG_SIZE 128
 //#param   ROWS 4
 //#param   LANES 4
 //#param   TEAM 16
 #define TILE (WG_SIZE##u / LANES##u)
-#include "include/task.wgsl"
-
 #define TEAMS (WG_SIZE##u / TEAM##u)
+#define KEY_SPAN QUERY_QUADS
+#define VALUE_SPAN TEAM##u
 #define KEY_TURNS ((KEY_QUADS + LANES##u - 1u) / LANES##u)
-#define VALUE_TURNS (TILE / TEAMS)
 #define QUERY_QUADS (KEY_TURNS * LANES##u)
+#include "include/task.wgsl"
+#include "include/teams.wgsl"
+
+#define VALUE_TURNS (TILE / TEAMS)
 // The padding spreads a key's lanes over the memory's banks.
 #define PITCH (TILE + 2u)
 
 alias Rows = vec##ROWS<f32>;
 
-var<workgroup> queries: array<vec4<f32>, ROWS##u * QUERY_QUADS>;
-var<workgroup> products: array<Rows, LANES##u * PITCH>;
-var<workgroup> scores: array<Rows, TILE>;
-var<workgroup> peaks: array<f32, ROWS##u * TEAMS>;
-var<workgroup> totals: array<f32, ROWS##u * TEAMS>;
-var<workgroup> sums: array<vec4<f32>, ROWS##u * WG_SIZE##u>;
+var<workgroup> queries: array<array<vec4<f32>, LANES>, ROWS##u * KEY_TURNS>;
+var<workgroup> products: array<array<Rows, PITCH>, LANES>;
+var<workgroup> scores: array<array<Rows, TEAMS>, VALUE_TURNS>;
 
 #if PAIRING == NONE
 #define ROTATED(LOAD, ROW, K, OWN, POSITION) OWN
@@ -64,41 +65,40 @@ var<workgroup> new_value: array<Bits1, TEAM>;
 fn load_new_key(row: u32, k: u32) -> vec4<f32> { return DECODE(IN4_TYPE)(in4[(row + k) / 4u]); }
 #endif
 
-// Fills the workgroup's memory, with a job for each quad. The jobs' loads all wait together.
-fn prepare(task: Task, local: u32) {
+// Fills the workgroup's memory, with a job for each quad. Each kind of job starts at a multiple of 32, so
+// that threads that run in step have one kind, and all the loads wait together.
+#define KEY_JOBS ((ROWS##u * QUERY_QUADS + 31u) / 32u * 32u)
+#define VALUE_JOBS (KEY_JOBS + (KEY_QUADS + 31u) / 32u * 32u)
+fn prepare(task: Task, job: u32) {
     let last = context_length() - 1u;
-    var jobs = ROWS##u * QUERY_QUADS;
+    if (job < ROWS##u * QUERY_QUADS) {
+        let row = task.first_row + job / QUERY_QUADS;
+        let at = place_of(task, row).rest.x;
+        let k = job % QUERY_QUADS * 4u;
+        let own = load_query(at, k);
+        let position = last + 1u - more.tokens + more.first_token + token_of(row);
+        queries[job / LANES##u][job % LANES##u] = more.scale * ROTATED(load_query, at, k, own, position);
+    }
 #ifdef APPENDS
-    jobs += select(0u, QUERY_QUADS + VALUE_QUADS, task.end == last + 1u);
-#endif
-    for (var job = local; job < jobs; job += WG_SIZE##u) {
-        if (job < ROWS##u * QUERY_QUADS) {
-            let row = task.first_row + job / QUERY_QUADS;
-            let at = place_of(task, row).rest.x;
-            let k = job % QUERY_QUADS * 4u;
-            let own = load_query(at, k);
-            queries[job] = more.scale * ROTATED(load_query, at, k, own, last + 1u - more.tokens + more.first_token + token_of(row));
-#ifdef APPENDS
-        } else if (job < (ROWS##u + 1u) * QUERY_QUADS) {
-            let k = job % QUERY_QUADS * 4u;
-            if (k < KEY_DIM##u) {
-                let own = load_new_key(task.place.rest.z, k);
-                let bits = ENCODE(IN0_TYPE)(ROTATED(load_new_key, task.place.rest.z, k, own, last));
-                new_key[k / 4u] = bits;
-                if (task.first_row == 0u) {
-                    in0[(key_at(task, last) + k) / 4u] = bits;
-                }
-            }
-        } else {
-            let quad = job - (ROWS##u + 1u) * QUERY_QUADS;
-            let bits = ENCODE(IN1_TYPE)(DECODE(IN5_TYPE)(in5[task.place.rest.w / 4u + quad]));
-            new_value[quad] = bits;
-            if (task.first_row == 0u) {
-                in1[value_at(task, last) / 4u + quad] = bits;
-            }
-#endif
+    let stores = task.first_row == 0u;
+    if (task.end == last + 1u && job - KEY_JOBS < KEY_QUADS) {
+        let k = (job - KEY_JOBS) * 4u;
+        let own = load_new_key(task.place.rest.z, k);
+        let bits = ENCODE(IN0_TYPE)(ROTATED(load_new_key, task.place.rest.z, k, own, last));
+        new_key[k / 4u] = bits;
+        if (stores) {
+            in0[(key_at(task, last) + k) / 4u] = bits;
         }
     }
+    if (task.end == last + 1u && job - VALUE_JOBS < VALUE_QUADS) {
+        let quad = job - VALUE_JOBS;
+        let bits = ENCODE(IN1_TYPE)(DECODE(IN5_TYPE)(in5[task.place.rest.w / 4u + quad]));
+        new_value[quad] = bits;
+        if (stores) {
+            in1[value_at(task, last) / 4u + quad] = bits;
+        }
+    }
+#endif
 }
 
 @compute @workgroup_size(WG_SIZE)
@@ -116,7 +116,7 @@ fn main(
     let local = index % WG_SIZE##u;
     if (task.start >= task.end) {
         for (var job = local; job < ROWS##u * TEAM##u; job += WG_SIZE##u) {
-            store(task, task.first_row + job / TEAM##u, job % TEAM##u, vec4(0.0), LOWEST_PEAK, 0.0);
+            store(task, task.first_row + job / TEAM##u, job % TEAM##u, Part(vec4(0.0), LOWEST_PEAK, 0.0));
         }
         return;
     }
@@ -125,18 +125,15 @@ fn main(
     let team = local / TEAM##u;
     let quad = local % TEAM##u;
 
-    var cached = task;
-#ifdef APPENDS
-    let last = context_length() - 1u;
-    cached.end = min(task.end, last);
-#endif
 #for T in 0..KEY_TURNS
-    var key_bits##T = fetch_key(cached, task.start + key, (lane + T##u * LANES##u) * 4u);
+    var key_bits##T = fetch_key(task, task.start + key, (lane + T##u * LANES##u) * 4u);
 #endfor
 #for T in 0..VALUE_TURNS
-    var value_bits##T = fetch_value(cached, task.start + team + T##u * TEAMS, quad * 4u);
+    var value_bits##T = fetch_value(task, task.start + team + T##u * TEAMS, quad * 4u);
 #endfor
-    prepare(task, local);
+    for (var first = 0u; first < VALUE_JOBS + VALUE_QUADS; first += WG_SIZE##u) {
+        prepare(task, first + local);
+    }
 #for R in 0..ROWS
     let horizon##R = min(task.end, horizon_of(task.first_row + R##u));
     let mask_row##R = place_of(task, task.first_row + R##u).rest.y;
@@ -148,41 +145,56 @@ fn main(
 
     for (var first = task.start; first < task.end; first += TILE) {
 #ifdef APPENDS
-        if (first + key == last) {
+        // Only the last tile of all has the new position. Those after it repeat it.
+        let last = context_length() - 1u;
+        if (first + TILE > last) {
 #for T in 0..KEY_TURNS
-            key_bits##T = new_key[lane + T##u * LANES##u];
+            key_bits##T = select(key_bits##T, new_key[lane + T##u * LANES##u], first + key >= last);
+#endfor
+#for T in 0..VALUE_TURNS
+            value_bits##T = select(value_bits##T, new_value[quad], first + team + T##u * TEAMS >= last);
 #endfor
         }
 #endif
-        var product = Rows(0.0);
+        // A GPU may wait for all of its loads when it needs one. So this tile's are used before any more start.
 #for T in 0..KEY_TURNS
-        {
-            let at = lane + T##u * LANES##u;
-            let terms = unpack0(key_bits##T, key_at(task, first + key), at * 4u);
-            key_bits##T = fetch_key(cached, first + TILE + key, at * 4u);
-#for R in 0..ROWS
-            product[R] += dot(terms, queries[R##u * QUERY_QUADS + at]);
+        let keys##T = unpack_key(key_bits##T, task, first + key, (lane + T##u * LANES##u) * 4u);
+#endfor
+#for T in 0..VALUE_TURNS
+        let values##T = unpack_value(value_bits##T, task, first + team + T##u * TEAMS, quad * 4u);
+#endfor
+        if (first + TILE < task.end) {
+#for T in 0..KEY_TURNS
+            key_bits##T = fetch_key(task, first + TILE + key, (lane + T##u * LANES##u) * 4u);
+#endfor
+#for T in 0..VALUE_TURNS
+            value_bits##T = fetch_value(task, first + TILE + team + T##u * TEAMS, quad * 4u);
 #endfor
         }
+        var product = Rows(0.0);
+#for T in 0..KEY_TURNS
+#for R in 0..ROWS
+        product[R] += dot(keys##T, queries[R##u * KEY_TURNS + T##u][lane]);
 #endfor
-        products[lane * PITCH + key] = product;
+#endfor
+        products[lane][key] = product;
         workgroupBarrier();
 
         if (local < TILE) {
             var score = Rows(0.0);
 #for L in 0..LANES
-            score += products[L##u * PITCH + local];
+            score += products[L][local];
 #endfor
 #for R in 0..ROWS
             score[R] = masked(score[R], first + local, horizon##R, mask_row##R);
 #endfor
-            scores[local] = score;
+            scores[local / TEAMS][local % TEAMS] = score;
         }
         workgroupBarrier();
 
         var raised = own_peak;
 #for T in 0..VALUE_TURNS
-        let score##T = scores[team + T##u * TEAMS];
+        let score##T = scores[T][team];
         raised = max(raised, score##T);
 #endfor
         let fade = exp2(own_peak - raised);
@@ -192,34 +204,19 @@ fn main(
         own_sum##R *= fade[R];
 #endfor
 #for T in 0..VALUE_TURNS
-        {
-            let position = first + team + T##u * TEAMS;
-#ifdef APPENDS
-            if (position == last) {
-                value_bits##T = new_value[quad];
-            }
-#endif
-            let terms = unpack1(value_bits##T, value_at(task, position), quad * 4u);
-            value_bits##T = fetch_value(cached, position + TILE, quad * 4u);
-            let weights = exp2(score##T - raised);
-            own_total += weights;
+        let weights##T = exp2(score##T - raised);
+        own_total += weights##T;
 #for R in 0..ROWS
-            own_sum##R += weights[R] * terms;
+        own_sum##R += weights##T[R] * values##T;
 #endfor
-        }
 #endfor
     }
 
 #for R in 0..ROWS
-    sums[R##u * WG_SIZE##u + local] = own_sum##R;
-    if (quad == 0u) {
-        peaks[R##u * TEAMS + team] = own_peak[R];
-        totals[R##u * TEAMS + team] = own_total[R];
-    }
+    publish(R##u, team, quad, Part(own_sum##R, own_peak[R], own_total[R]));
 #endfor
     workgroupBarrier();
     for (var row = team; row < ROWS##u; row += TEAMS) {
-        MERGE_PARTS(TEAMS, row * TEAMS, row * WG_SIZE##u + quad, TEAM##u)
-        store(task, task.first_row + row, quad, sum, peak, total);
+        store(task, task.first_row + row, quad, merge_teams(row, quad));
     }
 }

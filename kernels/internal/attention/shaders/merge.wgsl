@@ -8,17 +8,14 @@
 //#param   VALUE_DIM 64
 #define TEAM 16u
 #define TEAMS 8u
+#define ROWS 1
 #define AT_ONCE 4u
 #include "prewgsl/grid.wgsl"
 #include "space.wgsl"
-#include "include/softmax.wgsl"
+#include "include/teams.wgsl"
 
 @group(0) @binding(1) var<storage, read_write> dst: array<QUAD_OF(DST_TYPE)>;
 @group(0) @binding(2) var<storage, read> in0: array<vec4<f32>>;
-
-var<workgroup> peaks: array<f32, TEAMS>;
-var<workgroup> totals: array<f32, TEAMS>;
-var<workgroup> sums: array<vec4<f32>, TEAMS * TEAM>;
 
 @compute @workgroup_size(TEAMS * TEAM)
 fn main(
@@ -55,14 +52,9 @@ fn main(
         own_sum += weight##T * sum##T;
 #endfor
     }
-    sums[local] = own_sum;
-    if (local % TEAM == 0u) {
-        peaks[team] = own_peak;
-        totals[team] = own_total;
-    }
+    publish(0u, team, local % TEAM, Part(own_sum, own_peak, own_total));
     workgroupBarrier();
     if (team == 0u && quad < VALUE_QUADS) {
-        MERGE_PARTS(TEAMS, 0u, local, TEAM)
-        dst[place.x + quad] = ENCODE(DST_TYPE)(average(sum, total));
+        dst[place.x + quad] = ENCODE(DST_TYPE)(average(merge_teams(0u, local)));
     }
 }

@@ -7,11 +7,13 @@
 // If DST_TYPE is PARTS it stores parts for merge.wgsl, and otherwise the result.
 #pragma once
 #define INPUTS 2
+#define KEY_QUADS ((KEY_DIM##u + 3u) / 4u)
+// A kernel loads KEY_SPAN quads of each key, and VALUE_SPAN of each value.
+#define UNGUARDED (KEY_DIM == 4 * KEY_SPAN && VALUE_DIM == 4 * VALUE_SPAN)
+#include "softmax.wgsl"
 #include "prewgsl/grid.wgsl"
 #include "quads.wgsl"
-#include "softmax.wgsl"
 
-#define KEY_QUADS ((KEY_DIM##u + 3u) / 4u)
 #define CONTEXT 1
 #define MEMBERS 2
 #define TOKENS 3
@@ -52,17 +54,18 @@ struct Task {
     part: u32,
     start: u32,
     end: u32,
+    last_loaded: u32,
 }
 
 fn context_length() -> u32 { return min(more.length, more.room); }
-fn row_count() -> u32 { return AXIS_SIZE(MEMBERS) * AXIS_SIZE(TOKENS); }
+fn row_count() -> u32 { return MEMBER_COUNT##u * AXIS_SIZE(TOKENS); }
 
 // Surplus rows repeat the last one, and are not stored.
-fn token_of(row: u32) -> u32 { return min(row, row_count() - 1u) / AXIS_SIZE(MEMBERS); }
+fn token_of(row: u32) -> u32 { return min(row, row_count() - 1u) / MEMBER_COUNT##u; }
 
 fn place_of(task: Task, row: u32) -> Place {
     let place = MOVED(task.place, TOKENS, token_of(row));
-    return MOVED(place, MEMBERS, min(row, row_count() - 1u) - token_of(row) * AXIS_SIZE(MEMBERS));
+    return MOVED(place, MEMBERS, min(row, row_count() - 1u) - token_of(row) * MEMBER_COUNT##u);
 }
 
 // The number of positions that a row sees. The tokens are the last of the context.
@@ -86,24 +89,33 @@ fn find_task(item: u32) -> Task {
     let end = clamp(horizon_of(first_row + ROWS##u - 1u), more.first_position, more.first_position + AXIS_SIZE(CONTEXT));
     let share = divide_up(divide_up(end - more.first_position, TILE), more.splits) * TILE;
     let start = more.first_position + split * share;
-    return Task(place, first_row, more.first_part + split, start, min(end, start + share));
+    let stop = min(end, start + share);
+#ifdef APPENDS
+    // The context's last position is still to be stored.
+    let last_loaded = max(min(stop, context_length() - 1u), start + 1u) - 1u;
+#else
+    let last_loaded = max(stop, more.first_position + 1u) - 1u;
+#endif
+    return Task(place, first_row, more.first_part + split, start, stop, last_loaded);
 }
 
 fn key_at(task: Task, position: u32) -> u32 { return task.place.first.y + position * STRIDES(CONTEXT).y; }
 fn value_at(task: Task, position: u32) -> u32 { return task.place.first.z + position * STRIDES(CONTEXT).z; }
 
-// Loads past the end of a head, or of the task, give zeros.
-fn fetch_key(task: Task, position: u32, k: u32) -> Bits0 {
-    return fetch0(key_at(task, position), k, select(0u, KEY_DIM##u, position < task.end));
-}
-
-fn fetch_value(task: Task, position: u32, k: u32) -> Bits1 {
-    return fetch1(value_at(task, position), k, select(0u, VALUE_DIM##u, position < task.end));
-}
+// A position past the end of the task repeats the last, which needs no branch. Its weight will be zero.
+fn loaded(task: Task, position: u32) -> u32 { return min(position, task.last_loaded); }
+fn fetch_key(task: Task, position: u32, k: u32) -> Bits0 { return fetch0(key_at(task, loaded(task, position)), k, KEY_DIM##u); }
+fn fetch_value(task: Task, position: u32, k: u32) -> Bits1 { return fetch1(value_at(task, loaded(task, position)), k, VALUE_DIM##u); }
+fn unpack_key(bits: Bits0, task: Task, position: u32, k: u32) -> vec4<f32> { return unpack0(bits, key_at(task, loaded(task, position)), k); }
+fn unpack_value(bits: Bits1, task: Task, position: u32, k: u32) -> vec4<f32> { return unpack1(bits, value_at(task, loaded(task, position)), k); }
 
 fn load_query(row: u32, k: u32) -> vec4<f32> {
     let quad = DECODE(IN2_TYPE)(in2[(row + min(k, KEY_QUADS * 4u - 4u)) / 4u]);
+#if UNGUARDED
+    return quad;
+#else
     return select(vec4(0.0), quad, vec4(k) + vec4(0u, 1u, 2u, 3u) < vec4(KEY_DIM##u));
+#endif
 }
 
 #if IN3_TYPE != NONE
@@ -136,17 +148,17 @@ fn masked(score: f32, position: u32, horizon: u32, mask_row: u32) -> f32 {
 @group(0) @binding(1) var<storage, read_write> dst: array<QUAD_OF(DST_TYPE)>;
 #endif
 
-fn store(task: Task, row: u32, quad: u32, sum: vec4<f32>, peak: f32, total: f32) {
+fn store(task: Task, row: u32, quad: u32, part: Part) {
     if (row < row_count() && quad < VALUE_QUADS) {
         let first = place_of(task, row).first.x / 4u;
 #if DST_TYPE == PARTS
-        let part = first + task.part * PART_QUADS;
-        dst[part + quad] = sum;
+        let at = first + task.part * PART_QUADS;
+        dst[at + quad] = part.sum;
         if (quad == 0u) {
-            dst[part + VALUE_QUADS] = vec4(peak, total, 0.0, 0.0);
+            dst[at + VALUE_QUADS] = vec4(part.peak, part.total, 0.0, 0.0);
         }
 #else
-        dst[first + quad] = ENCODE(DST_TYPE)(average(sum, total));
+        dst[first + quad] = ENCODE(DST_TYPE)(average(part));
 #endif
     }
 }
