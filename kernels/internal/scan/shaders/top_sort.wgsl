@@ -23,6 +23,14 @@
 
 var<workgroup> entries: array<vec2<u32>, 8u * WG_SIZE##u>;
 
+fn slot_in(task: Task, at: u32) -> u32 {
+#if ORDER == ALONG
+    return task.team * LENGTH + at;
+#else
+    return slot_of(task, at);
+#endif
+}
+
 fn put_in_order(task: Task, first: u32, second: u32) {
     let a = entries[slot_in(task, first)];
     let b = entries[slot_in(task, second)];
@@ -31,8 +39,6 @@ fn put_in_order(task: Task, first: u32, second: u32) {
         entries[slot_in(task, second)] = a;
     }
 }
-
-fn slot_in(task: Task, at: u32) -> u32 { return slot_of(task, at % TEAM##u) + at / TEAM##u * WG_SIZE##u; }
 
 // Numbers the indices that have a zero at the given bit.
 fn with_zero_at(number: u32, bit: u32) -> u32 { return number + (number & ~(bit - 1u)); }
