@@ -55,12 +55,21 @@ func (g *Graph) SplitWork(limit, operand int) (part, rest *Graph) {
 }
 
 // SplitReduction takes out the first reduction, whose result is the given operand of the rest.
-// again reduces partial results in the same way, reading them from operand 0.
-func (g *Graph) SplitReduction(operand int) (part, again, rest *Graph) {
-	id := slices.IndexFunc(g.nodes, func(n node) bool { return n.reduces() })
-	part, rest = g.split(id, operand)
+func (g *Graph) SplitReduction(operand int) (part, rest *Graph) {
+	return g.split(g.firstReduction(), operand)
+}
+
+// SplitSegments is SplitReduction for a part that reduces each segment of a row by itself. The rest
+// reduces those results in the same way.
+func (g *Graph) SplitSegments(operand int) (part, rest *Graph) {
+	id := g.firstReduction()
+	part, _ = g.split(id, operand)
 	var b builder
 	n := &g.nodes[id]
-	partials := b.add(node{op: tensorLeaf, kind: n.kind, wide: true, varies: true})
-	return part, b.graph(b.apply(n.op, n.kind, partials)), rest
+	partials := b.add(node{op: tensorLeaf, kind: n.kind, leaf: Scalar{Operand: operand}, wide: true, varies: true})
+	return part, b.graph(b.copyOf(g.nodes, len(g.nodes)-1, map[int]int{id: b.apply(n.op, n.kind, partials)}))
+}
+
+func (g *Graph) firstReduction() int {
+	return slices.IndexFunc(g.nodes, func(n node) bool { return n.reduces() })
 }

@@ -138,6 +138,7 @@ type attention struct {
 var namedLimits = map[string]func(*jit.Options){
 	"default":       func(o *jit.Options) { o.Limits = jit.DefaultLimits() },
 	"small_binding": func(o *jit.Options) { o.Limits.StorageBindingSize = 20000 },
+	"small_groups":  func(o *jit.Options) { o.Limits.WorkgroupThreads = 64 },
 	"short_grid":    func(o *jit.Options) { o.Limits.WorkgroupsPerAxis = 3 },
 }
 

@@ -224,5 +224,41 @@ func reductionCases() (cases []Case) {
 			}))
 		}
 	}
+	// The last step of this expression uses an operand that the sum uses too, and comes in a later launch.
+	cases = append(cases, lines{typ: f16, n: dims(21, 9000), axis: 1}.asCase(opReduce, "expression,", func(r *rig, x kernels.Tensor, axis int) {
+		dst, c := r.resized(f32, x, axis, 1), r.input(f32, dims(21), 1, 2)
+		kernels.Eval(r.batch, axisLast(dst, axis), "row_sum(select(0, x * c, index(-1) >= 100)) / c + c",
+			kernels.Operands{"x": axisLast(x, axis), "c": axisLast(c, axis)})
+		offsets := r.values(c)
+		r.expectLines(dst, x, axis, sumJudge(f32, 9000), func(line []float64) (result []float64) {
+			result, offsets = []float64{sum(line[100:]) + offsets[0]}, offsets[1:]
+			return result
+		})
+	}))
+	return append(cases, softMaxCases()...)
+}
+
+// softMaxCases have several reductions, over columns, over many long rows, and over short ones that share words.
+func softMaxCases() (cases []Case) {
+	for _, l := range []lines{
+		{typ: f32, n: dims(601, 450), axis: 1},
+		{typ: f32, n: dims(2051, 101), limits: "small_groups"}, {typ: f16, n: dims(2056, 100), limits: "small_groups"},
+		{typ: f16, n: dims(77, 301), limits: "small_binding"}, {typ: f32, n: dims(197, 35), limits: "short_grid"},
+		{typ: f16, n: dims(50257, 201)}, {typ: f32, n: dims(40000, 100)},
+	} {
+		cases = append(cases, l.asCase(opReduce, "soft_max,", func(r *rig, x kernels.Tensor, axis int) {
+			kernels.SoftMax(r.batch, axisLast(x, axis), axisLast(x, axis))
+			r.expectLines(x, x, axis, near(l.typ, max(1e-5, lastPlace[l.typ]), 0x1p-24), func(line []float64) []float64 {
+				total := 0.0
+				for _, value := range line {
+					total += math.Exp(value)
+				}
+				for i, value := range line {
+					line[i] = math.Exp(value) / total
+				}
+				return line
+			})
+		}))
+	}
 	return cases
 }

@@ -123,7 +123,7 @@ func (e *launcher) launch(s *space, kernelFor func(layoutClass) *jit.Kernel) {
 		e.launchHalves(s, cut, kernelFor)
 		return
 	}
-	if cut = s.crowdedAxis(); cut >= 0 && s.suitsTwoLaunches() {
+	if cut = s.crowdedAxis(); cut >= 0 && s.suitsTwoLaunches() && s.snugRows(&e.limits) == "" {
 		// Neighbouring runs share chunks, so the even ones go first and the odd ones after.
 		size := s.Axes[cut].Size
 		e.launch(&space{s.Part(cut, 0, calc.DivideUp(size, 2), 2)}, kernelFor)

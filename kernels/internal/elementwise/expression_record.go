@@ -31,6 +31,7 @@ type evaluation struct {
 
 type expressionClass struct {
 	macros string
+	stream string // STREAM in shaders/include/stream.wgsl, if that is the entry point
 	types  [layout.MaxOperands]formats.Type
 	layoutClass
 }
@@ -41,7 +42,7 @@ var expressionFamily = launch.NewFamily(Shaders, "expression.wgsl", func(c expre
 	for ; inputs < layout.MaxInputs && c.types[1+inputs] != 0; inputs++ {
 		defines = append(defines, fmt.Sprintf("IN%d_TYPE=%s", inputs, c.types[1+inputs].Macro()))
 	}
-	return "walk=" + c.walk.String(), append(defines, c.defines(inputs)...)
+	return "walk=" + c.walk.String() + calc.Either(c.stream == "", "", " stream=") + c.stream, append(defines, c.defines(inputs)...)
 }, jit.Evictable())
 
 // These bound the code and the registers of one kernel, since drivers' compilers take more than
@@ -57,10 +58,11 @@ const (
 type cut struct {
 	graph                 *expr.Graph
 	operand, inputs, work int
+	inSegments            bool
 }
 
-// pieces are the outcome of a cut. again is set if part is a reduction.
-type pieces struct{ part, again, rest *expr.Graph }
+// pieces are the outcome of a cut.
+type pieces struct{ part, rest *expr.Graph }
 
 var rememberedCuts = cache.Memo[cut, pieces]{Limit: 256}
 
@@ -71,8 +73,10 @@ func (c cut) pieces() pieces {
 			p.part, p.rest = c.graph.SplitInputs(c.inputs, c.operand)
 		case c.work > 0:
 			p.part, p.rest = c.graph.SplitWork(c.work, c.operand)
+		case c.inSegments:
+			p.part, p.rest = c.graph.SplitSegments(c.operand)
 		default:
-			p.part, p.again, p.rest = c.graph.SplitReduction(c.operand)
+			p.part, p.rest = c.graph.SplitReduction(c.operand)
 		}
 		return p, nil
 	})
@@ -86,7 +90,7 @@ func (e *evaluation) record(g *expr.Graph, dst *layout.Tensor) {
 	bindable := min(layout.MaxInputs, limits.StorageBuffers-1)
 	const mostArguments = 3
 	_, dstStride := dst.FromEnd(0)
-	rowFits := e.length <= longestRow(&limits) && dst.Type.Bytes(e.length*dstStride) <= bindableBytes(&limits)
+	rowFits := (e.length <= longestRow(&limits) || suitsRereading(dst, e.length, &limits)) && dst.Type.Bytes(e.length*dstStride) <= bindableBytes(&limits)
 
 	var held []int // the operands whose scratch memory g still reads
 	recycleUnread := func(read []int) {
@@ -112,18 +116,17 @@ func (e *evaluation) record(g *expr.Graph, dst *layout.Tensor) {
 			c.work = maxReducingWork
 		case g.Work > maxFusedWork:
 			c.work = maxFusedWork
-		case g.Reductions <= maxFusedReductions && (g.Reductions == 0 || rowFits):
-			e.launch(g, dst, e.length)
+		case g.Reductions == 0 || g.Reductions <= maxFusedReductions && rowFits && !e.shouldStream(g, dst):
+			e.launch(g, dst)
+			return
+		case endsInReduction(g, dst):
+			e.recordStream(g, dst, e.length)
 			return
 		}
 		p := c.pieces()
 		result := e.scratchFor(p.part, 1)
 		held, e.operands = append(held, len(e.operands)), append(e.operands, operand{tensor: result})
-		if p.again == nil {
-			e.record(p.part, &result)
-		} else {
-			e.reduceInSegments(p.part, p.again, &result, longestRow(&limits))
-		}
+		e.record(p.part, &result)
 		g = p.rest
 		recycleUnread(g.Tensors)
 	}
@@ -142,47 +145,41 @@ func (e *evaluation) scratchFor(g *expr.Graph, perRow int) layout.Tensor {
 	return launch.Scratch(e.batch, storedType(g.Kind()), shape)
 }
 
-// usualSegment is a length at which a workgroup of ordinary size is fully used.
-const usualSegment = 4096
-
-// reduceInSegments computes one reduction of long rows: first over segments, all in parallel,
-// and then again over their results.
-func (e *evaluation) reduceInSegments(g, again *expr.Graph, dst *layout.Tensor, longest int) {
-	for segment := min(longest, usualSegment); e.length > longest; g = again {
-		count := calc.DivideUp(e.length, segment)
-		partials := e.scratchFor(g, count)
-		defer e.batch.Recycle(partials.Buffer)
-		e.launch(g, &partials, segment)
-		e = &evaluation{batch: e.batch, operands: []operand{{tensor: partials}}, length: count, sources: e.sources}
+// launch records g as one kernel.
+func (e *evaluation) launch(g *expr.Graph, dst *layout.Tensor) {
+	switch b := e.batch; {
+	case b.Err() != nil:
+	case g.Reductions > 0:
+		reduceRows(b, dst, e.inputsOf(g), e.length, e.extrasOf(g), e.kernelOf(g, dst, ""))
+	default:
+		mapElements(b, dst, e.inputsOf(g), e.extrasOf(g), e.kernelOf(g, dst, ""))
 	}
-	e.launch(g, dst, e.length)
 }
 
-// launch records g as one kernel. segment is as for reduceRows.
-func (e *evaluation) launch(g *expr.Graph, dst *layout.Tensor, segment int) {
-	b := e.batch
-	if b.Err() != nil {
-		return
-	}
-	class := expressionClass{macros: g.Macros}
-	class.types[0] = dst.Type
+func (e *evaluation) inputsOf(g *expr.Graph) []layout.Tensor {
 	inputs := make([]layout.Tensor, len(g.Tensors))
 	for i, index := range g.Tensors {
 		inputs[i] = e.operands[index].tensor
-		class.types[1+i] = inputs[i].Type
 	}
-	more := extras{floats: quadsOf(g.Floats, e.float), ints: quadsOf(g.Ints, e.whole)}
-	kernelFor := func(c layoutClass) *jit.Kernel {
-		class.layoutClass = c
-		if e.sources != nil {
-			b.Fail(e.keepSource(class))
+	return inputs
+}
+
+func (e *evaluation) extrasOf(g *expr.Graph) extras {
+	return extras{floats: quadsOf(g.Floats, e.float), ints: quadsOf(g.Ints, e.whole)}
+}
+
+// kernelOf returns a function that compiles g for a class of layouts.
+func (e *evaluation) kernelOf(g *expr.Graph, dst *layout.Tensor, stream string) func(layoutClass) *jit.Kernel {
+	return func(c layoutClass) *jit.Kernel {
+		class := expressionClass{macros: g.Macros, stream: stream, layoutClass: c}
+		class.types[0] = dst.Type
+		for i, index := range g.Tensors {
+			class.types[1+i] = e.operands[index].tensor.Type
 		}
-		return expressionFamily.Kernel(b, class)
-	}
-	if g.Reductions > 0 {
-		reduceRows(b, dst, inputs, e.length, segment, more, kernelFor)
-	} else {
-		mapElements(b, dst, inputs, more, kernelFor)
+		if e.sources != nil {
+			e.batch.Fail(e.keepSource(class))
+		}
+		return expressionFamily.Kernel(e.batch, class)
 	}
 }
 

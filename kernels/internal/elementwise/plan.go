@@ -55,6 +55,7 @@ type layoutClass struct {
 	steps       uint8 // chunks a thread
 	banding     banding
 	wholeChunks bool
+	rows        string // SNUG, STAGED or REREAD in shaders/include/reduce.wgsl, or nothing
 	groupSize   uint16 // zero for the template's own
 	loads       [layout.MaxInputs]load
 	aliasing    [layout.MaxInputs]layout.Aliasing
@@ -68,6 +69,9 @@ func (c *layoutClass) defines(n int) []string {
 	}
 	if c.wholeChunks {
 		defines = append(defines, "WHOLE_CHUNKS")
+	}
+	if c.rows != "" {
+		defines = append(defines, c.rows)
 	}
 	defines = append(defines, c.banding.defines()...)
 	for i := range n {

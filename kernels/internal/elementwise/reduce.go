@@ -38,6 +38,14 @@ func longestRow(limits *jit.Limits) int {
 	return max(2, min(maxThreadElements*largestTeam(limits), bindableBytes(limits)/formats.F32.Bytes(1)))
 }
 
+// suitsRereading reports whether rows that are too long for registers are so many that a workgroup
+// for each fills the GPU, and so short that the cache holds those in progress.
+func suitsRereading(dst *layout.Tensor, length int, limits *jit.Limits) bool {
+	const leastRows, mostTurns = 64, 8
+	longest := min(mostTurns*longestRow(limits), bindableBytes(limits)/formats.F32.Bytes(1))
+	return dst.SizeFromEnd(0) == length && dst.Count()/length >= leastRows && length <= longest
+}
+
 // bindableBytes is a length that fits in one binding, at any offset.
 func bindableBytes(limits *jit.Limits) int {
 	return int(min(limits.StorageBindingSize, layout.MaxBindingSize) - limits.StorageAlignment - layout.ChunkBytes)
@@ -46,11 +54,20 @@ func bindableBytes(limits *jit.Limits) int {
 // planReduction is plan for a space of rows.
 func (s *space) planReduction(p *plan, modes []layout.Aliasing, limits *jit.Limits) {
 	length, largest := s.Axes[0].Size, largestTeam(limits)
+	if rows := s.snugRows(limits); rows != "" {
+		// The narrowest team has the least to exchange. An even number of them starts each workgroup on a word.
+		team := calc.CeilPowerOfTwo(calc.DivideUp(length, snugSteps))
+		p.class = s.classFor(walkSingle, modes)
+		p.class.rows = rows
+		s.giveRows(p, team, calc.DivideUp(length, team), max(2*team, leastRowThreads), limits)
+		return
+	}
+	rereads := length > longestRow(limits)
 	w, lanes, chunks := walkLines, s.lanes(), s.chunksFor(length)
 	switch {
 	case s.isColumn():
 		w, chunks = walkColumn, calc.DivideUp(length, lanes)
-	case s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > maxThreadElements*largest || largest == 1:
+	case s.runRank() == 0 || s.crowdedAxis() >= 0 || chunks*lanes > maxThreadElements*largest && !rereads || largest == 1:
 		w, lanes, chunks = walkSingle, 1, length
 	}
 	p.class = s.classFor(w, modes)
@@ -60,9 +77,44 @@ func (s *space) planReduction(p *plan, modes []layout.Aliasing, limits *jit.Limi
 		smallest = 2 // both of a row's edges are taken in its threads' first step
 	}
 	team, steps := shareRow(chunks, lanes, smallest, largest)
-	p.class.steps, p.class.groupSize = uint8(steps), uint16(min(max(team, leastRowThreads), largest))
+	if rereads {
+		// With eight lanes, a thread needs more registers than the largest workgroup leaves it.
+		p.class.rows, team, steps = "REREAD", min(largest, calc.Either(lanes == maxLanes, 512, 1024)), stepChoices[lanes][0]
+	}
+	s.giveRows(p, team, steps, min(max(team, leastRowThreads), largest), limits)
+}
+
+const (
+	// snugSteps is the most single elements that a thread takes.
+	snugSteps = 16
+	// Up to longestStaged, a team is too narrow to store whole sectors.
+	longestStaged, longestSnug = 8 * snugSteps, 64 * snugSteps
+)
+
+// snugRows returns SNUG or STAGED for short rows that share chunks, if that beats a launch each for
+// the even and the odd ones. Otherwise it returns nothing.
+func (s *space) snugRows(limits *jit.Limits) string {
+	length := s.Axes[0].Size
+	if s.Fixed != 1 || s.runRank() == 0 || length > longestSnug || s.crowdedAxis() < 0 || largestTeam(limits) < usualGroupSize {
+		return ""
+	}
+	endToEnd, stride := s.Offsets[0]*s.Width(0)%4 == 0, 1
+	for _, axis := range s.Axes[:s.Rank] {
+		endToEnd, stride = endToEnd && axis.Strides[0] == stride, stride*axis.Size
+	}
+	switch {
+	case length <= longestStaged && endToEnd:
+		return "STAGED"
+	case length > longestStaged && s.Width(0) == 4:
+		return "SNUG"
+	}
+	return ""
+}
+
+func (s *space) giveRows(p *plan, team, steps, groupSize int, limits *jit.Limits) {
+	p.class.steps, p.class.groupSize = uint8(steps), uint16(groupSize)
 	s.describe(&p.params, limits)
-	rows := s.Count() / length
+	rows := s.Count() / s.Axes[0].Size
 	p.params.Rows, p.params.RowThreads = uint32(rows), uint32(team)
 	p.threads = rows * team
 }
@@ -81,9 +133,8 @@ func shareRow(chunks, lanes, smallest, largest int) (team, steps int) {
 }
 
 // reduceRows records dst = f(inputs), where f reduces rows of the given length. dst has that
-// length too, or one element a row. If segment is less than the length, the rows are cut into
-// segments that long, and dst, which is dense, takes one value for each.
-func reduceRows(b *jit.Batch, dst *layout.Tensor, inputs []layout.Tensor, length, segment int, more extras, kernelFor func(layoutClass) *jit.Kernel) {
+// length too, or one element a row.
+func reduceRows(b *jit.Batch, dst *layout.Tensor, inputs []layout.Tensor, length int, more extras, kernelFor func(layoutClass) *jit.Kernel) {
 	e := newLauncher(b, len(inputs), more)
 	defer e.finish()
 	width := dst.SizeFromEnd(0)
@@ -101,34 +152,5 @@ func reduceRows(b *jit.Batch, dst *layout.Tensor, inputs []layout.Tensor, length
 
 	var s space
 	s.initRows(dst, inputs, length)
-	if segment >= length {
-		e.launch(&s, kernelFor)
-		return
-	}
-	whole := length / segment
-	e.launch(s.segments(0, whole, segment), kernelFor)
-	if rest := length % segment; rest > 0 {
-		tail := s.segments(whole, 1, segment)
-		tail.Axes[0].Size = rest
-		e.launch(tail, kernelFor)
-	}
-}
-
-// segments returns the space whose rows are count pieces of each row of s, from piece first on.
-// The destination has one element for each piece.
-func (s *space) segments(first, count, length int) *space {
-	cut := &space{s.Space}
-	cut.Rank = 0
-	along, across := s.Axes[0], s.Axes[0].Every(length)
-	along.Size, along.Strides[0] = length, 0
-	across.Size, across.Strides[0] = count, 1
-	for operand := range s.Operands {
-		cut.Offsets[operand] += first * across.Strides[operand]
-	}
-	cut.Push(along)
-	cut.Push(across)
-	for i := 1; i < s.Rank; i++ {
-		cut.Push(s.Axes[i])
-	}
-	return cut
+	e.launch(&s, kernelFor)
 }

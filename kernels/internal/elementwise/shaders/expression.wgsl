@@ -12,6 +12,11 @@
 //#variant example (SCALE) NORMALIZE -> {example}
 //#variant walk    FLAT LINES RAGGED SHORT SINGLE COLUMN -> WALK={walk}
 //#variant ends    (ANY) WHOLE_CHUNKS -> {ends}
+//#variant stream  (NONE) ALONG ACROSS -> STREAM={stream}
+//#variant rows    (HELD) SNUG STAGED REREAD -> {rows}
+//#exclude (rows == SNUG || rows == STAGED) && walk != SINGLE
+//#exclude rows == REREAD && walk != SINGLE && walk != LINES
+//#exclude stream != NONE && walk != COLUMN
 //#param   WG_SIZE 256
 #ifndef REDUCTIONS
 #define USES_EXPONENTIAL
@@ -19,6 +24,9 @@
 #define USES_TRIGONOMETRY
 #define USES_ACTIVATIONS
 #define INPUTS 1
+#if defined(SNUG) || defined(STAGED)
+#define STEPS 2
+#endif
 #define IN0_TYPE F32
 #ifdef NORMALIZE
 #define DST_TYPE F32
@@ -28,7 +36,7 @@
 #define ONCE0
 #define PHASE0(S, Q) let x##S##Q = INPUT(0, S, Q) * params.floats[0][0];
 #define RESULT0(S, Q) x##S##Q
-#if WALK == COLUMN || (defined(NORMALIZE) && (WALK == LINES || WALK == SINGLE))
+#if WALK == COLUMN || defined(SNUG) || defined(STAGED) || (defined(NORMALIZE) && (WALK == LINES || WALK == SINGLE))
 #define REDUCTIONS 1
 #define REDUCTION0 SUM
 #define KIND0 f32
@@ -50,7 +58,9 @@
 
 #include "include/math/functions.wgsl"
 
-#if REDUCTIONS > 0
+#ifdef STREAM
+#include "include/stream.wgsl"
+#elif REDUCTIONS > 0
 #include "include/reduce.wgsl"
 #else
 #include "include/elementwise.wgsl"

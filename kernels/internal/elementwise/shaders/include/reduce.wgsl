@@ -4,6 +4,12 @@
 //
 // WALK is LINES, SINGLE if rows share chunks, or COLUMN if the destination takes one value a row.
 // WHOLE_CHUNKS promises that no chunk is partial.
+//
+// SNUG promises that the walk is SINGLE, and that only the last step can pass the end of a row.
+// With STAGED, the destination's rows also follow each other with no gaps. A workgroup then gathers its
+// results, and stores them in order.
+// With REREAD, rows are too long for registers. Each phase then takes turns over its row, and reads it
+// again while it is still in the cache.
 #include "prewgsl/grid.wgsl"
 #include "chunks.wgsl"
 #include "combine.wgsl"
@@ -61,6 +67,9 @@ fn fold_exchange##P(first: u32, count: u32) -> NUMBER {
 // Two rounds: a few leaders combine the threads' values, and then every thread combines theirs.
 fn across_team##P(own: NUMBER, local: u32) -> NUMBER {
     let team = params.row_threads;
+    if (team == 1u) {
+        return own;
+    }
     let share = min(team, select(16u, 32u, team > 256u));
     let leaders = team >> countTrailingZeros(share);
     let member = local & (team - 1u);
@@ -99,6 +108,52 @@ fn chunk_of_row(row: Place, length: u32, number: u32, in_step_0: bool) -> Chunk 
     return Chunk(first, end, moved(row, 0u, select(0u, start, end > 0u) - lead));
 }
 
+#if EDGES && WALK != COLUMN
+fn around(chunk: Chunk) -> vec4<u32> {
+    if (is_whole(chunk)) {
+        return vec4(0u);
+    }
+    return dst[chunk.place.dst / LANES##u];
+}
+#endif
+
+// A phase that reads again also computes again what it needs of the earlier phases.
+#ifdef REREAD
+#define TURNS for (var turn = member; turn * LANES##u < length + LANES##u; turn += STEPS##u * params.row_threads)
+#define FIRST_PHASE(P) 0
+#else
+#define FIRST_PHASE(P) P
+#endif
+
+#ifdef STAGED
+var<workgroup> staged: array<u32, WG_SIZE##u * STEPS##u>;
+
+// The host sees to it that a workgroup's rows start on a word.
+fn store_staged(first_row: u32, local: u32) {
+    let rows = min(WG_SIZE##u >> countTrailingZeros(params.row_threads), params.rows - min(first_row, params.rows));
+    let count = rows * AXIS_SIZE(0u);
+    let start = DST_OFFSET + first_row * AXIS_SIZE(0u);
+    workgroupBarrier();
+#if SIZE_OF(DST_TYPE) == 4
+#for S in 0..STEPS
+    if (local + S##u * WG_SIZE##u < count) {
+        dst[start + local + S##u * WG_SIZE##u] = staged[local + S##u * WG_SIZE##u];
+    }
+#endfor
+#else
+#for S in 0..(STEPS + 1) / 2
+    let at##S = 2u * (local + S##u * WG_SIZE##u);
+    if (at##S + 1u < count) {
+        atomicStore(&dst[(start + at##S) / 2u], (staged[at##S] & 0xffffu) | (staged[at##S + 1u] << 16u));
+    }
+#endfor
+    if (local == 0u && count % 2u == 1u) {
+        store_element(start + count - 1u, staged[count - 1u]);
+    }
+#endif
+}
+#endif
+
 @compute @workgroup_size(WG_SIZE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let thread = grid_thread(id, groups, WG_SIZE##u);
@@ -108,23 +163,34 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     // Surplus threads stay for the barriers, with an empty row.
     let row = locate_line(min(number, params.rows - 1u)).start;
     let length = select(0u, AXIS_SIZE(0u), number < params.rows);
+#ifndef REREAD
 #for S in 0..STEPS
+#if (defined(SNUG) || defined(STAGED)) && S < STEPS - 1
+    let chunk##S = Chunk(0u, 1u, moved(row, 0u, member + S##u * params.row_threads));
+#else
     let chunk##S = chunk_of_row(row, length, member + S##u * params.row_threads, S == 0);
+#endif
 #endfor
 #if EDGES && WALK != COLUMN
     // Loaded now, so that the store doesn't wait for it.
-    var around_edge = vec4(0u);
-    if (!is_whole(chunk0)) {
-        around_edge = dst[chunk0.place.dst / LANES##u];
-    }
+    let around_edge = around(chunk0);
+#endif
 #endif
 
 #for P in 0..REDUCTIONS
     ONCE##P
     var own##P = neutral##P();
+#ifdef REREAD
+    TURNS {
+#for S in 0..STEPS
+    let chunk##S = chunk_of_row(row, length, turn + S##u * params.row_threads, S == 0);
+#endfor
+#endif
 #for S in 0..STEPS
 #for Q in 0..QUADS
-    PHASE##P(S, Q)
+#for EARLIER in FIRST_PHASE(P)..P + 1
+    PHASE##EARLIER(S, Q)
+#endfor
 #if EDGES && S == 0
     own##P = combine##P(own##P, fold_edge##P(RESULT##P(S, Q), chunk##S, Q##u * 4u));
 #else
@@ -132,6 +198,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #endif
 #endfor
 #endfor
+#ifdef REREAD
+    }
+#endif
     let reduced##P = across_team##P(own##P, local);
 #endfor
 
@@ -142,9 +211,25 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         store_element(row.dst, ENCODE(DST_TYPE)(RESULT##REDUCTIONS(0, 0)).x);
     }
 #else
+#ifdef SNUG
+    if (length == 0u) {
+        return;
+    }
+#endif
+#ifdef REREAD
+    TURNS {
+#for S in 0..STEPS
+    let chunk##S = chunk_of_row(row, length, turn + S##u * params.row_threads, S == 0);
+#endfor
+#if EDGES
+    let around_edge = around(chunk0);
+#endif
+#endif
 #for S in 0..STEPS
 #for Q in 0..QUADS
-    PHASE##REDUCTIONS(S, Q)
+#for EARLIER in FIRST_PHASE(REDUCTIONS)..REDUCTIONS + 1
+    PHASE##EARLIER(S, Q)
+#endfor
 #endfor
 #endfor
 #for S in 0..STEPS
@@ -154,7 +239,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
             ENCODE(DST_TYPE)(RESULT##REDUCTIONS(S, Q)),
 #endfor
         );
-#if LANES == 1
+#ifdef STAGED
+        staged[(local >> countTrailingZeros(params.row_threads)) * AXIS_SIZE(0u) + member + S##u * params.row_threads] = results[0].x;
+#elif LANES == 1
         store(chunk##S, results);
 #elif EDGES && S == 0
         dst[chunk0.place.dst / LANES##u] = blended(chunk0, words_of(results), around_edge);
@@ -163,5 +250,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #endif
     }
 #endfor
+#ifdef REREAD
+    }
+#endif
+#ifdef STAGED
+    store_staged((thread - local) >> countTrailingZeros(params.row_threads), local);
+#endif
 #endif
 }
