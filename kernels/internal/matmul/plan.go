@@ -25,7 +25,8 @@ type productPlan struct {
 	tile     tileShape
 	team     teamShape
 	// slices is how many parts k is cut into, to give a small result enough workgroups.
-	slices int
+	slices     int
+	lanesApart bool
 }
 
 // tileShape is a workgroup's share of the product, and that of each of its threads or subgroups.
@@ -75,13 +76,13 @@ func (s *space) suitsTeams(on *target) bool {
 	return s.tiny() || min(m, columns) <= MaxTeamColumns || twoTeams
 }
 
-func (s *space) productLoad(template productTemplate) launch.Load {
+func (s *space) teamLoad() launch.Load {
 	switch m, k := s.Axes[axisM], s.Axes[axisK]; {
 	case s.Types[2] == 0:
 		return launch.Across
 	case s.InQuads(1, axisK) && s.InQuads(2, axisK):
 		return launch.Vector
-	case template == inTeams && m.Size > 1 && m.Strides[1] < k.Strides[1]:
+	case m.Size > 1 && m.Strides[1] < k.Strides[1]:
 		return launch.Across
 	}
 	return launch.Gather
@@ -93,6 +94,8 @@ type target struct {
 	software bool
 	// subgroup is the size of a subgroup if subgroup matrices are to be used, and otherwise zero.
 	subgroup int
+	// lanesApart says that the lanes of a vector in memory are stored apart, as SPIR-V promises.
+	lanesApart bool
 }
 
 // planProduct plans a product whose operands each fit one binding.
@@ -105,7 +108,7 @@ func planProduct(s *space, on *target) productPlan {
 		plan.template, plan.tile = inMatrices, tile
 		want = min(gpuProcessors/plan.items(s), s.Axes[axisK].Size/(4*tile.k))
 	} else {
-		plan.template = inTiles
+		plan.template, plan.lanesApart = inTiles, on.lanesApart
 		plan.tile, want = chooseTile(s, on)
 	}
 	plan.slice(s, limits, want)
@@ -161,7 +164,7 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 		// Barriers are slow on a CPU, and so is compiling long shaders.
 		t.rows, threads, leastLanes = 4, 32*softwareProcessors, 1
 	}
-	if s.productLoad(inTeams) == launch.Across {
+	if s.teamLoad() == launch.Across {
 		t.rows, mostLanes, leastLanes = 1, min(mostLanes, minLanes), 1
 	}
 	if mostLanes < minLanes {
@@ -203,7 +206,7 @@ func (p *productPlan) items(s *space) int {
 
 func (p *productPlan) groups(s *space) int {
 	if p.template == inTeams {
-		return calc.DivideUp(p.items(s), p.team.groupSize(s.productLoad(inTeams))/p.team.lanes)
+		return calc.DivideUp(p.items(s), p.team.groupSize(s.teamLoad())/p.team.lanes)
 	}
 	return p.items(s)
 }

@@ -58,7 +58,8 @@ func (p *recorder) launch(s space) {
 		return
 	}
 	if cut < 0 {
-		plan := planProduct(&s, &target{p.limits, p.batch.Device().Info().Software, p.subgroupForMatrices(&s)})
+		info := p.batch.Device().Info()
+		plan := planProduct(&s, &target{p.limits, info.Software, p.subgroupForMatrices(&s), info.Backend == "vulkan"})
 		k := p.compile(&s, &plan)
 		if cut = plan.overlong(&s, &p.limits); cut < 0 {
 			p.dispatch(&s, &plan, k)

@@ -1,61 +1,95 @@
 package matmul
 
 import (
+	"math"
+
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 )
 
-// This file chooses the tile of a product. docs/matmul.md says how to measure the table again.
+// This file chooses the tile of a product. docs/matmul.md says how its figures were measured.
 
 // Cuts along m and n are at multiples of the longest side, and slices at multiples of the longest step.
 const longestTileSide, longestTileStep = 256, 32
 
-// tileRule is one way to cover a product with workgroups.
-type tileRule struct {
+// tileCost is what a tile takes for each term of k.
+type tileCost struct {
 	tileShape
-	// workgroups is how many a processor needs in order to reach the tile's speed.
-	workgroups int
-	// shortestSlice is the fewest terms for which a slice of k is worth storing and adding up.
-	shortestSlice int
-	// speed is the TFLOP/s of an H200 that this rule keeps busy. Only the ratios matter.
+	// speed is the TFLOP/s of its arithmetic, were there no waits.
 	speed float64
+	// A processor runs up to resident workgroups at once, and each such wave waits this many
+	// nanoseconds for memory and barriers.
+	wait     float64
+	resident int
 }
 
-var tileRules = []tileRule{
-	{tileShape{256, 128, 16, 16, 8}, 2, 512, 40},
-	{tileShape{128, 64, 16, 8, 8}, 3, 256, 39},
-	{tileShape{64, 64, 16, 8, 4}, 4, 256, 35},
-	{tileShape{128, 32, 16, 8, 8}, 4, 512, 33},
-	{tileShape{32, 32, 32, 4, 4}, 4, 256, 29},
-	{tileShape{64, 16, 32, 4, 4}, 4, 256, 24},
-	// A small product is often best left whole, and one with very few tiles best cut into short slices.
-	{tileShape{32, 32, 32, 4, 4}, 2, 2048, 29},
-	{tileShape{32, 32, 32, 4, 4}, 4, 64, 23},
+var tileCosts = []tileCost{
+	{tileShape{128, 256, 8, 8, 16}, 49.1, 16.7, 1},
+	{tileShape{128, 128, 8, 16, 8}, 52.3, 24.8, 2},
+	{tileShape{128, 64, 16, 8, 8}, 54.6, 21.2, 3},
+	{tileShape{64, 64, 16, 8, 4}, 50.9, 13.6, 3},
+	{tileShape{128, 32, 16, 8, 4}, 49.4, 15.5, 4},
+	{tileShape{64, 32, 16, 8, 4}, 50.8, 18.9, 6},
+	{tileShape{32, 32, 16, 4, 4}, 40.0, 12.2, 8},
+	{tileShape{64, 16, 32, 4, 4}, 36.0, 15.6, 5},
 }
 
-// smallestTile is for a device whose limits allow none of the rules.
-var smallestTile = tileShape{32, 32, 16, 4, 4}
+const (
+	// Starting a tile and storing its sums cost as much as this many terms.
+	startTerms, scatteredStartTerms = 16, 74
+	// Decoding a quantized weight costs as much as this many more columns.
+	decodingColumns = 5
+	// These are the nanoseconds for the launch that adds slices up, and for each sum that it reads.
+	launchTime, sumTime = 2600, 0.002
+)
 
-// chooseTile returns the shape and the number of slices of the rule that is fastest, once its speed
-// is scaled by the share of the device's work that goes to results.
+// memory is the most workgroup memory that shaders/include/tile.wgsl takes, padding included.
+func (t tileShape) memory() int { return formats.F32.Bytes((t.m + t.n + 8) * t.k) }
+
+// chooseTile returns the shape and the number of slices that should take the least time.
 func chooseTile(s *space, on *target) (best tileShape, slices int) {
+	const mostWaves = 4 // With more, slices can't even the load out any further.
 	m, columns, k := s.sizes()
 	processors := calc.Either(on.software, softwareProcessors, gpuProcessors)
-	best, slices, fastest := smallestTile, 1, 0.0
-	for _, rule := range tileRules {
-		if formats.F32.Bytes((rule.m+rule.n)*rule.k) > on.WorkgroupMemory || rule.parts() > on.WorkgroupThreads {
+	start := calc.Either(m%4 == 0, startTerms, scatteredStartTerms)
+	decoding := calc.Either(s.Types[1].Quantized(), decodingColumns, 0)
+	// Should the limits allow no tile, compiling this one says which is in the way.
+	best, slices, least := tileShape{32, 32, 16, 4, 4}, 1, math.Inf(1)
+	for _, t := range tileCosts {
+		if t.memory() > on.WorkgroupMemory || t.parts() > on.WorkgroupThreads {
 			continue
 		}
-		tiles := calc.DivideUp(m, rule.m) * calc.DivideUp(columns, rule.n) * s.Batch()
-		// A CPU's core runs one workgroup at a time.
-		full := processors * calc.Either(on.software, 1, rule.workgroups)
-		cuts := max(1, min(full/tiles, k/rule.shortestSlice))
-		// Every processor waits for the busiest, and one with too few workgroups loses about half of what it lacks.
-		paid := calc.DivideUp(tiles*cuts, processors) * processors
-		paid += max(full-paid, 0) / 2
-		if speed := rule.speed * float64(s.results()*cuts) / float64(paid*rule.m*rule.n); speed > fastest {
-			best, slices, fastest = rule.tileShape, cuts, speed
+		tiles := calc.DivideUp(m, t.m) * calc.DivideUp(columns, t.n) * s.Batch()
+		arithmetic := float64(2*t.m*(t.n+decoding)*gpuProcessors) / (t.speed * 1e3)
+		most := min(k/longestTileStep, mostWaves*t.resident*processors/tiles)
+		for want := 1; want == 1 || want <= most; want += max(1, want/4) {
+			length := min(s.sliceLength(want), k)
+			cuts := calc.DivideUp(k, length)
+			// Every processor waits for the busiest. A CPU's core has no waves.
+			turns := calc.DivideUp(tiles*cuts, processors)
+			waves := calc.Either(on.software, float64(turns)/float64(t.resident), float64(calc.DivideUp(turns, t.resident)))
+			time := float64(length+start) * (float64(turns)*arithmetic + waves*t.wait)
+			if cuts > 1 {
+				time += launchTime + sumTime*float64(cuts*s.results())
+			}
+			if time < least {
+				best, slices, least = t.tileShape, want, time
+			}
 		}
 	}
 	return best, slices
+}
+
+// tileLayout returns INK_LAYOUT in shaders/include/tile.wgsl for the weights or for x.
+func (s *space) tileLayout(operand int) string {
+	rows := calc.Either(operand == 1, axisM, axisN)
+	switch {
+	case s.InQuads(operand, axisK):
+		return "ALONG"
+	case s.InQuads(operand, rows):
+		return "ACROSS"
+	case s.Axes[rows].Strides[operand] < s.Axes[axisK].Strides[operand]:
+		return "GATHER_ACROSS"
+	}
+	return "GATHER_ALONG"
 }

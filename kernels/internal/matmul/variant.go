@@ -19,7 +19,6 @@ import (
 
 type productClass struct {
 	weights, x             formats.Type
-	load                   launch.Load
 	sharedWeights, sharedX bool // with the destination's buffer
 	storesQuads            bool
 }
@@ -30,7 +29,7 @@ func (c productClass) operands() (spec string, defines []string) {
 		x = c.x.Macro()
 	}
 	defines = []string{"IN0_ACCESS=" + launch.Access(c.sharedWeights), "IN1_ACCESS=" + launch.Access(c.sharedX)}
-	return fmt.Sprintf("weights=%s x=%s load=%s", c.weights.Macro(), x, c.load), defines
+	return fmt.Sprintf("weights=%s x=%s", c.weights.Macro(), x), defines
 }
 
 func (t tileShape) spec(storesQuads bool) string {
@@ -41,24 +40,27 @@ func (t tileShape) spec(storesQuads bool) string {
 type tileClass struct {
 	productClass
 	tileShape
-	whole bool
+	layouts [2]string
+	// lanesApart says that threads may store to different lanes of one vector at once.
+	lanesApart bool
 }
 
 var tileFamily = launch.NewFamily(shaders, "matmul_tile.wgsl", func(c tileClass) (string, []string) {
 	spec, defines := c.operands()
-	return fmt.Sprintf("%s %s steps=%s", spec, c.spec(c.storesQuads), calc.Either(c.whole, "WHOLE", "RAGGED")), defines
+	return fmt.Sprintf("%s layout=%s x_layout=%s %s LANES_APART=%d", spec, c.layouts[0], c.layouts[1], c.spec(c.storesQuads), calc.Either(c.lanesApart, 1, 0)), defines
 })
 
 type teamClass struct {
 	productClass
 	teamShape
+	load   launch.Load
 	inStep bool
 }
 
 var teamFamily = launch.NewFamily(shaders, "matmul_vector.wgsl", func(c teamClass) (string, []string) {
 	spec, defines := c.operands()
-	return fmt.Sprintf("%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d blocks=%s",
-		spec, c.columns, c.rows, c.lanes, c.unroll, calc.Either(c.inStep, "IN_STEP", "ANYWHERE")), defines
+	return fmt.Sprintf("%s load=%s COLUMNS=%d PLANNED_ROWS=%d PLANNED_LANES=%d PLANNED_UNROLL=%d blocks=%s",
+		spec, c.load, c.columns, c.rows, c.lanes, c.unroll, calc.Either(c.inStep, "IN_STEP", "ANYWHERE")), defines
 })
 
 type matrixClass struct {
@@ -71,7 +73,7 @@ var matrixFamily = launch.NewFamily(shaders, "matmul_matrix.wgsl", func(c matrix
 })
 
 func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, error) {
-	class := productClass{weights: s.Types[1], x: s.Types[2], load: s.productLoad(p.template)}
+	class := productClass{weights: s.Types[1], x: s.Types[2]}
 	if p.slices == 1 {
 		// Slices go to scratch memory, which no input shares.
 		class.sharedWeights, class.sharedX = s.Shared(1), s.Shared(2)
@@ -84,10 +86,10 @@ func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, err
 		stored := s.isHalves(1)
 		return matrixFamily.Variant(matrixClass{p.tile, stored, stored && class.sharedWeights, class.storesQuads})
 	case inTiles:
-		return tileFamily.Variant(tileClass{class, p.tile, s.Axes[axisK].Size%longestTileStep == 0})
+		return tileFamily.Variant(tileClass{class, p.tile, [2]string{s.tileLayout(1), s.tileLayout(2)}, p.lanesApart})
 	}
 	inStep := class.weights.Format().Grouped && s.Axes[axisM].Strides[1]%class.weights.GroupLength() == 0
-	return teamFamily.Variant(teamClass{class, p.team, inStep})
+	return teamFamily.Variant(teamClass{class, p.team, s.teamLoad(), inStep})
 }
 
 // compile returns the plan's kernel. If tuning found better sizes, it changes the plan to those.
