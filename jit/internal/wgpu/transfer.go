@@ -252,15 +252,26 @@ func copyOut(to, staged []byte) {
 	onCores(len(to), cacheLine, downloadShare, func(start, end int) { copy(to[start:end], staged[start:]) })
 }
 
-// onCores shares work on size bytes among the cores, since one is slower than the bus.
-// Each share is whole units, and none is much under least.
-func onCores(size, unit, least int, work func(start, end int)) {
-	cores := min(max(size/least, 1), runtime.GOMAXPROCS(0))
-	share := (size + cores*unit - 1) / (cores * unit) * unit
-	var others sync.WaitGroup
-	for start := share; start < size; start += share {
-		others.Go(func() { work(start, min(start+share, size)) })
+// onCores shares work on size bytes among the cores, since one is slower than the bus. It wakes one for
+// each share. Some wake late, so all take small pieces of whole units for as long as any are left.
+func onCores(size, unit, share int, work func(start, end int)) {
+	piece := max(share/4/unit, 1) * unit
+	var taken atomic.Int64
+	var unfinished sync.WaitGroup
+	unfinished.Add((size + piece - 1) / piece)
+	takePieces := func() {
+		for {
+			start := int(taken.Add(int64(piece))) - piece
+			if start >= size {
+				return
+			}
+			work(start, min(start+piece, size))
+			unfinished.Done()
+		}
 	}
-	work(0, min(share, size))
-	others.Wait()
+	for range min(size/share, runtime.GOMAXPROCS(0)) - 1 {
+		go takePieces()
+	}
+	takePieces()
+	unfinished.Wait()
 }
