@@ -99,7 +99,7 @@ func (r *recording) describe(flow *fault.Flow) *fault.Flow {
 			continue
 		}
 		slots, hasEffects := l.kernel.pipeline.slots, l.note != nil && len(l.note.Effects) > 0
-		if hasEffects {
+		if isLast := i+1 == len(r.launches) || r.launches[i+1].note != l.note; hasEffects && isLast {
 			describeEffects(flow, l.note.Effects)
 		}
 		for j := range slots {

@@ -97,8 +97,8 @@ func (b *Batch) splice(from *recording, start, end position) {
 type Note struct {
 	// Label names them in errors, plans and profiles.
 	Label fmt.Stringer
-	// Effects, if there are any, take the place of a launch's bindings in following each [Fault]. They let
-	// one launch do several things that don't spoil each other. Its own Fault goes to the last effect.
+	// Effects, if there are any, take the place of the launches' bindings in following each [Fault]. They let
+	// one launch do several things that don't spoil each other. A Fault of the last launch goes to the last effect.
 	Effects []Effect
 }
 

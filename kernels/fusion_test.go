@@ -1,178 +1,22 @@
 package kernels
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"math"
-	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
-var (
-	programCount = flag.Int("programs", 8, "how many random programs to run fused and unfused")
-	firstProgram = flag.Int("first-program", 0, "the seed of the first of them")
-)
-
-// randomProgram draws operations that mostly read recent results, through views that may alias.
-type randomProgram struct {
-	*rand.Rand
-	t      *testing.T
-	dev    *jit.Device
-	wholes []Tensor // one for each buffer
-	recent []Tensor
-	steps  []func(b *jit.Batch)
-}
-
-func (p *randomProgram) fresh(typ Type, shape ...int) Tensor {
-	count := 1
-	for _, size := range shape {
-		count *= size
-	}
-	values := make([]float32, count)
-	for i := range values {
-		values[i] = 2*p.Float32() - 1
-	}
-	t, err := Upload(p.dev, typ, values, shape...)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	if typ.BlockLength() == 1 {
-		p.wholes = append(p.wholes, t.Reshape(-1))
-	}
-	return t
-}
-
-func pick[T any](p *randomProgram, from ...T) T { return from[p.IntN(len(from))] }
-
-// tensor returns a matrix: a new one, a recent one of as many elements, or a view into an old buffer.
-func (p *randomProgram) tensor(typ Type, rows, columns int) Tensor {
-	switch old, count := pick(p, p.wholes...), rows*columns; p.IntN(10) {
-	case 0, 1:
-		for _, t := range slices.Backward(p.recent) {
-			if same := t.Reshape(rows, columns); same.Err() == nil && t.Type() == typ {
-				return same
-			}
-		}
-	case 2:
-		if old.Type() == typ && old.Len() >= count {
-			return old.Strided(pick(p, 0, p.IntN(old.Len()-count+1)), []int{rows, columns}, []int{columns, 1})
-		}
-	case 3:
-		return p.fresh(typ, columns, rows).Permute(1, 0)
-	case 4:
-		return p.fresh(typ, rows, columns+4).Slice(1, 1, columns+1)
-	}
-	return p.fresh(typ, rows, columns)
-}
-
-// halves returns the even and odd columns of a matrix, or its left and right ones.
-func halves(t Tensor, adjacent bool) (first, second Tensor) {
-	shape, strides := t.Shape(), t.Strides()
-	if shape[1] /= 2; adjacent {
-		apart := []int{strides[0], 2 * strides[1]}
-		return t.Strided(0, shape, apart), t.Strided(strides[1], shape, apart)
-	}
-	return t.Slice(1, 0, shape[1]), t.Slice(1, shape[1], 2*shape[1])
-}
-
-func (p *randomProgram) add(dst Tensor, step func(b *jit.Batch)) {
-	p.recent, p.steps = append(p.recent, dst), append(p.steps, step)
-}
-
-func (p *randomProgram) grow() {
-	x := p.recent[max(len(p.recent)-1-pick(p, 0, 0, 0, 1, 2), 0)]
-	rows, columns := x.Shape()[0], x.Shape()[1]
-	typ := pick(p, F32, F32, F32, F16, BF16)
-	dst := p.tensor(typ, rows, columns)
-	switch p.IntN(12) {
-	case 0, 1:
-		y := p.tensor(typ, pick(p, rows, 1), pick(p, columns, columns, 1))
-		text := pick(p, "x * y + 0.5", "tanh(x) - y", "max(x, y) + index(-1) * 0.01", "x - y", "silu(x) * y + index(0)")
-		p.add(dst, func(b *jit.Batch) { Eval(b, dst, text, Operands{"x": x, "y": y}) })
-	case 2:
-		if x.Type() != BF16 {
-			dst, y, op := p.tensor(x.Type(), rows, columns), p.tensor(x.Type(), pick(p, rows, 1), columns), pick(p, Add, Sub, Mul)
-			p.add(dst, func(b *jit.Batch) { op(b, dst, x, y) })
-		}
-	case 3:
-		weight := p.fresh(F32, columns)
-		p.add(dst, pick(p,
-			func(b *jit.Batch) { RMSNorm(b, dst, x, weight, 0.1) },
-			func(b *jit.Batch) { LayerNorm(b, dst, x, weight, weight, 0.1) },
-			func(b *jit.Batch) { SoftMax(b, dst, x) }))
-	case 4:
-		largest, scaled := p.tensor(typ, rows, 1), p.tensor(F32, rows, 1)
-		p.add(largest, func(b *jit.Batch) { Eval(b, largest, "row_max(x)", Operands{"x": x}) })
-		p.add(scaled, func(b *jit.Batch) { Eval(b, scaled, "x * 0.5", Operands{"x": largest}) })
-		p.add(dst, func(b *jit.Batch) { Eval(b, dst, "x - y", Operands{"x": x, "y": scaled}) })
-	case 5:
-		dst := p.tensor(pick(p, typ, x.Type()), 1, rows*columns)
-		p.add(dst, pick(p, func(b *jit.Batch) { Copy(b, dst, x) }, func(b *jit.Batch) { Copy(b, dst, x) }, func(b *jit.Batch) { Fill(b, dst, 0.25) }))
-	case 6:
-		if columns%2 == 0 {
-			adjacent := p.IntN(2) == 0
-			left, right := halves(x, adjacent)
-			first, second := halves(dst, adjacent)
-			p.add(first, func(b *jit.Batch) { Eval(b, first, "a * 0.8 - b * 0.6", Operands{"a": left, "b": right}) })
-			p.add(dst, func(b *jit.Batch) { Eval(b, second, "a * 0.6 + b * 0.8", Operands{"a": left, "b": right}) })
-		}
-	case 7:
-		p.storeRow(x, typ)
-	default:
-		for range pick(p, 1, 1, 2) {
-			p.multiply(x, typ)
-		}
-	}
-}
-
-// storeRow stores each row of x in a table of its own, and is sometimes out of range.
-func (p *randomProgram) storeRow(x Tensor, typ Type) {
-	rows, columns := x.Shape()[0], x.Shape()[1]
-	index, err := Upload(p.dev, I32, []int32{pick[int32](p, 0, 1, 2, 2, 3)}, 1)
-	if p.IntN(2) == 0 {
-		index, err = Upload(p.dev, I64, []int64{pick[int64](p, 0, 1, 2, 2, 1<<32)}, 1)
-	}
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	tables, src := p.fresh(typ, rows, 3, columns), x.Strided(0, []int{rows, 1, columns}, []int{x.Strides()[0], 0, x.Strides()[1]})
-	p.add(tables.Reshape(rows, -1), func(b *jit.Batch) { SetRows(b, tables, src, index) })
-}
-
-func (p *randomProgram) multiply(x Tensor, typ Type) {
-	rows, k, m := x.Shape()[0], x.Shape()[1], pick(p, 32, 64, 64, 18, 37, 160)
-	dst, weights := p.tensor(typ, rows, m), p.tensor(pick(p, F32, F16), m, k)
-	if k%32 == 0 && p.IntN(2) == 0 {
-		weights = p.fresh(pick(p, Q4_0, Q8_0), m+1, k).Slice(0, 1, m+1)
-	}
-	p.add(dst, func(b *jit.Batch) { MulMat(b, dst, weights, x) })
-	p.add(dst, func(b *jit.Batch) { Eval(b, dst, "tanh(x * 0.25)", Operands{"x": dst}) })
-}
-
-// outcome is the contents of a buffer, and whether a fault has spoiled any of them.
-type outcome struct {
-	values   []float32
-	isFaulty bool
-}
-
-// runRandomProgram returns the outcome for each buffer, and the plan if the program was fused.
-func runRandomProgram(t *testing.T, dev *jit.Device, seed int, fuse bool) (outcomes []outcome, plan string) {
-	p := &randomProgram{Rand: rand.New(rand.NewPCG(uint64(seed), 15)), t: t, dev: dev}
-	p.recent = []Tensor{p.fresh(F32, pick(p, 1, 1, 1, 2, 3, 24), pick(p, 64, 256, 30, 33, 1024))}
-	for len(p.steps) < 8 {
-		p.grow()
-	}
-	b := dev.Batch()
-	for _, step := range p.steps {
-		if step(b); !fuse {
-			b.Fail(b.Submit())
-		}
-	}
+func recordAndRun(t *testing.T, b *jit.Batch) *jit.Program {
+	t.Helper()
 	program, err := b.Record()
 	if err == nil {
 		err = program.Run()
@@ -180,39 +24,291 @@ func runRandomProgram(t *testing.T, dev *jit.Device, seed int, fuse bool) (outco
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, whole := range p.wholes {
-		fault := jit.TakeFaults(t.Context(), whole.Buffer())
-		values, err := Read[float32](t.Context(), whole)
-		if err != nil || fault != nil && !errors.Is(fault, ErrIndexOutOfRange) {
-			t.Fatal(err, fault)
-		}
-		outcomes = append(outcomes, outcome{values, fault != nil})
-	}
-	return outcomes, program.String()
+	return program
 }
 
-func TestRandomProgramsAreTheSameFused(t *testing.T) {
-	devices := []*jit.Device{openDevice(t), openWithin(t, jit.Limits{StorageBuffers: 8, WorkgroupThreads: 256, WorkgroupMemory: 16 << 10})}
-	merges := 0
-	for seed := *firstProgram; seed < *firstProgram+*programCount; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			want, _ := runRandomProgram(t, devices[0], seed, false)
-			got, plan := runRandomProgram(t, devices[seed%4/3], seed, true)
-			merges += strings.Count(plan, " at ") - strings.Count(plan, "\n")
-			for i := range want {
-				if got[i].isFaulty != want[i].isFaulty {
-					t.Fatalf("buffer %d has a fault: %v fused, and %v unfused, in\n%s", i, got[i].isFaulty, want[i].isFaulty, plan)
-				}
-				for j, value := range want[i].values {
-					// Sums are taken in another order, which can tip the rounding of a bf16.
-					if !(math.Abs(float64(got[i].values[j]-value)) <= 0.02*(1+math.Abs(float64(value)))) {
-						t.Fatalf("element %d of buffer %d is %v fused, and %v unfused, in\n%s", j, i, got[i].values[j], value, plan)
-					}
-				}
-			}
+var planDetails = regexp.MustCompile(`(?m)^\d+\. |(\(.*?\))? at \S+:\d+,?`)
+
+// expectPlan compares a plan with the names of each launch's operations, and " | " between launches.
+func expectPlan(t *testing.T, program *jit.Program, want string) {
+	t.Helper()
+	got := strings.ReplaceAll(strings.TrimSpace(planDetails.ReplaceAllString(program.String(), "")), "\n", " | ")
+	if got != want {
+		t.Errorf("the plan is\n%s\nwant\n%s", got, want)
+	}
+}
+
+func (p *randomProgram) then(step func(b *jit.Batch)) { p.steps = append(p.steps, step) }
+
+// attentionInputs is a norm, three products, a rotation of two of them, and the stores of two in caches.
+func attentionInputs(p *randomProgram, adjacent bool) {
+	x, normed, position := p.fresh(F32, 1, 256), p.fresh(F32, 1, 256), View(p.fresh(F32, 1).Buffer(), 0, U32, 1)
+	weight, cosines, sines := p.fresh(F32, 256), p.fresh(F32, 16), p.fresh(F32, 16)
+	p.wholes = slices.Delete(p.wholes, 2, 3)
+	if err := Write(position, []uint32{2}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.then(func(b *jit.Batch) { RMSNorm(b, normed, x, weight, 1e-5) })
+	for i, typ := range []Type{Q4_0, Q8_0, F16} {
+		width := []int{128, 64, 64}[i]
+		weights, projected := p.fresh(typ, width, 256), p.fresh(F32, 1, width)
+		p.then(func(b *jit.Batch) { MulMat(b, projected, weights, normed) })
+		result := projected
+		if i < 2 {
+			result = p.fresh(F32, 1, width)
+			left, right := halves(projected.Reshape(-1, 32), adjacent)
+			first, second := halves(result.Reshape(-1, 32), adjacent)
+			operands := Operands{"a": left, "b": right, "c": cosines, "s": sines}
+			p.then(func(b *jit.Batch) { Eval(b, first, "a * c - b * s", operands) })
+			p.then(func(b *jit.Batch) { Eval(b, second, "a * s + b * c", operands) })
+		}
+		if i > 0 {
+			cache := p.fresh(F16, 4, width)
+			p.then(func(b *jit.Batch) { SetRows(b, cache, result, position) })
+		}
+	}
+}
+
+// feedForward is a norm, a gated pair of products, a third one and a residual.
+func feedForward(p *randomProgram, tokens, width, hidden int) {
+	x, y, gate, up := p.fresh(F32, tokens, width), p.fresh(F32, tokens, width), p.fresh(F32, tokens, hidden), p.fresh(F32, tokens, hidden)
+	weight, gating, upward, downward := p.fresh(F32, width), p.fresh(Q4_0, hidden, width), p.fresh(Q4_0, hidden, width), p.fresh(Q8_0, width, hidden)
+	p.then(func(b *jit.Batch) { RMSNorm(b, y, x, weight, 1e-5) })
+	p.then(func(b *jit.Batch) { MulMat(b, gate, gating, y) })
+	p.then(func(b *jit.Batch) { MulMat(b, up, upward, y) })
+	p.then(func(b *jit.Batch) { SwiGLU(b, gate, gate, up) })
+	p.then(func(b *jit.Batch) { MulMat(b, y, downward, gate) })
+	p.then(func(b *jit.Batch) { Add(b, x, x, y) })
+}
+
+// dense is a product with a bias and an activation.
+func dense(p *randomProgram, rows, m, k int) {
+	x, weights, bias, y, result := p.fresh(F32, rows, k), p.fresh(F32, k, m), p.fresh(F32, m), p.fresh(F32, rows, m), p.fresh(F16, rows, m)
+	p.then(func(b *jit.Batch) { MulMat(b, y, weights.Permute(1, 0), x) })
+	p.then(func(b *jit.Batch) { Add(b, y, y, bias) })
+	p.then(func(b *jit.Batch) { Eval(b, result, "gelu(y)", Operands{"y": y}) })
+}
+
+func TestWhatIsFused(t *testing.T) {
+	const inputs = "RMSNorm MulMat Eval Eval MulMat Eval Eval SetRows MulMat SetRows"
+	dev := openDevice(t)
+	for name, c := range map[string]struct {
+		build func(p *randomProgram)
+		plan  string
+	}{
+		"adjacent pairs": {func(p *randomProgram) { attentionInputs(p, true) }, inputs},
+		"halves":         {func(p *randomProgram) { attentionInputs(p, false) }, inputs},
+		"one token":      {func(p *randomProgram) { feedForward(p, 1, 256, 2048) }, "RMSNorm MulMat MulMat SwiGLU | MulMat Add"},
+		"many tokens":    {func(p *randomProgram) { feedForward(p, 20, 64, 96) }, "RMSNorm | MulMat | MulMat SwiGLU | MulMat Add"},
+		"vector":         {func(p *randomProgram) { dense(p, 1, 72, 301) }, "MulMat Add Eval"},
+		"odd tiles":      {func(p *randomProgram) { dense(p, 19, 37, 50) }, "MulMat Add Eval"},
+		"slices":         {func(p *randomProgram) { dense(p, 20, 24, 2048) }, "MulMat Add Eval | MulMat Add Eval"},
+		"grouped heads": {func(p *randomProgram) {
+			q, cache, scores, mixed := p.fresh(F32, 4, 1, 16), p.fresh(F16, 40, 2, 16), p.fresh(F32, 4, 1, 40), p.fresh(F32, 4, 1, 16)
+			weights := p.fresh(F32, 4, 1, 40)
+			p.then(func(b *jit.Batch) { MulMat(b, scores, cache.Permute(1, 0, 2), q) })
+			p.then(func(b *jit.Batch) { SoftMax(b, weights, scores) })
+			p.then(func(b *jit.Batch) { MulMat(b, mixed, cache.Permute(1, 2, 0), weights) })
+		}, "MulMat | SoftMax MulMat"},
+		"independent": {func(p *randomProgram) {
+			x, y, z := p.fresh(F32, 7), p.fresh(F16, 3, 5), p.fresh(F32, 2, 300)
+			p.then(func(b *jit.Batch) { Mul(b, x, x, x) })
+			p.then(func(b *jit.Batch) { Fill(b, y, 2) })
+			p.then(func(b *jit.Batch) { SoftMax(b, z, z) })
+		}, "Mul Fill SoftMax"},
+		"neighbours": {func(p *randomProgram) {
+			x, y := p.fresh(F32, 600), p.fresh(F32, 599)
+			p.then(func(b *jit.Batch) { Mul(b, x, x, x) })
+			p.then(func(b *jit.Batch) { Sub(b, y, x.Slice(0, 1, 600), x.Slice(0, 0, 599)) })
+		}, "Mul | Sub"},
+		"large": {func(p *randomProgram) {
+			x, residual, y := p.fresh(F32, 35, 2051), p.fresh(F16, 35, 2051), p.fresh(F32, 35, 2051)
+			p.then(func(b *jit.Batch) { Eval(b, x, "x + r", Operands{"x": x, "r": residual}) })
+			p.then(func(b *jit.Batch) { SoftMax(b, y, x) })
+		}, "Eval SoftMax"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectPlan(t, compareFused(t, newRandomProgram(t, dev, 0, c.build), newRandomProgram(t, dev, 0, c.build)), c.plan)
 		})
 	}
-	if merges < 2**programCount {
-		t.Errorf("only %d operations joined another", merges)
+}
+
+func TestFusedResultsAreRoundedAsIfStored(t *testing.T) {
+	dev := openDevice(t)
+	x, y, half := counting(t, dev, F32, 4), counting(t, dev, F32, 4), counting(t, dev, F16, 4)
+	b := dev.Batch()
+	Eval(b, y, "x + 1e8", Operands{"x": x})
+	Eval(b, y, "y - 1e8", Operands{"y": y})
+	Eval(b, half, "x + y + 2048", Operands{"x": x, "y": y})
+	Eval(b, x, "half - 2048", Operands{"half": half})
+	expectPlan(t, recordAndRun(t, b), "Eval Eval Eval Eval")
+	expectFloats(t, x, 0, 0, 2, 4)
+
+	const signalling = 0x7c01
+	copies := counting(t, dev, F16, 2, 4)
+	b.Fail(Write(half, []uint16{signalling, 1, 2, 3}))
+	Dup(b, copies.Slice(0, 0, 1).Reshape(4), half)
+	Dup(b, copies.Slice(0, 1, 2), copies.Slice(0, 0, 1))
+	Eval(b, x, "a - b != 0", Operands{"a": copies.Slice(0, 1, 2), "b": copies.Slice(0, 1, 2)})
+	expectPlan(t, recordAndRun(t, b), "Dup Dup Eval")
+	expectFloats(t, x, 1, 0, 0, 0)
+	if bits, err := Read[uint16](t.Context(), copies); err != nil || bits[4] != signalling {
+		t.Errorf("the copy of a NaN has the bits %x (%v)", bits, err)
+	}
+}
+
+func TestTemporariesAreNotStored(t *testing.T) {
+	dev := openDevice(t)
+	x, between, y := counting(t, dev, F32, 4), counting(t, dev, F32, 4).Temporary(), counting(t, dev, F32, 4)
+	b := dev.Batch()
+	Add(b, between, x, x)
+	Mul(b, y, between, x)
+	recordAndRun(t, b)
+	expectFloats(t, y, 0, 2, 8, 18)
+	expectFloats(t, between, 0, 1, 2, 3)
+}
+
+func TestOwnLaunchesKeepTheirPlace(t *testing.T) {
+	dev := openDevice(t)
+	template, err := prewgsl.Parse("own.wgsl", `@group(0) @binding(0) var<storage, read_write> x: array<f32>;
+@group(0) @binding(1) var<uniform> step: f32;
+@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { x[i] += step; }`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, err := dev.Compile(t.Context(), template, prewgsl.Variant{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, between := counting(t, dev, F32, 4), counting(t, dev, F32, 4).Temporary()
+	b := dev.Batch()
+	Add(b, between, x, x)
+	Add(b, x, between, x)
+	b.Dispatch(own, jit.Threads(4), jit.Args{"x": between.Buffer(), "step": float32(10)})
+	Add(b, x, between, x)
+	scratch := View(b.Scratch(16), 0, F32, 4)
+	Dup(b, scratch, x)
+	// This takes scratch memory of its own, which must not be the user's.
+	Dup(b, x.Slice(0, 1, 4), x.Slice(0, 0, 3))
+	Add(b, x, x, scratch)
+	b.Recycle(scratch.Buffer())
+	program := recordAndRun(t, b)
+	expectFloats(t, x, 20, 25, 35, 45)
+	if plan := strings.Split(program.String(), "\n"); !strings.Contains(plan[1], "own.wgsl") {
+		t.Errorf("the plan is %q", plan)
+	}
+}
+
+func TestSubmitFusesLargeChains(t *testing.T) {
+	dev := openDevice(t)
+	whole, err := New(dev, F16, 2, 1<<23)
+	if err != nil {
+		t.Fatal(err)
+	}
+	between, y := whole.Slice(0, 0, 1).Temporary(), whole.Slice(0, 1, 2)
+	b := dev.Batch()
+	Fill(b, between, 3)
+	Mul(b, y, between, between)
+	if err := b.Submit(); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, whole.Slice(1, 1<<23-1, 1<<23), 0, 9)
+}
+
+func TestSubmitTakesVarsAsTheyWereAtTheCall(t *testing.T) {
+	dev := openDevice(t)
+	x, step, length := counting(t, dev, F32, 4), jit.NewVar[float32](10), jit.NewVar[uint32](3)
+	b := dev.Batch()
+	for range 2 {
+		Eval(b, x.Prefix(0, length), "x + step", Operands{"x": x.Prefix(0, length), "step": step})
+		step.Set(100)
+		length.Set(1)
+	}
+	if err := b.Submit(); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, x, 110, 11, 12, 3)
+}
+
+func TestLengthsChangeUnderReplay(t *testing.T) {
+	dev := openDevice(t)
+	table, ones, sums, total := counting(t, dev, F32, 5, 2), counting(t, dev, F32, 2), counting(t, dev, F32, 5), counting(t, dev, F32, 1)
+	length, scale := jit.NewVar[uint32](2), jit.NewVar[float32](1)
+	b := dev.Batch()
+	Fill(b, ones, 1)
+	Fill(b, sums, -1)
+	MulMat(b, sums.Prefix(0, length), table.Prefix(0, length), ones)
+	Eval(b, total, "row_mean(x) * scale", Operands{"x": sums.Prefix(0, length), "scale": scale})
+	Add(b, total, total, total)
+	program := recordAndRun(t, b)
+	if err := table.Release(); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, sums, 1, 5, -1, -1, -1)
+	for _, c := range []struct{ length, total float32 }{{1, 20}, {4, 140}, {99, 180}} {
+		length.Set(uint32(c.length))
+		scale.Set(10)
+		if err := program.Run(); err != nil {
+			t.Fatal(err)
+		}
+		expectFloats(t, total, c.total)
+	}
+	length.Set(3)
+	expectFloats(t, sums.Prefix(0, length), 1, 5, 9)
+	expectPlan(t, program, "Fill Fill | MulMat | Eval | Add")
+
+	length.Set(0)
+	if err := program.Run(); err == nil || !strings.Contains(err.Error(), "fusion_test.go") || !strings.Contains(err.Error(), "no elements") {
+		t.Errorf("a mean of nothing gave %v", err)
+	}
+	if err := sums.Prefix(0, length).Reshape(1, 5).Err(); err == nil {
+		t.Error("a prefix was reshaped")
+	}
+}
+
+func TestAFaultSpoilsOnlyItsOwnPartOfALaunch(t *testing.T) {
+	dev := openDevice(t)
+	x, y, table := counting(t, dev, F32, 1, 4), counting(t, dev, F32, 1, 4), counting(t, dev, F32, 2, 4)
+	index, err := Upload(dev, U32, []uint32{math.MaxUint32}, 1)
+	b := dev.Batch()
+	b.Fail(err)
+	Add(b, y, x, x)
+	SetRows(b, table, y, index)
+	expectPlan(t, recordAndRun(t, b), "Add SetRows")
+	expectFloats(t, y, 0, 2, 4, 6)
+	if _, err := Read[float32](t.Context(), table); !errors.Is(err, ErrIndexOutOfRange) || !strings.Contains(err.Error(), "SetRows at fusion_test.go:") {
+		t.Errorf("reading the table gave %v", err)
+	}
+}
+
+func TestErrorsAndProfilesNameTheCall(t *testing.T) {
+	dev := openDevice(t)
+	x, y := counting(t, dev, F32, 4), counting(t, dev, F32, 3)
+	for want, add := range map[string]func(b *jit.Batch){
+		"Add":     func(b *jit.Batch) { Add(b, x, x, y) },
+		"RMSNorm": func(b *jit.Batch) { RMSNorm(b, x, x, y, 0) },
+		"Eval":    func(b *jit.Batch) { Eval(b, x, "1 +", nil) },
+		"Sum":     func(b *jit.Batch) { Sum(b, x.Slice(0, 0, 1), View(x.Buffer(), 0, I64, 2), 0) },
+	} {
+		b := dev.Batch()
+		if add(b); !strings.HasPrefix(fmt.Sprint(b.Submit()), want+" at fusion_test.go:") {
+			t.Errorf("the error of %s doesn't start with its call", want)
+		}
+	}
+
+	if !dev.Info().Timestamps {
+		return
+	}
+	b := dev.Batch()
+	Eval(b, x, "x * 0.5", Operands{"x": x})
+	b.Copy(y.Buffer(), x.Buffer().Range(0, 12))
+	profile, err := recordAndRun(t, b).Profile(t.Context())
+	var text bytes.Buffer
+	var trace struct{ TraceEvents []struct{ Name, Ph string } }
+	if err = errors.Join(err, jit.WriteTrace(&text, profile), json.Unmarshal(text.Bytes(), &trace)); err != nil {
+		t.Fatal(err)
+	}
+	if events := trace.TraceEvents; len(events) != 2 || !strings.HasPrefix(events[0].Name, "Eval(x * 0.5) at fusion_test.go:") || events[1].Name != "copy" {
+		t.Errorf("the trace is %s", &text)
 	}
 }

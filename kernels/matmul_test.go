@@ -112,5 +112,9 @@ func BenchmarkRecordMulMat(b *testing.B) {
 		for range 100 {
 			MulMat(batch, dst, weights, x)
 		}
+		batch.Defer(failing{errors.ErrUnsupported})
+		if err := batch.Submit(); !errors.Is(err, errors.ErrUnsupported) {
+			b.Fatal(err)
+		}
 	}
 }

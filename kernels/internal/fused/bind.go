@@ -19,7 +19,11 @@ type binding struct {
 
 // bindings returns false if the device can't bind what the kernel uses.
 func (k *Kernel) bindings(limits *jit.Limits) (bindings []binding, ok bool) {
-	views, flags := k.usedViews(), 0
+	views, others := k.usedViews(), 0
+	if k.Host != nil {
+		others = len(k.Host.Inputs)
+		views = slices.DeleteFunc(views, func(v *View) bool { return v == &k.X || v == k.Parts[0].weights()[0] })
+	}
 	for _, v := range views {
 		offset, size := v.Extent()
 		next := binding{buffer: v.Buffer, start: offset, end: offset + size}
@@ -45,14 +49,14 @@ func (k *Kernel) bindings(limits *jit.Limits) (bindings []binding, ok bool) {
 	}
 	if scatter := k.scatter(); scatter != nil {
 		// There is one flag, so every row that is stored must be in range or none.
-		flags = 1
+		others++
 		for _, s := range k.Statements() {
 			if s.Row.Buffer != nil && (s.Row != scatter.Row || s.Dst.Along.Size != scatter.Dst.Along.Size) {
 				return nil, false
 			}
 		}
 	}
-	return bindings, len(bindings)+flags <= limits.StorageBuffers
+	return bindings, len(bindings)+others <= limits.StorageBuffers
 }
 
 // usedViews returns those that are loaded or stored.

@@ -15,7 +15,7 @@ import (
 
 // This file spells a planned kernel as the macros that shaders/fused.wgsl lists.
 
-// params is Params in shaders/include/views.wgsl.
+// params is FusedParams in views.wgsl.
 type params struct {
 	Zero    uint32
 	Numbers [][4]uint32
@@ -38,9 +38,15 @@ type speller struct {
 	units []int
 }
 
+// firstNumber is that of the first binding and the first view.
+const firstNumber = 2
+
+func (k *Kernel) newSpeller(p *plan) *speller {
+	return &speller{Kernel: k, plan: p, views: firstNumber, slots: map[any]int{}, units: make([]int, len(p.bindings))}
+}
+
 func (k *Kernel) spell(p *plan) (macros string, values *params) {
-	s := speller{Kernel: k, plan: p, slots: map[any]int{}, units: make([]int, len(p.bindings))}
-	end := 0
+	s, end := k.newSpeller(p), 0
 	for i := range k.Parts {
 		part, planned := &k.Parts[i], &p.parts[i]
 		s.define("FIRST_GROUP%d=%du", i, end)
@@ -62,16 +68,21 @@ func (k *Kernel) spell(p *plan) (macros string, values *params) {
 	if scatter := k.scatter(); scatter != nil {
 		s.spellRowIndex(scatter)
 	}
-	for i, b := range p.bindings {
-		s.define("IN%d_UNIT=%d", i, s.units[i])
+	s.define("WG_SIZE=%d\nTERMS=%d\nPARTS=%d", p.groupSize, k.Terms, len(k.Parts))
+	return s.finish()
+}
+
+// finish declares the bindings and the parameters, once all views have been.
+func (s *speller) finish() (macros string, values *params) {
+	for i, b := range s.plan.bindings {
+		s.define("IN%d_UNIT=%d", firstNumber+i, s.units[i])
 		if b.quantized != 0 {
-			s.define("IN%d_TYPE=%s\nIN%[1]d_LEAD=%[3]du", i, b.quantized.Macro(), b.lead())
+			s.define("IN%d_TYPE=%s\nIN%[1]d_LEAD=%[3]du", firstNumber+i, b.quantized.Macro(), b.lead())
 		}
 	}
 	values = &params{Numbers: inQuads(s.numbers), Floats: inQuads(s.floats), Ints: inQuads(s.ints)}
 	s.define("NUMBER_QUADS=%d\nSCALAR_QUADS=%d", max(len(values.Numbers), 1), max(len(values.Floats), len(values.Ints), 1))
-	s.define("WG_SIZE=%d\nTERMS=%d", p.groupSize, k.Terms)
-	s.define("PARTS=%d\nINPUTS=%d\nVIEWS=%d", len(k.Parts), len(p.bindings), s.views)
+	s.define("BINDINGS=%d\nVIEWS=%d", firstNumber+len(s.plan.bindings), s.views)
 	return strings.TrimSpace(s.macros.String()), values
 }
 
@@ -123,8 +134,8 @@ func (s *speller) view(v *View, role string, width int) int {
 		role = "INDEX"
 	} else {
 		offset -= s.plan.bindings[in].origin(v.Type)
-		s.define("VIEW%d_IN=%d", n, in)
-		if role == "STORE" {
+		s.define("VIEW%d_IN=%d", n, firstNumber+in)
+		if role == "WRITE" {
 			unit := v.Type.Bytes(calc.Either(lanes == "QUAD", 4, 1))
 			s.units[in] = min(cmp.Or(s.units[in], unit), unit)
 		}
@@ -159,7 +170,7 @@ func (s *speller) spellRowIndex(scatter *Statement) {
 	word := scatter.Row
 	words := word.Type.Bytes(1) / 4
 	word.Type, word.Offset, word.Along = formats.U32, word.Offset*words, Axis{words, 1}
-	s.define("ROW_INDEX=%d\nROW_INDEX_WORDS=%d\nTABLE_ROWS=%s", s.view(&word, "LOAD", 1), words, s.number(scatter.Dst.Along.Size))
+	s.define("ROW_INDEX=%d\nROW_INDEX_WORDS=%d\nTABLE_ROWS=%s", s.view(&word, "READ", 1), words, s.number(scatter.Dst.Along.Size))
 }
 
 func (s *speller) spellProduct(n int, part *Part, planned *partPlan) {
@@ -170,114 +181,30 @@ func (s *speller) spellProduct(n int, part *Part, planned *partPlan) {
 	s.define("AHEAD%d=%t", n, product.ahead)
 	var sums []int
 	for i, weights := range part.weights() {
-		role := "LOAD"
+		role := "READ"
 		if product.walk == walkPieces {
 			inStep := weights.Type.Format().Grouped && weights.alignedFrom(0, weights.Type.GroupLength())
 			role = calc.Either(inStep, "GROUPS", "PIECES")
 		}
 		s.define("WEIGHTS%d_%d=%d", n, i, s.view(weights, role, calc.Either(product.walk == walkQuads, 4, 1)))
-		sums = append(sums, s.views)
-		s.define("SUM%d_%d=%d\nVIEW%[3]d_ROLE=SUM\nVIEW%[3]d_TYPE=F32", n, i, s.views)
-		s.views++
+		sums = append(sums, s.sum(n, i))
 	}
 	if s.plan.prologue.steps == 0 {
-		s.define("X%d=%d", n, s.view(&s.X, "LOAD", calc.Either(product.walk == walkPieces, 4, 1)))
+		s.define("X%d=%d", n, s.view(&s.X, "READ", calc.Either(product.walk == walkPieces, 4, 1)))
 	}
 	s.define("ROW%d=%d", n, part.Row)
 	s.spellStatements(n, &composition{speller: s, part: part, width: 1, sums: sums}, nil)
+}
+
+// sum declares the view for a product of a part, and returns its number.
+func (s *speller) sum(part, product int) int {
+	s.define("SUM%d_%d=%d\nVIEW%[3]d_ROLE=SUM\nVIEW%[3]d_TYPE=F32", part, product, s.views)
+	s.views++
+	return s.views - 1
 }
 
 func (s *speller) spellRows(n int, part *Part, rows *rowPlan, staged *View) {
 	s.define("ROW%d=%d\nTEAM%[1]d=%[3]d\nWIDTH%[1]d=%[4]d\nSTEPS%[1]d=%[5]d", n, rows.row, rows.team, rows.width, rows.steps)
 	s.define("FOLD%d=%d", n, fold(rows.team))
 	s.spellStatements(n, &composition{speller: s, part: part, width: rows.width}, staged)
-}
-
-// composition is the statements of a part as one graph.
-type composition struct {
-	*speller
-	expr.Composer
-	part  *Part
-	width int
-	// sums has the number of each product's sum, for those that are still to come.
-	sums    []int
-	loaded  map[View]expr.Value
-	loads   strings.Builder
-	results map[*Statement]result
-}
-
-// result is what a statement stores, and the type that it is stored as.
-type result struct {
-	value expr.Value
-	typ   formats.Type
-}
-
-// spellStatements defines the loads, the phases and the stores of a part. staged is the view that a prologue leaves in workgroup memory.
-func (s *speller) spellStatements(n int, c *composition, staged *View) {
-	c.loaded, c.results = map[View]expr.Value{}, map[*Statement]result{}
-	var values []expr.Value
-	var kept []*Statement
-	for i := range c.part.Statements {
-		statement := &c.part.Statements[i]
-		if c.results[statement] = c.compute(statement); statement.IsKept {
-			values, kept = append(values, c.results[statement].value), append(kept, statement)
-		}
-	}
-	if source := s.xSource(); staged != nil {
-		values = append(values, c.valueOf(staged, source))
-	}
-	code, variables := c.Spell(fmt.Sprint("_", n), values)
-	var stores strings.Builder
-	for i, statement := range kept {
-		dst := statement.Dst
-		dst.Type = c.results[statement].typ
-		view := s.view(&dst, "STORE", c.width)
-		s.define("VIEW%d_EVERY=%du", view, calc.Either(dst.repeats(), dst.Axes[0].Size, 1))
-		fmt.Fprintf(&stores, "STORE(%d, S, %s) ", view, variables[i])
-	}
-	if staged != nil {
-		s.define("STAGED(S, Q)=%s", variables[len(kept)])
-	}
-	s.define("%s\nFETCHES%d(S)=%s\nSTORES%[2]d(S, Q)=%[4]s", code.Macros, n, &c.loads, &stores)
-}
-
-func (c *composition) compute(s *Statement) result {
-	if s.Formula == nil {
-		sum := c.sums[0]
-		c.sums = c.sums[1:]
-		return result{c.Input(sum, expr.Float), s.Dst.Type}
-	}
-	inputs := make([]expr.Value, len(s.Inputs))
-	for i := range s.Inputs {
-		source, _ := c.source(&s.Inputs[i], s.Op, c.part)
-		switch {
-		case s.IsCopy && source != nil:
-			return c.results[source]
-		case s.IsCopy && s.Dst.Type.Bytes(1) == 2:
-			// Decoding a 16-bit float could change a NaN's bits.
-			bits := s.Inputs[i]
-			bits.Type = formats.I16
-			return result{c.valueOf(&bits, nil), bits.Type}
-		}
-		inputs[i] = c.valueOf(&s.Inputs[i], source)
-	}
-	slot := func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s.Formula, scalar, kind) }
-	return result{c.Apply(s.Formula.Graph, inputs, slot), s.Dst.Type}
-}
-
-// valueOf returns what a view holds after the statement that last wrote it, if any did.
-func (c *composition) valueOf(v *View, source *Statement) expr.Value {
-	if source != nil && source.IsCopy {
-		before, _ := c.source(&source.Inputs[0], source.Op, c.part)
-		return c.valueOf(&source.Inputs[0], before)
-	}
-	if source != nil {
-		return c.Reloaded(c.results[source].value, v.Type.String())
-	}
-	if _, ok := c.loaded[*v]; !ok {
-		n := c.view(v, "LOAD", c.width)
-		c.loaded[*v] = c.Input(n, elementwise.ComputedKind(v.Type))
-		fmt.Fprintf(&c.loads, "FETCH(%d, S) ", n)
-	}
-	return c.loaded[*v]
 }

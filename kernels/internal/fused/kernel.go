@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
+	"github.com/prewgsl/prewgsl/kernels/internal/matmul"
 )
 
 // Statement is an operation, or a share of one, over a flat range of indices.
@@ -48,6 +49,8 @@ type Kernel struct {
 	Terms int
 	// Prologue computes X. Each workgroup runs it for its own vector.
 	Prologue Part
+	// Host, if set, is the one product, which its own templates compute. Its views then only say what it reads.
+	Host *matmul.Product
 }
 
 // Joined returns the statements of both parts over p's range, and false if their rows differ.

@@ -59,9 +59,12 @@ func (k *Kernel) plan(limits *jit.Limits) (p plan, ok bool) {
 	if largest < 64 {
 		return p, false
 	}
-	if k.Terms > 0 {
+	switch {
+	case k.Host != nil:
+		ok = k.planEpilogue(&p, limits)
+	case k.Terms > 0:
 		ok = k.planProducts(&p, limits, largest)
-	} else {
+	default:
 		ok = k.planRows(&p, largest)
 	}
 	if !ok || !k.suits(&p) || p.groups() > layout.MaxGroups(limits) || k.memory(&p) > limits.WorkgroupMemory {
@@ -143,18 +146,26 @@ func (k *Kernel) suits(p *plan) bool {
 	return statements <= maxStatements && k.Prologue.work() <= maxPrologueWork && k.suitsPart(&k.Prologue, &p.prologue)
 }
 
-func (k *Kernel) suitsPart(part *Part, rows *rowPlan) bool {
-	var loads []View
+// loads returns the views that the formulas of a part take from memory, each once.
+func (k *Kernel) loads(part *Part) (views []View) {
 	for i := range part.Statements {
 		s := &part.Statements[i]
 		for j := range s.Inputs {
-			if source, _ := k.source(&s.Inputs[j], s.Op, part); source == nil && s.Formula != nil && !slices.Contains(loads, s.Inputs[j]) {
-				loads = append(loads, s.Inputs[j])
+			if source, _ := k.source(&s.Inputs[j], s.Op, part); source == nil && s.Formula != nil && !slices.Contains(views, s.Inputs[j]) {
+				views = append(views, s.Inputs[j])
 			}
 		}
+	}
+	return views
+}
+
+func (k *Kernel) suitsPart(part *Part, rows *rowPlan) bool {
+	loads := k.loads(part)
+	for i := range part.Statements {
+		s := &part.Statements[i]
 		// Single 16-bit elements are stored by atomics.
 		isSlow := s.Dst.isTransposed() || s.Dst.Type.Bytes(1) == 2 && rows.width == 1 && !s.Dst.repeats()
-		if s.IsKept && isSlow && part.Count > SmallCount && k.Terms == 0 {
+		if s.IsKept && isSlow && part.Count > SmallCount && (k.Terms == 0 || k.Host != nil) {
 			return false
 		}
 	}

@@ -28,10 +28,19 @@ func (k *Kernel) Record(b *jit.Batch) {
 		b.Fail(errors.New("a fused kernel was planned for other limits"))
 		return
 	}
-	macros, values := k.spell(&p)
-	args := jit.Args{"params": values, "fault": jit.Fault{Err: rows.ErrIndexOutOfRange}}
-	for i, bound := range p.bindings {
-		args["in"+strconv.Itoa(i)] = bound.buffer.Range(bound.start, bound.end-bound.start).Aligned()
+	if k.Host != nil {
+		k.recordEpilogue(b, &p)
+		return
 	}
-	b.Dispatch(family.Kernel(b, macros), jit.Groups(p.groups()), args)
+	macros, values := k.spell(&p)
+	b.Dispatch(family.Kernel(b, macros), jit.Groups(p.groups()), p.args("params", values))
+}
+
+// args returns the arguments of views.wgsl, whose parameters have the given name.
+func (p *plan) args(name string, values *params) jit.Args {
+	args := jit.Args{name: values, "fault": jit.Fault{Err: rows.ErrIndexOutOfRange}}
+	for i, bound := range p.bindings {
+		args["in"+strconv.Itoa(firstNumber+i)] = bound.buffer.Range(bound.start, bound.end-bound.start).Aligned()
+	}
+	return args
 }

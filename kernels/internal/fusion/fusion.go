@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 	"github.com/prewgsl/prewgsl/kernels/internal/fused"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
 )
@@ -43,9 +44,8 @@ type group struct {
 func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Launch {
 	p := planner{limits: limits, steps: make([]step, len(ops))}
 	for i, op := range ops {
-		p.steps[i] = lower(op, i)
-		if !stage.Recorded && !isLarge(op) {
-			p.steps[i].kernel = nil
+		if p.steps[i] = stepOf(op); stage.Recorded || isLarge(op) {
+			p.steps[i].lower(op, i, limits)
 		}
 	}
 	findReaders(p.steps, stage.Last)
@@ -72,10 +72,14 @@ func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Laun
 // isLarge reports whether an operation is worth fusing in a batch that runs once.
 func isLarge(op operation.Operation) bool { return op.Head().Dst.Count() >= leastSubmitted }
 
-// gainsAlone reports whether an operation is faster in a kernel that is made for its sizes. Products
-// with vectors and small reductions are, since they spend much of their time on finding their data.
+// gainsAlone reports whether an operation is faster in a kernel that is made for it. Products with
+// vectors and small reductions are, since they spend much of their time on finding their data.
+// So is a product that would otherwise cast its sums in another launch.
 func (p *planner) gainsAlone(k *fused.Kernel) bool {
-	if k == nil || k.Terms == 0 && (k.Parts[0].Row == 0 || k.Parts[0].Count > fused.SmallCount) {
+	switch {
+	case k == nil, k.Host != nil && k.Host.Dst.Type == formats.F32:
+		return false
+	case k.Terms == 0 && (k.Parts[0].Row == 0 || k.Parts[0].Count > fused.SmallCount):
 		return false
 	}
 	_, ok := k.Handovers()

@@ -27,12 +27,17 @@ type step struct {
 	outlives bool
 }
 
-func lower(op operation.Operation, place int) step {
+func stepOf(op operation.Operation) step {
 	c := op.Head()
-	s := step{isTemporary: c.Dst.Temporary, writes: viewsOf(append([]layout.Tensor{c.Dst}, c.MoreDsts...)), reads: viewsOf(c.Inputs)}
+	return step{isTemporary: c.Dst.Temporary, writes: viewsOf(append([]layout.Tensor{c.Dst}, c.MoreDsts...)), reads: viewsOf(c.Inputs)}
+}
+
+// lower gives the step its kernel, if the operation can be fused.
+func (s *step) lower(op operation.Operation, place int, limits *jit.Limits) {
+	c := op.Head()
 	for t := range c.Tensors {
 		if t.Count() == 0 || t.Varies() {
-			return s
+			return
 		}
 	}
 	switch op := op.(type) {
@@ -47,7 +52,9 @@ func lower(op operation.Operation, place int) step {
 	case *rows.Set:
 		s.kernel = kernelOf(scatterOf(&c.Dst, &c.Inputs[0], &c.Inputs[1]))
 	case *matmul.Product:
-		s.kernel = productOf(op)
+		if s.kernel = productOf(op); s.kernel == nil || !s.kernel.Fits(limits) {
+			s.kernel = hostedBy(op)
+		}
 	}
 	if s.kernel != nil {
 		for _, statement := range s.kernel.Statements() {
@@ -55,7 +62,6 @@ func lower(op operation.Operation, place int) step {
 		}
 		s.replaces = c.Kind != rows.SetKind
 	}
-	return s
 }
 
 // viewsOf leaves out the tensors that are empty.
@@ -139,9 +145,19 @@ func productOf(op *matmul.Product) *fused.Kernel {
 	}
 	vectors := layout.Layout{Type: formats.F32, Rank: max(dst.Rank, 1), Sizes: dst.Sizes}
 	vectors.Sizes[vectors.Rank-1] = x.SizeFromEnd(0)
-	sum := fused.Statement{Dst: fused.ViewOf(&dst), Inputs: []fused.View{starts}}
+	sum := fused.Statement{Dst: fused.ViewOf(&dst), Inputs: []fused.View{starts}, IsKept: true}
 	part := fused.Part{Count: dst.Count(), Row: dst.SizeFromEnd(0), Statements: []fused.Statement{sum}}
 	return &fused.Kernel{Parts: []fused.Part{part}, X: fused.Broadcast(x, &vectors), Terms: x.SizeFromEnd(0)}
+}
+
+// hostedBy returns a product that keeps its own templates, and so can take an epilogue but nothing else.
+func hostedBy(op *matmul.Product) *fused.Kernel {
+	// A view with an axis of its own is never the same as another, so nothing is handed to it.
+	weights, x, own := fused.ViewOf(&op.Inputs[0]), fused.ViewOf(&op.Inputs[1]), fused.Axis{Size: 1}
+	weights.Along, x.Along = own, own
+	sum := fused.Statement{Dst: fused.ViewOf(&op.Dst), Inputs: []fused.View{weights}}
+	part := fused.Part{Count: op.Dst.Count(), Row: op.Dst.SizeFromEnd(0), Statements: []fused.Statement{sum}}
+	return &fused.Kernel{Parts: []fused.Part{part}, X: x, Terms: op.Inputs[1].SizeFromEnd(0), Host: op}
 }
 
 // maxLaterUses is how many later uses of a buffer are searched for one that overwrites a result, which keeps planning linear.

@@ -21,7 +21,7 @@ const (
 func (p *planner) chain(first, second *group) *fused.Kernel {
 	a, b := first.Kernel, second.Kernel
 	if a.Terms > 0 && b.Terms > 0 {
-		if a.X != b.X || a.Terms != b.Terms {
+		if a.X != b.X || a.Terms != b.Terms || a.Host != nil || b.Host != nil {
 			return nil
 		}
 		k := beside(a, b)

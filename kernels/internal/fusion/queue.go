@@ -1,8 +1,6 @@
 package fusion
 
 import (
-	"slices"
-
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
@@ -40,7 +38,7 @@ func Fail(b *jit.Batch, err error) {
 
 // Plan implements [jit.Planner].
 func (q *queue) Plan(b *jit.Batch, stage jit.Stage) {
-	if !stage.Recorded && !slices.ContainsFunc(q.calls[1:], func(c *call) bool { return isLarge(c.op) }) {
+	if !stage.Recorded && q.largeCalls() < 2 {
 		for _, c := range q.calls {
 			c.Plan(b, stage)
 		}
@@ -58,6 +56,15 @@ func (q *queue) Plan(b *jit.Batch, stage jit.Stage) {
 			l.Kernel.Record(b)
 		}
 	}
+}
+
+func (q *queue) largeCalls() (count int) {
+	for _, c := range q.calls {
+		if isLarge(c.op) {
+			count++
+		}
+	}
+	return count
 }
 
 // noteOf names a launch's operations, and lets faults pass through it as they would through them.

@@ -47,6 +47,9 @@ func (p *Params) describe(s *layout.Space, limits *jit.Limits) {
 	for operand, typ := range s.Types[:s.Operands] {
 		offset, size := s.Extent(operand)
 		start, _ := limits.Align(offset, size)
+		if s.Buffers[operand] == nil {
+			start = 0 // Its addresses are indices, for an epilogue.
+		}
 		if skipped := int(offset - start); typ.Quantized() {
 			p.Origin[operand], p.Lead[operand] = uint32(s.Offsets[operand]%typ.GroupLength()), uint32(skipped/layout.ChunkBytes)
 		} else if typ != 0 {

@@ -8,12 +8,16 @@ import (
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
 )
 
 //go:embed shaders
-var shaders embed.FS
+var ownShaders embed.FS
+
+// An epilogue calls the functions of expressions.
+var shaders = launch.Overlay{ownShaders, elementwise.Shaders}
 
 // Kind is the kind of Product.
 var Kind = operation.Define("MUL_MAT", 2, refuseMulMat)
@@ -33,6 +37,7 @@ const (
 type Product struct {
 	operation.Call
 	Rounding Rounding
+	epilogue Epilogue
 }
 
 // Check compares the shapes.
@@ -61,7 +66,7 @@ func (op *Product) record(b *jit.Batch, t *trial) {
 	case x.Count() == 0:
 		(&elementwise.Fill{Call: elementwise.FillKind.Of(dst)}).Record(b)
 	default:
-		p := recorder{batch: b, limits: b.Device().Limits(), rounding: op.Rounding, trial: t}
+		p := recorder{batch: b, limits: b.Device().Limits(), rounding: op.Rounding, trial: t, epilogue: op.epilogue}
 		if p.rounding == RoundIfLarge && weights.Type != formats.F16 && !weights.Type.Quantized() {
 			p.rounding = RoundNever
 		}

@@ -1,6 +1,8 @@
 package matmul
 
 import (
+	"maps"
+
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 	"github.com/prewgsl/prewgsl/kernels/internal/launch"
@@ -14,6 +16,10 @@ type recorder struct {
 	limits   jit.Limits
 	rounding Rounding
 	trial    *trial // set while tuning
+
+	epilogue Epilogue
+	// epilogueArgs are those of the kernel that was compiled last.
+	epilogueArgs jit.Args
 }
 
 // record brings the operands into a form that the templates take.
@@ -90,5 +96,7 @@ func (p *recorder) dispatch(s *space, plan *productPlan, k *jit.Kernel) {
 		params.Accumulate = 1
 	}
 	params.Count = uint32(plan.items(s))
-	launch.Bind(&s.Space, &p.limits, params, params.Accumulate == 0).Dispatch(b, k, jit.Groups(plan.groups(s)))
+	bound := launch.Bind(&s.Space, &p.limits, params, params.Accumulate == 0)
+	maps.Copy(bound.Args, p.epilogueArgs)
+	bound.Dispatch(b, k, jit.Groups(plan.groups(s)))
 }

@@ -110,7 +110,7 @@ func (p *recorder) compile(s *space, plan *productPlan) *jit.Kernel {
 		plan.adopt(v)
 	}
 	if kernel == nil {
-		kernel, err = b.Device().Compile(context.Background(), t, v, jit.Async())
+		kernel, err = b.Device().Compile(context.Background(), t, p.withEpilogue(v, plan), jit.Async())
 		b.Fail(err)
 	}
 	return kernel

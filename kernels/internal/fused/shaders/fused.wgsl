@@ -4,12 +4,12 @@
 //   FETCHESB(S)    a FETCH for each view that step S loads
 //   ONCEP_B, PHASEP_B(S, Q), RESULTP_B(S, Q), REDUCTIONP_B, KINDP_B, REDUCTIONS_B
 //                  the arithmetic, as in expression.wgsl
-//   STORESB(S, Q)  a STORE for each result that is kept
+//   STORESB(S, Q)  a KEEP for each result that is kept
 //
 // If TERMS is 0, each part is rows (see include/rows.wgsl). Otherwise each has products of vectors
 // that long (see include/product.wgsl). With STAGED_PITCH, every workgroup first runs one more part,
 // the prologue, whose value STAGED(S, Q) is the vector, and keeps that in workgroup memory.
-// include/views.wgsl has the macros of the bindings.
+// views.wgsl has the macros of the bindings.
 //
 // Without those macros it is an example, so that the template can be checked by itself.
 //
@@ -19,9 +19,7 @@
 #endif
 
 #include "prewgsl/grid.wgsl"
-#include "include/views.wgsl"
-
-#define ROUGH_OR(SHORTER, FULL) FULL
+#include "views.wgsl"
 #include "include/math/functions.wgsl"
 #include "include/combine.wgsl"
 
@@ -29,9 +27,6 @@
 #define OWN(NAME) NAME##B
 // Where in its row a thread is at step S of a part.
 #define COLUMN_OF(PART, S) ((thread % u32(TEAM##PART) + S##u * u32(TEAM##PART)) * u32(WIDTH##PART))
-
-// The compiler can't tell that this changes nothing, so it can't fuse or regroup across it.
-fn hidden(x: vec4<f32>) -> vec4<f32> { return bitcast<vec4<f32>>(bitcast<vec4<u32>>(x) + vec4(params.zero)); }
 
 fn add_products(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));

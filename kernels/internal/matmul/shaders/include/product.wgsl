@@ -46,6 +46,14 @@ alias Stored = f32;
 #define STORED_LANES 1
 #endif
 
+#ifdef EPILOGUE
+#include "epilogue.wgsl"
+
+fn store(part: Part, row: u32, column: u32, sum: Stored) {
+    let index = part.matrix.x + (part.row + row) * STRIDES(1).x + (part.column + column) * STRIDES(2).x;
+    finish(index, vec4(sum), all(vec2(part.row + row, part.column + column) < vec2(ROW_COUNT, COLUMN_COUNT)));
+}
+#else
 @group(0) @binding(1) var<storage, read_write> dst: array<Stored>;
 
 fn store(part: Part, row: u32, column: u32, sum: Stored) {
@@ -58,6 +66,7 @@ fn store(part: Part, row: u32, column: u32, sum: Stored) {
         dst[at] = total;
     }
 }
+#endif
 
 // Stores the sums of four rows.
 fn store_quad(part: Part, row: u32, column: u32, sums: vec4<f32>) {

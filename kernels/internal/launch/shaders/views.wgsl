@@ -1,4 +1,5 @@
-// The INPUTS bindings of a fused kernel, and its VIEWS views of them.
+// The bindings of a fused kernel, and its views of them. Both are numbered from 2, after the inputs of a
+// product that it may be part of, and up to BINDINGS and VIEWS.
 //
 //   INK_UNIT        the bytes of the narrowest store to binding K, or 0 if there is none
 //   INK_TYPE        its type if it is quantized, and then INK_LEAD is as params.lead in space.wgsl
@@ -9,8 +10,8 @@
 //   VIEWV_LANES     QUAD    four indices are one aligned quad
 //                   ONE     there is one index, or one element for all four
 //                   GATHER  each of four indices has its own address
-//   VIEWV_ROLE      LOAD, or INDEX if its elements are their addresses
-//                   STORE, which only an index that is a multiple of VIEWV_EVERY does
+//   VIEWV_ROLE      READ, or INDEX if its elements are their addresses
+//                   WRITE, which only an index that is a multiple of VIEWV_EVERY does
 //                   PIECES  rows of weights, and GROUPS if they all start where a group of blocks does
 //                   SUM     the result of a product, which is in no binding
 //   ROW_INDEX       the view of an index of ROW_INDEX_WORDS words. It says how far along its axis
@@ -21,7 +22,7 @@
 #pragma once
 #include "packing.wgsl"
 
-struct Params {
+struct FusedParams {
     // A zero that the compiler can't fold.
     zero: u32,
     numbers: array<vec4<u32>, NUMBER_QUADS>,
@@ -29,17 +30,17 @@ struct Params {
     ints: array<vec4<i32>, SCALAR_QUADS>,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(4) var<uniform> params: FusedParams;
 
 #define NUMBER(N) params.numbers[N / 4][N % 4]
 
 // Each function takes the number of a word, or that of an aligned two or four.
-#for K in 0..INPUTS
+#for K in 2..BINDINGS
 #if IN##K##_UNIT == 0 || IN##K##_UNIT == 16
 #if IN##K##_UNIT == 0
-@group(0) @binding(K + 2) var<storage, read> in##K: array<vec4<u32>>;
+@group(0) @binding(K + 4) var<storage, read> in##K: array<vec4<u32>>;
 #else
-@group(0) @binding(K + 2) var<storage, read_write> in##K: array<vec4<u32>>;
+@group(0) @binding(K + 4) var<storage, read_write> in##K: array<vec4<u32>>;
 fn set_four##K(at: u32, words: vec4<u32>) { in##K[at] = words; }
 #endif
 fn word##K(at: u32) -> u32 { return in##K[at / 4u][at % 4u]; }
@@ -50,17 +51,17 @@ fn two##K(at: u32) -> vec2<u32> {
 fn four##K(at: u32) -> vec4<u32> { return in##K[at]; }
 #else
 #if IN##K##_UNIT == 8
-@group(0) @binding(K + 2) var<storage, read_write> in##K: array<vec2<u32>>;
+@group(0) @binding(K + 4) var<storage, read_write> in##K: array<vec2<u32>>;
 fn word##K(at: u32) -> u32 { return in##K[at / 2u][at % 2u]; }
 fn two##K(at: u32) -> vec2<u32> { return in##K[at]; }
 fn set_two##K(at: u32, words: vec2<u32>) { in##K[at] = words; }
 #else
 #if IN##K##_UNIT == 4
-@group(0) @binding(K + 2) var<storage, read_write> in##K: array<u32>;
+@group(0) @binding(K + 4) var<storage, read_write> in##K: array<u32>;
 fn word##K(at: u32) -> u32 { return in##K[at]; }
 fn set_word##K(at: u32, bits: u32) { in##K[at] = bits; }
 #else
-@group(0) @binding(K + 2) var<storage, read_write> in##K: array<atomic<u32>>;
+@group(0) @binding(K + 4) var<storage, read_write> in##K: array<atomic<u32>>;
 fn word##K(at: u32) -> u32 { return atomicLoad(&in##K[at]); }
 fn set_word##K(at: u32, bits: u32) { atomicStore(&in##K[at], bits); }
 
@@ -88,16 +89,25 @@ fn set_four##K(at: u32, words: vec4<u32>) {
 #endif
 #endfor
 
+#ifndef EPILOGUE
+#define INPUTS BINDINGS
 #define LEAD(K) IN##K##_LEAD
 #include "blocks.wgsl"
+#endif
+
+// Results may be kept as floats of any type, so the functions of expressions take no short cuts.
+#define ROUGH_OR(SHORTER, FULL) FULL
+
+// The compiler can't tell that this changes nothing, so it can't fuse or regroup across it.
+fn hidden(x: vec4<f32>) -> vec4<f32> { return bitcast<vec4<f32>>(bitcast<vec4<u32>>(x) + vec4(params.zero)); }
 
 #define VIEW_TYPE(V) VIEW##V##_TYPE
 // INDEX_OF(S) is the first index of a thread's step S.
 #define FETCH(V, S) let bits##V##_##S = fetch##V(INDEX_OF(S), 0u);
 #define INPUT(V, S, Q) DECODE(VIEW_TYPE(V))(bits##V##_##S)
-#define STORE(V, S, VALUES) store##V(INDEX_OF(S), table_row, ENCODE(VIEW_TYPE(V))(VALUES));
+#define KEEP(V, S, VALUES) store##V(INDEX_OF(S), table_row, ENCODE(VIEW_TYPE(V))(VALUES));
 
-#for V in 0..VIEWS
+#for V in 2..VIEWS
 #if VIEW##V##_ROLE != SUM
 #define BOUND VIEW##V##_IN
 #define TYPE VIEW_TYPE(V)
@@ -108,7 +118,7 @@ fn place##V(i: u32, along: u32) -> u32 { return VIEW##V##_PLACE(i) + along * VIE
 fn fetch##V(i: u32, along: u32) -> Quad4 {
     return vec4(place##V(i, 0u), place##V(i + 1u, 0u), place##V(i + 2u, 0u), place##V(i + 3u, 0u));
 }
-#elif VIEW##V##_ROLE == LOAD
+#elif VIEW##V##_ROLE == READ
 #if SIZE_OF(TYPE) == 4
 fn element##V(at: u32) -> u32 { return word##BOUND(at); }
 fn quad##V(elements: vec4<u32>) -> Quad4 { return elements; }
@@ -132,7 +142,7 @@ fn fetch##V(i: u32, along: u32) -> QUAD_OF(TYPE) {
     return two##BOUND(place##V(i, along) / 4u);
 #endif
 }
-#elif VIEW##V##_ROLE == STORE
+#elif VIEW##V##_ROLE == WRITE
 fn store##V(i: u32, table_row: u32, quad: QUAD_OF(TYPE)) {
 #if defined(ROW_INDEX) && VIEW##V##_ALONG > 0
     if (table_row >= TABLE_ROWS) {
@@ -186,7 +196,7 @@ fn weights_scale##V(piece: vec4<u32>) -> f32 { return 1.0; }
 #endfor
 
 #ifdef ROW_INDEX
-@group(0) @binding(1) var<storage, read_write> fault: atomic<u32>;
+@group(0) @binding(5) var<storage, read_write> fault: atomic<u32>;
 
 // An index that is negative or needs more than 32 bits is past any table.
 fn load_table_row() -> u32 {
