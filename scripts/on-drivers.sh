@@ -31,6 +31,7 @@ tests_browser() {
   go test ./internal/wgsl -run Tint -tint
   in_chromium test ./jit/internal/browser
   in_node test -short ./jit/internal/browser ./jit
+  in_node test -run 'Texture|Format|Indirect|Structs' ./jit/internal/jittest
   make -s page
   node examples/browser/page.test.mjs bin/page
   go build -o bin/ ./cmd/prewgsl

@@ -118,6 +118,9 @@ func describeAdapter(ctx context.Context, driver, name string) (*adapterReport, 
 			"uniform_alignment":    l.UniformAlignment,
 			"storage_buffers":      int64(l.StorageBuffers),
 			"uniform_buffers":      int64(l.UniformBuffers),
+			"texture_size_2d":      int64(l.TextureSize[1]),
+			"sampled_textures":     int64(l.SampledTextures),
+			"storage_textures":     int64(l.StorageTextures),
 			"workgroup_memory":     int64(l.WorkgroupMemory),
 			"workgroup_threads":    int64(l.WorkgroupThreads),
 			"workgroups_per_axis":  int64(l.WorkgroupsPerAxis),
@@ -150,6 +153,8 @@ func printDevices(w io.Writer, reports []deviceReport) error {
 		}
 		fprintf(table, "  buffers\t%s each, %s a binding, %d storage bindings\n",
 			size("buffer_size"), size("storage_binding_size"), r.Limits["storage_buffers"])
+		fprintf(table, "  textures\t%d texels a side, %d sampled and %d storage bindings\n",
+			r.Limits["texture_size_2d"], r.Limits["sampled_textures"], r.Limits["storage_textures"])
 		fprintf(table, "  workgroups\t%d threads, %s of memory, %d on an axis\n",
 			r.Limits["workgroup_threads"], size("workgroup_memory"), r.Limits["workgroups_per_axis"])
 	}

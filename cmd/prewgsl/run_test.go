@@ -46,6 +46,7 @@ func TestRunTakesAndSavesImages(t *testing.T) {
 		"main.wgsl": mirrorShader, "plain.png": encoded(pair(faint, blue, false)), "indexed.png": encoded(indexed),
 		"deep.png": encoded(pair(fine, blue, true)), "photo.png": "\xff\xd8\xff", "notes.png": "mine",
 	}
+	files["rgb.npy"] = "\x93NUMPY\x01\x00\x3e\x00{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2, 3), }" + "\x00\x00\xff\x01\x02\x03"
 	files["cut.png"] = files["plain.png"][:50]
 	dir := folderWith(t, files)
 	run := func(in, format, save string) outcome {
@@ -62,6 +63,10 @@ func TestRunTakesAndSavesImages(t *testing.T) {
 		if img, err := png.Decode(bytes.NewReader(file)); got.status != 0 || err != nil || !reflect.DeepEqual(img, want) {
 			t.Errorf("%s: got %v, %v, want %v\n%s", in, img, err, want, got.stderr)
 		}
+	}
+	got := runIn(t, dir, strings.Fields("run main.wgsl --groups 1 -DFORMAT=r32float --texture src=@rgb.npy --texture dst=r32float[1,1] --print src")...)
+	if !strings.HasPrefix(got.stdout, "0 0 1 1 0.0039") {
+		t.Errorf("three channels gave %+v", got)
 	}
 	for want, args := range map[string][2]string{
 		"neither a PNG": {"photo.png", "dst=out.png"}, "cut.png: ": {"cut.png", "dst=out.png"}, "not a PNG image": {"plain.png", "dst=notes.png"},

@@ -217,8 +217,8 @@ func (a *Array) fitNumbers(want reflection.TextureLayout, axes int) error {
 	if len(a.Shape) == axes+1 {
 		channels = a.Shape[axes]
 	}
-	if len(a.Shape) < axes || len(a.Shape) > axes+1 || channels == 3 || channels > 4 || a.Size() == 0 {
-		return fmt.Errorf("its file has the shape %v, and a %s texture takes %d axes, and one more for 2 or 4 channels", a.Shape, want.Dimension, axes)
+	if len(a.Shape) < axes || len(a.Shape) > axes+1 || channels > 4 || a.Size() == 0 {
+		return fmt.Errorf("its file has the shape %v, and a %s texture takes %d axes, and one more for up to 4 channels", a.Shape, want.Dimension, axes)
 	}
 	suits := func(f *texel.Format) bool {
 		if want.Format != "" {
@@ -227,13 +227,26 @@ func (a *Array) fitNumbers(want reflection.TextureLayout, axes int) error {
 		return f.SampleType == want.SampleType && !f.BGR && !f.SRGB && !f.Packed
 	}
 	for _, name := range texel.Names() {
-		if f, _ := texel.Lookup(name); f.Channels == channels && channelType(f) == a.Type && suits(f) {
-			a.setFormat(f, a.Shape[:axes])
+		if f, _ := texel.Lookup(name); (f.Channels == channels || f.Channels == 4 && channels == 3) && channelType(f) == a.Type && suits(f) {
+			if a.setFormat(f, a.Shape[:axes]); channels == 3 {
+				return a.addAlpha()
+			}
 			return nil
 		}
 	}
 	return fmt.Errorf("its file has %d channels of %s, which the shader can't read as %s: convert it with astype",
 		channels, a.Type, cmp.Or(want.Format, want.SampleType))
+}
+
+// addAlpha gives each texel the fourth channel that WebGPU's formats have, as the 1 that a shader reads for a missing one.
+func (a *Array) addAlpha() error {
+	colours := a.Data
+	a.Data, a.isLossy = nil, true
+	one, err := a.parseChannel("1")
+	for colour := range slices.Chunk(colours, 3*a.Type.bytes) {
+		a.Data = append(append(a.Data, colour...), one...)
+	}
+	return err
 }
 
 // inOtherOrder turns the host's order of channels into the device's, or back.

@@ -31,10 +31,22 @@ func beyondDefaultLimits(m *wgsl.Module) []problem {
 		within(e.Offset, e.WorkgroupMemory, "the workgroup memory of "+e.Name+", in bytes,", "maxComputeWorkgroupStorageSize", defaults.WorkgroupMemory)
 		count := map[string]int{}
 		for _, b := range e.Bindings {
-			count[b.Space]++
+			switch texture := b.Type.Texture(); {
+			case texture != nil && texture.Format != "":
+				count["storage texture"]++
+			case texture != nil:
+				count["texture"]++
+			case b.Type.Kind == wgsl.Sampler:
+				count["sampler"]++
+			default:
+				count[b.Space]++
+			}
 		}
 		within(e.Offset, count["storage"], "the number of storage buffers in "+e.Name, "maxStorageBuffersPerShaderStage", defaults.StorageBuffers)
 		within(e.Offset, count["uniform"], "the number of uniform buffers in "+e.Name, "maxUniformBuffersPerShaderStage", defaults.UniformBuffers)
+		within(e.Offset, count["texture"], "the number of sampled textures in "+e.Name, "maxSampledTexturesPerShaderStage", defaults.SampledTextures)
+		within(e.Offset, count["storage texture"], "the number of storage textures in "+e.Name, "maxStorageTexturesPerShaderStage", defaults.StorageTextures)
+		within(e.Offset, count["sampler"], "the number of samplers in "+e.Name, "maxSamplersPerShaderStage", defaults.Samplers)
 	}
 	for _, b := range m.Bindings {
 		within(b.Offset, b.Group+1, "the number of bind groups that "+b.Name+" needs", "maxBindGroups", defaults.BindGroups)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -38,7 +39,7 @@ func expectTexels[T jit.Element](f Fixture, from *jit.Texture, want ...T) {
 	f.T.Helper()
 	got, err := jit.ReadTexture[T](f.T.Context(), from)
 	if f.Check(err); !slices.Equal(got, want) {
-		f.T.Fatalf("read %.20v, want %.20v", got[:min(len(got), 20)], want[:min(len(want), 20)])
+		f.T.Fatalf("read %v, want %v", got[:min(len(got), 20)], want[:min(len(want), 20)])
 	}
 }
 
@@ -50,11 +51,11 @@ func (f Fixture) launch(k *jit.Kernel, grid jit.Grid, args jit.Args) error {
 
 // withHandles is a kernel of one thread, with an output o and with these textures and samplers.
 func withHandles(body string, handles ...string) string {
-	text := "@group(0) @binding(0) var<storage, read_write> o: array<f32>;\n"
+	lines := []string{"@group(0) @binding(0) var<storage, read_write> o: array<f32>;"}
 	for i, handle := range handles {
-		text += fmt.Sprintf("@group(1) @binding(%d) var %s;\n", i, handle)
+		lines = append(lines, fmt.Sprintf("@group(1) @binding(%d) var %s;", i, handle))
 	}
-	return text + "@compute @workgroup_size(1) fn main() { " + body + " }\n"
+	return strings.Join(lines, "\n") + "\n@compute @workgroup_size(1) fn main() { " + body + " }\n"
 }
 
 func TestEveryFormatKeepsItsBytes(t *testing.T) {
@@ -305,9 +306,7 @@ func TestMisusedTexturesAreErrors(t *testing.T) {
 		"are square":          {"t": f.texture(jit.TextureDesc{Format: "r8uint", Width: 2, Height: 1, Layers: 6})},
 	} {
 		args := jit.Args{"o": f.Buffer(4), "t": cube, "s": jit.Sampler{}}
-		for name, value := range change {
-			args[name] = value
-		}
+		maps.Copy(args, change)
 		ExpectError(t, f.launch(gather, jit.Groups(1), args), want)
 	}
 
