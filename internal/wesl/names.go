@@ -134,7 +134,7 @@ func (l *linker) freshName(stem, original string) string {
 		l.numbered = map[string]bool{}
 		for _, m := range l.modules {
 			for _, name := range m.tree.NamesByID {
-				if source.IsDigit(name.Text[len(name.Text)-1]) {
+				if name.Text != "" && source.IsDigit(name.Text[len(name.Text)-1]) {
 					l.numbered[name.Text] = true
 				}
 			}

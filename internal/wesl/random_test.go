@@ -124,8 +124,9 @@ struct S { @if(a) x: u32, @else y: m::T }
 				t.Fatalf("%s\nlinked to:\n%s", text, code)
 			}
 			if fsys, root := p.files(); text != "" {
-				if _, err := wesl.Resolve(template.ModuleFiles(fsys), root, nil); err != nil {
-					t.Fatalf("%v in:\n%s", err, text)
+				_, resolveErr := wesl.Resolve(template.ModuleFiles(fsys), root, nil)
+				if _, linkErr := wesl.LinkLeniently(template.ModuleFiles(fsys), root, nil); resolveErr != nil || linkErr != nil {
+					t.Fatalf("%v, %v in:\n%s", resolveErr, linkErr, text)
 				}
 			}
 		}()
