@@ -25,12 +25,12 @@ type genFlags struct {
 func newGenCommand() *cobra.Command {
 	var f genFlags
 	cmd := &cobra.Command{
-		Use:   "gen FILE... --lang go|cpp|js|wgsl -o OUT",
-		Short: "Write every variant as Go, C++, JavaScript or .wgsl files",
-		Long: `Gen is for go generate, Make and CMake. Its output is deterministic, replaced in one step,
+		Use:   "gen FILE... --lang go|cpp|rust|js|ts|wgsl -o OUT",
+		Short: "Compile templates into Go, C++, Rust, JavaScript or TypeScript, or write .wgsl files",
+		Long: `Gen is for go generate, Make, CMake and Cargo. Its output is deterministic, replaced in one step,
 and left untouched when it has not changed.`,
 		Example: `  prewgsl gen binary.wgsl --lang go -o shaders.go
-  prewgsl gen shaders/*.wgsl --lang cpp --unexpanded -o shaders.hpp --depfile shaders.d
+  prewgsl gen shaders/*.wgsl --lang cpp -o shaders.hpp --depfile shaders.d
   prewgsl gen shaders/*.wgsl --lang wgsl --minify -o dist/shaders --watch`,
 		Args: someFiles,
 		RunE: f.run,
@@ -38,7 +38,7 @@ and left untouched when it has not changed.`,
 	f.registerFilter(cmd)
 	registerForm(cmd, &f.options.Form)
 	flags := cmd.Flags()
-	flags.StringVar(&f.options.Lang, "lang", "", "write `LANG`: go, cpp, js or wgsl")
+	flags.StringVar(&f.options.Lang, "lang", "", "write `LANG`: go, cpp, rust, js, ts or wgsl")
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write to `OUT`: a file, or for wgsl a folder")
 	flags.StringVar(&f.options.Package, "package", "", "`NAME` of the Go package (default: the one in OUT's folder) or the C++ namespace")
 	flags.BoolVar(&f.options.Unexpanded, "unexpanded", false, "embed the templates themselves, with their includes inlined")
@@ -58,7 +58,7 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 	o.Files, o.IncludeDirs, o.Defines, o.Filter = args, f.includeDirs, f.defines, f.spec()
 	switch {
 	case !slices.Contains(gen.Languages, o.Lang):
-		return usagef("--lang is go, cpp, js or wgsl, not %q", o.Lang)
+		return usagef("--lang is go, cpp, rust, js, ts or wgsl, not %q", o.Lang)
 	case o.Output == "" || o.Output == "-":
 		return usagef("-o needs the name of a file or a folder")
 	case o.Unexpanded && (o.Form != inspect.Form{} || o.Filter != "" || o.Defines != nil):
@@ -86,8 +86,10 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !f.check {
-		_, err = plan.Write()
-		return err
+		if _, err = plan.Write(); err != nil || o.Lang != "rust" {
+			return err
+		}
+		return plan.TellCargo(cmd.OutOrStdout())
 	}
 	if outdated := plan.Outdated(); outdated != nil {
 		if len(outdated) > 5 {

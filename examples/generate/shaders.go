@@ -2,7 +2,12 @@
 
 package main
 
-import "strings"
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
 
 // ScaleActivation is the activation axis of scale.wgsl.
 type ScaleActivation string
@@ -26,23 +31,42 @@ func (v ScaleVariant) String() string {
 	return "activation=" + string(v.Activation)
 }
 
-// Source returns the variant's code. It reports false if there is no such variant.
-func (v ScaleVariant) Source() (string, bool) {
-	slot := 0
+// ScaleOption gives scale.wgsl a param, or a macro of the device.
+type ScaleOption struct {
+	set func(registers []int64, words []string)
+}
+
+// ScaleWgSize sets WG_SIZE, which is otherwise 64.
+func ScaleWgSize(value int64) ScaleOption {
+	return ScaleOption{func(r []int64, w []string) { r[1], r[2] = value, 1 }}
+}
+
+// ExpandScale builds the code of a variant. It fails on an excluded one, or a bad value.
+func ExpandScale(v ScaleVariant, options ...ScaleOption) (string, error) {
+	var registers [5]int64
+	var words [1]string
 	switch v.Activation {
 	case ScaleActivationNone, "":
 	case ScaleActivationRelu:
-		slot += 1
+		registers[0] = 1
 	default:
-		return "", false
+		return "", errors.New("activation has no value " + strconv.Quote(string(v.Activation)))
 	}
-	if i := scaleSlots[slot]; i >= 0 {
-		return scaleSources[i], true
+	for _, option := range options {
+		if option.set != nil {
+			option.set(registers[:], words[:])
+		}
 	}
-	return "", false
+	return scaleMachine.run(6, registers[:], words[:])
 }
 
-// LookupScale returns the code of the variant with a name such as "activation=NONE".
+// Source returns the variant's code. It reports false if there is no such variant.
+func (v ScaleVariant) Source() (string, bool) {
+	code, err := ExpandScale(v)
+	return code, err == nil
+}
+
+// LookupScale returns the code of the variant with a name that [ScaleVariant.String] gives.
 func LookupScale(name string) (string, bool) {
 	var v ScaleVariant
 	for _, setting := range strings.Fields(name) {
@@ -56,6 +80,24 @@ func LookupScale(name string) (string, bool) {
 	return v.Source()
 }
 
+// ScaleVariants lists the variants of scale.wgsl.
+var ScaleVariants = func() []ScaleVariant {
+	all := make([]ScaleVariant, 0, 2)
+	var r [5]int64
+	for n := 0; len(all) < cap(all); n++ {
+		for i, rest := 0, n; i >= 0; i-- {
+			size := [...]int{2}[i]
+			r[i], rest = int64(rest%size), rest/size
+		}
+		if key, _ := scaleMachine.run(16, r[:], nil); key != "" {
+			all = append(all, ScaleVariant{
+				[...]ScaleActivation{"NONE", "RELU"}[r[0]],
+			})
+		}
+	}
+	return all
+}()
+
 // ScaleParams is struct Params of scale.wgsl. It has WGSL's layout, in 16 bytes.
 type ScaleParams struct {
 	Count        uint32 `wgsl:"count"` // u32
@@ -63,17 +105,169 @@ type ScaleParams struct {
 	FactorOffset [2]float32 `wgsl:"factor_offset"` // vec2<f32>
 }
 
-// ScaleVariants lists the variants of scale.wgsl.
-var ScaleVariants = []ScaleVariant{
-	{ScaleActivationNone},
-	{ScaleActivationRelu},
+const (
+	scaleMachineReturn = iota
+	scaleMachineText
+	scaleMachineNumber
+	scaleMachineWord
+	scaleMachineCall
+	scaleMachineJump
+	scaleMachineJumpIfZero
+	scaleMachineRepeat
+	scaleMachineConstant
+	scaleMachineLoad
+	scaleMachineStore
+	scaleMachineEquals
+	scaleMachineWordIs
+	scaleMachineWordIsPlain
+	scaleMachineFail
+	scaleMachineEndHead
+	scaleMachineSwap
+	scaleMachineSame
+	scaleMachineLess
+	scaleMachineAnd
+	scaleMachineOr
+	scaleMachineXor
+	scaleMachineAdd
+	scaleMachineSubtract
+	scaleMachineMultiply
+	scaleMachineDivide
+	scaleMachineRemainder
+	scaleMachineShiftLeft
+	scaleMachineShiftRight
+
+	scaleMachineHolds
+
+	scaleMachineHoldsBits = 6
+	scaleMachineOpBits    = 5
+	scaleMachineMaxTurns  = 4 << 20
+	scaleMachineMaxSize   = 64 << 20
+)
+
+type scaleMachineProgram struct {
+	code  []int32
+	texts []string
 }
 
-var scaleSlots = [...]int32{
-	0, 1,
+func (p *scaleMachineProgram) run(pc int, registers []int64, words []string) (string, error) {
+	var head, out []byte
+	top := len(registers)
+	var a int64
+	for turns := 0; ; {
+		op, n := p.code[pc]&(1<<scaleMachineOpBits-1), int(p.code[pc]>>scaleMachineOpBits)
+		pc++
+		switch op {
+		case scaleMachineReturn:
+			if top == len(registers) {
+				return string(head) + string(out), nil
+			}
+			pc = int(registers[top])
+			top++
+		case scaleMachineText:
+			out = append(out, p.texts[n]...)
+		case scaleMachineNumber:
+			out = strconv.AppendInt(out, registers[n], 10)
+		case scaleMachineWord:
+			out = append(out, words[n]...)
+		case scaleMachineCall:
+			top--
+			registers[top], pc = int64(pc), n
+		case scaleMachineJump:
+			pc += n
+		case scaleMachineJumpIfZero:
+			if a == 0 {
+				pc += n
+			}
+		case scaleMachineRepeat:
+			if turns++; turns < scaleMachineMaxTurns && len(head)+len(out) < scaleMachineMaxSize {
+				pc -= n
+			}
+		case scaleMachineConstant:
+			a = int64(n)
+		case scaleMachineLoad:
+			a = registers[n]
+		case scaleMachineStore:
+			registers[n] = a
+		case scaleMachineEquals:
+			a = scaleMachineTruth(a == int64(n))
+		case scaleMachineHolds:
+			a = scaleMachineTruth(registers[n>>scaleMachineHoldsBits] == int64(n&(1<<scaleMachineHoldsBits-1)))
+		case scaleMachineWordIs:
+			a = scaleMachineTruth(words[a] == p.texts[n])
+		case scaleMachineWordIsPlain:
+			a = scaleMachineTruth(scaleMachineIsPlain(words[a], p.texts[n]))
+		case scaleMachineFail:
+			return "", errors.New(p.texts[n])
+		case scaleMachineEndHead:
+			head, out = append(head, out...), out[:0]
+		case scaleMachineSwap:
+			head, out = out, head
+		default:
+			var ok bool
+			if a, ok = scaleMachineApply(op, registers[n], a); ok && op >= scaleMachineAdd {
+				pc++
+			}
+		}
+	}
 }
 
-var scaleSources = [...]string{
+func scaleMachineTruth(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func scaleMachineApply(op int32, a, b int64) (result int64, ok bool) {
+	switch op {
+	case scaleMachineSame:
+		return scaleMachineTruth(a == b), true
+	case scaleMachineLess:
+		return scaleMachineTruth(a < b), true
+	case scaleMachineAnd:
+		return a & b, true
+	case scaleMachineOr:
+		return a | b, true
+	case scaleMachineXor:
+		return a ^ b, true
+	case scaleMachineAdd:
+		return a + b, (a+b > a) == (b > 0)
+	case scaleMachineSubtract:
+		return a - b, (a-b < a) == (b > 0)
+	case scaleMachineMultiply:
+		return a * b, a == 0 || a*b/a == b && (a != -1 || b != math.MinInt64)
+	}
+	switch {
+	case op == scaleMachineDivide && b != 0:
+		return a / b, a != math.MinInt64 || b != -1
+	case op == scaleMachineRemainder && b != 0:
+		return a % b, true
+	case op == scaleMachineShiftLeft && uint64(b) < 64:
+		return a << b, a<<b>>b == a
+	case op == scaleMachineShiftRight && uint64(b) < 64:
+		return a >> b, true
+	}
+	return 0, false
+}
+func scaleMachineIsPlain(word, reserved string) bool {
+	const letters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+	for rest := word; ; rest = rest[1:] {
+		name := rest[:len(rest)-len(strings.TrimLeft(rest, letters))]
+		switch rest = rest[len(name):]; {
+		case strings.Contains(reserved, " "+name+" "):
+			return false
+		case rest == "":
+			return word != ""
+		case !strings.Contains("<>(),.+- ", rest[:1]):
+			return false
+		}
+	}
+}
+
+var scaleMachine = scaleMachineProgram{[]int32{
+	4157, 70, 34, 37, 1, 0, 33, 4, 65, 61, 70, 97, 37, 129, 161, 0, 193, 0,
+}, []string{
+	`64`,
 	`// values = values * factor + offset, or the same with a floor of zero.
 
 struct Params {
@@ -84,30 +278,18 @@ struct Params {
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read_write> values: array<f32>;
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(`,
+	`)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if id.x < params.count {
         let scaled = values[id.x] * params.factor_offset.x + params.factor_offset.y;
-        values[id.x] = scaled;
-    }
+`,
+	`        values[id.x] = max(scaled, 0.0);
+`,
+	`        values[id.x] = scaled;
+`,
+	`    }
 }
 `,
-	`// values = values * factor + offset, or the same with a floor of zero.
-
-struct Params {
-    count: u32,
-    factor_offset: vec2<f32>,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read_write> values: array<f32>;
-
-@compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x < params.count {
-        let scaled = values[id.x] * params.factor_offset.x + params.factor_offset.y;
-        values[id.x] = max(scaled, 0.0);
-    }
-}
-`,
-}
+	`listed`,
+}}

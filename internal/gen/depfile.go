@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,4 +63,22 @@ func depfileName(path string) (string, error) {
 
 func cannotList(path, character string) error {
 	return fmt.Errorf("a depfile cannot list %q, because Make or Ninja would misread its %q: rename it, or reach it by a relative path or a link", path, character)
+}
+
+// TellCargo prints the lines that make Cargo run a build script again when an input changes. Cargo
+// reads them from the script's output, which a command that the script starts shares.
+func (p *Plan) TellCargo(w io.Writer) error {
+	var lines strings.Builder
+	for _, input := range p.Inputs {
+		path, err := filepath.Abs(input)
+		if err != nil {
+			return err
+		}
+		if strings.ContainsAny(path, "\r\n") {
+			return fmt.Errorf("a line for Cargo cannot name %q, which holds a line end: rename it", path)
+		}
+		lines.WriteString("cargo:rerun-if-changed=" + path + "\n")
+	}
+	_, err := io.WriteString(w, lines.String())
+	return err
 }

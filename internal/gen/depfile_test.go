@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/prewgsl/prewgsl/internal/gen/emit"
 )
 
 func date(t *testing.T, path string, age time.Duration) {
@@ -20,7 +22,7 @@ func date(t *testing.T, path string, age time.Duration) {
 func TestDepfileWorksWithBuildTools(t *testing.T) {
 	var accepted string
 	for c := '!'; c <= '~'; c++ {
-		if _, err := depfileName("a" + string(c) + "b"); err == nil && len(words(string(c), true)) == 0 && c != '/' {
+		if _, err := depfileName("a" + string(c) + "b"); err == nil && len(emit.Words(string(c), true)) == 0 && c != '/' {
 			accepted += string(c)
 		}
 	}

@@ -100,6 +100,11 @@ func expansionOf(t *testing.T, path, spec string) string {
 
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
+	return pipe(t, "", program, args...)
+}
+
+func pipe(t *testing.T, input, program string, args ...string) string {
+	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
 		if os.Getenv("REQUIRE_DRIVERS") != "" {
 			t.Fatalf("%s is not installed", program)
@@ -108,10 +113,10 @@ func run(t *testing.T, program string, args ...string) string {
 	}
 	var stderr bytes.Buffer
 	cmd := exec.Command(program, args...)
-	cmd.Stderr = &stderr
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, &stderr)
+		t.Fatalf("%s: %v\n%s%.2000s", program, err, &stderr, out)
 	}
 	return string(out)
 }
@@ -157,6 +162,8 @@ func main() {
 }
 `)
 	generate(t, o, "go", "shaders.go")
+	write(t, "more.wgsl", "//#param N 1\nconst n = N;")
+	generate(t, Options{Files: []string{"more.wgsl"}}, "go", "more.go") // A package can hold two outputs.
 	o.Unexpanded = true
 	generate(t, o, "go", "raw/shaders.go")
 	for _, path := range []string{"shaders.go", "raw/shaders.go"} {
@@ -180,10 +187,12 @@ func TestCpp(t *testing.T) {
 #include <iterator>
 namespace s = my::shaders;
 int main() {
-    constexpr auto first = s::wgsl_2_ops({s::X2OpsClass::kA, s::X2OpsString::kVec4F32});
+    const char* first = s::wgsl_2_ops({s::X2OpsClass::kA, s::X2OpsString::kVec4F32});
     std::printf("%s%s%s%s%s%zu variants", first, s::wgsl_2_ops("class=default String=f32"), s::wgsl_big, s::wgsl_inc_big,
                 wgsl_2_ops, std::size(s::wgsl_2_ops_variants));
-    if (!s::wgsl_2_ops({s::X2OpsClass::kA_2, s::X2OpsString::kF32})) std::printf(", excluded");
+    static_assert(std::size(s::wgsl_2_ops_variants) == sizeof s::wgsl_2_ops_variants / sizeof s::wgsl_2_ops_variants[0]);
+    if (!s::wgsl_2_ops({s::X2OpsClass(9), {}}) && !s::wgsl_2_ops("class=A") &&
+        !s::wgsl_2_ops({s::X2OpsClass::kA_2, s::X2OpsString::kF32})) std::printf(", excluded");
 }
 `)
 	// The pedantic warnings include one for strings that are longer than the standard and MSVC allow.
@@ -211,6 +220,32 @@ process.stdout.write(text);
 	requirePrinted(t, run(t, "node", "main.mjs"))
 }
 
+func TestRust(t *testing.T) {
+	o := project(t)
+	generate(t, o, "rust", "shaders.rs")
+	o.Unexpanded = true
+	generate(t, o, "rust", "raw.rs")
+	write(t, "main.rs", `#![forbid(unsafe_code)]
+mod raw;
+include!("shaders.rs");
+use x2_ops::{Class, String_2, Variant};
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let first = Variant { class: Class::A, string: String_2::Vec4F32 }.source()?;
+    let second = Variant { class: Class::default(), string: String_2::F32 }.source()?;
+    let all = Class::ALL.iter().flat_map(|&class| String_2::ALL.map(|string| Variant { class, string }));
+    let count = all.filter(|v| v.source().is_ok()).count();
+    print!("{first}{second}{}{}{}{count} variants", big::source()?, inc_big::source()?, raw::x2_ops::TEMPLATE);
+    let error: Error = Variant { class: Class::A_2, string: String_2::F32 }.source().unwrap_err();
+    if error.to_string().starts_with("2 ops.wgsl:3: this variant is excluded") && Class::A_2.name() == "a" {
+        print!(", excluded");
+    }
+    Ok(())
+}
+`)
+	run(t, "rustc", "--edition=2021", "-Dwarnings", "main.rs")
+	requirePrinted(t, run(t, "./main"))
+}
+
 func TestShaderFiles(t *testing.T) {
 	o := project(t)
 	generate(t, o, "wgsl", "out")
@@ -220,16 +255,58 @@ func TestShaderFiles(t *testing.T) {
 	}
 	names := map[string]bool{}
 	for _, entry := range m.Shaders {
-		if read(t, "out/"+entry.File) != expansionOf(t, entry.Template, entry.Name) || names[strings.ToLower(entry.File)] {
-			t.Errorf("%s is wrong, or differs from another only by case", entry.File)
+		for _, name := range entry.files() {
+			if read(t, "out/"+name) != expansionOf(t, entry.Template, entry.Name) || names[strings.ToLower(name)] {
+				t.Errorf("%s is wrong, or differs from another only by case", name)
+			}
+			names[strings.ToLower(name)] = true
 		}
-		names[strings.ToLower(entry.File)] = true
 	}
 
 	write(t, "out/mine.wgsl", "")
 	o.Files = []string{"big.wgsl"}
 	generate(t, o, "wgsl", "out")
 	if left, _ := filepath.Glob("out/*"); !slices.Equal(left, []string{"out/big.wgsl", "out/manifest.json", "out/mine.wgsl"}) {
+		t.Errorf("left %q", left)
+	}
+}
+
+func TestFileNamesOutliveNewAxes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const axes = "//#variant op ADD SUB\n//#variant alias (OFF) ON -> ALIAS\n"
+	const body = "const op = 1;\n#ifdef ALIAS\nconst a = 1;\n#endif\n#ifdef FAST\nconst f = 1;\n#endif\n"
+	const fast = "//#variant fast (OFF) ON -> FAST\n"
+	o := Options{Files: []string{"b.wgsl"}}
+	requireNames := func(folder string) {
+		t.Helper()
+		for name, spec := range map[string]string{"b.ADD.OFF.wgsl": "op=ADD", "b.SUB.ON.wgsl": "op=SUB alias=ON"} {
+			if read(t, folder+"/"+name) != expansionOf(t, "b.wgsl", spec) {
+				t.Errorf("%s/%s is no longer %s", folder, name, spec)
+			}
+		}
+	}
+	// The first release wrote this manifest.
+	write(t, "old/b.ADD.OFF.wgsl", "old")
+	write(t, "old/b.SUB.ON.wgsl", "old")
+	write(t, "old/manifest.json", `{"generator": "prewgsl", "version": 1, "shaders": [
+		{"template": "b.wgsl", "file": "b.ADD.OFF.wgsl", "name": "op=ADD alias=OFF", "key": "0", "defines": ["op=ADD"]},
+		{"template": "b.wgsl", "file": "b.SUB.ON.wgsl", "name": "op=SUB alias=ON", "key": "0", "defines": ["ALIAS", "op=SUB"]}]}`)
+
+	write(t, "b.wgsl", axes+fast+body)
+	generate(t, o, "wgsl", "fresh")
+	requireNames("fresh")
+
+	write(t, "b.wgsl", strings.Replace(axes, "\n", "\n"+fast, 1)+body)
+	generate(t, o, "wgsl", "old")
+	requireNames("old")
+	before := read(t, "old/manifest.json")
+	if generate(t, o, "wgsl", "old") || read(t, "old/manifest.json") != before {
+		t.Error("a second run changed the folder")
+	}
+
+	write(t, "b.wgsl", "const one = 1;")
+	generate(t, o, "wgsl", "old")
+	if left, _ := filepath.Glob("old/*"); len(left) != 2 {
 		t.Errorf("left %q", left)
 	}
 }
@@ -285,7 +362,7 @@ func TestWatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	await("a = 7")
-	write(t, "main.wgsl.variants", "//#param a b")
+	write(t, "main.wgsl.variants", "//#derive 1 -> a=b")
 	await("b = 7")
 	write(t, "inc/a.wgsl", "#include \"b.wgsl\"\n")
 	await("cannot find include")

@@ -29,12 +29,20 @@ type manifest struct {
 type manifestEntry struct {
 	Template string   `json:"template"`
 	File     string   `json:"file"`
+	Aliases  []string `json:"aliases,omitempty"` // more files with the same code
 	Name     string   `json:"name"`
 	Key      string   `json:"key,omitempty"`
 	Defines  []string `json:"defines"`
 }
 
-// addShaderFiles plans a file for each variant, and returns the manifest.
+// files leaves out any name that gen would not have given, such as one in another folder.
+func (e manifestEntry) files() []string {
+	return slices.DeleteFunc(append([]string{e.File}, e.Aliases...), func(name string) bool {
+		return name != filepath.Base(name) || !strings.HasSuffix(name, ".wgsl")
+	})
+}
+
+// addShaderFiles plans the files of each variant, and returns the manifest.
 func (p *Plan) addShaderFiles(shaders []*shader, o Options) (outfile.File, error) {
 	target := outfile.File{Path: filepath.Join(o.Output, manifestName), Kind: manifestKind}
 	earlier, err := readManifest(target.Path)
@@ -43,38 +51,23 @@ func (p *Plan) addShaderFiles(shaders []*shader, o Options) (outfile.File, error
 	}
 	listed := map[string]string{} // The keys are in lower case, since some file systems ignore case.
 	for _, entry := range earlier.Shaders {
-		if name := entry.File; name == filepath.Base(name) && strings.HasSuffix(name, ".wgsl") {
+		for _, name := range entry.files() {
 			listed[strings.ToLower(name)] = filepath.Join(o.Output, name)
 		}
 	}
 	m := manifest{Generator: "prewgsl", Version: manifestVersion}
-	names := scope{}
-	add := func(entry manifestEntry, parts []string, text string) {
-		for i, part := range parts {
-			parts[i] = strings.Join(words(part, false), "_")
+	for _, f := range nameFiles(shaders, earlier, o.Unexpanded) {
+		for _, name := range f.names {
+			path, key := filepath.Join(o.Output, name), strings.ToLower(name)
+			isOwn := listed[key] == path || sameFile(listed[key], path)
+			if isOwn {
+				delete(listed, key)
+			}
+			kind := outfile.Kind{Name: "listed in " + target.Path, Matches: func([]byte) bool { return isOwn }}
+			p.Files = append(p.Files, outfile.File{Path: path, Data: f.code, Kind: kind})
 		}
-		// Some file systems ignore case, and most allow 255 bytes.
-		stem := strings.Trim(strings.Join(parts, "."), ".")
-		stem = strings.ToValidUTF8(stem[:min(len(stem), 200)], "")
-		lower := strings.ToLower(stem)
-		entry.File = stem + strings.TrimPrefix(names.claim(lower), strings.TrimSuffix(lower, "_")) + ".wgsl"
-		m.Shaders = append(m.Shaders, entry)
-		path, key := filepath.Join(o.Output, entry.File), strings.ToLower(entry.File)
-		isOwn := listed[key] == path || sameFile(listed[key], path)
-		if isOwn {
-			delete(listed, key)
-		}
-		kind := outfile.Kind{Name: "listed in " + target.Path, Matches: func([]byte) bool { return isOwn }}
-		p.Files = append(p.Files, outfile.File{Path: path, Data: []byte(text), Kind: kind})
-	}
-	for _, s := range shaders {
-		if o.Unexpanded {
-			add(manifestEntry{Template: s.file, Defines: []string{}}, []string{s.stem()}, s.inlined)
-		}
-		for _, v := range s.variants {
-			parts := append([]string{s.stem()}, v.values()...)
-			add(manifestEntry{Template: s.file, Name: v.Name(), Key: v.Key().String(), Defines: v.Defines()}, parts, s.sources[v.source])
-		}
+		f.entry.File, f.entry.Aliases = f.names[0], f.names[1:]
+		m.Shaders = append(m.Shaders, f.entry)
 	}
 	p.Stale = slices.Sorted(maps.Values(listed))
 	text, err := json.MarshalIndent(m, "", "  ")

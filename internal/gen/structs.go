@@ -1,146 +1,125 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/prewgsl/prewgsl/internal/gen/emit"
+	"github.com/prewgsl/prewgsl/internal/gen/program"
+	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
-// A layout is a struct that a buffer holds, reduced to what its Go type depends on.
-type layout struct {
-	name      string
-	size      int
-	fields    []layoutField
-	signature string // equal for two layouts only if their Go types are
+// maxLayouts is how many types one struct can have. Ten optional members would otherwise make a thousand.
+const maxLayouts = 32
+
+// A description is what a host needs to know of one variant's code.
+type description struct {
+	structs      []*reflection.Type // those in its buffers, each after those that it holds
+	layout       []program.Piece
+	texelFormats []string
 }
 
-type layoutField struct {
-	name, wgslType string
-	offset         int
-	arrays         string // the Go type up to its element: "[4][3]"
-	element        string // a Go scalar, or the signature of a struct
-	goSize         int
-	padded         bool // its vec3 elements are 4 long in Go, to lie as far apart as in WGSL
+// A structSet gathers the structs of all a template's variants.
+type structSet struct {
+	types   sync.Map // makes equal types the same pointer
+	layouts sync.Map // lets variants share a list of pieces
+
+	space    *inspect.Space
+	order    []*reflection.Type
+	variants map[*reflection.Type][]int
 }
 
-var goScalars = [...]string{wgsl.I32: "int32", wgsl.U32: "uint32", wgsl.F32: "float32", wgsl.F16: "uint16"}
-
-// layoutsOf returns the structs in the module's buffers, each after those that it holds.
-// One that ends in a runtime-sized array has no Go type, though its members may.
-func layoutsOf(m *wgsl.Module) []layout {
-	l := layoutFinder{indexes: map[*wgsl.Type]int{}}
-	for _, b := range m.Bindings {
-		if b.Space != "handle" {
-			l.field(b.Type)
+// describe may be called from any goroutine.
+func (s *structSet) describe(m *wgsl.Module, withLayout bool) (d description) {
+	shader, interned := inspect.Reflect(m), map[*reflection.Type]*reflection.Type{nil: nil}
+	var intern func(*reflection.Type) *reflection.Type
+	intern = func(t *reflection.Type) *reflection.Type {
+		if known, ok := interned[t]; ok {
+			return known
+		}
+		clone := *t
+		clone.Elem, clone.Fields = intern(t.Elem), slices.Clone(t.Fields)
+		key := fmt.Appendf(nil, "%s %d %d %p", t.Name, t.Size, t.Align, clone.Elem)
+		for i, f := range t.Fields {
+			clone.Fields[i].Type = intern(f.Type)
+			key = fmt.Appendf(key, " %s %d %p", f.Name, f.Offset, clone.Fields[i].Type)
+		}
+		shared, _ := s.types.LoadOrStore(string(key), &clone)
+		if interned[t] = shared.(*reflection.Type); t.Kind == reflection.Struct && t.Align > 0 {
+			d.structs = append(d.structs, interned[t])
+		}
+		return interned[t]
+	}
+	for _, b := range shader.Bindings {
+		if intern(b.Type); b.Texture != nil && b.Texture.Format != "" {
+			d.texelFormats = append(d.texelFormats, b.Texture.Format)
 		}
 	}
-	return l.found
+	if withLayout {
+		pieces := layoutPieces(shader)
+		shared, _ := s.layouts.LoadOrStore(textOf(pieces, true), pieces)
+		d.layout = shared.([]program.Piece)
+	}
+	return d
 }
 
-type layoutFinder struct {
-	found   []layout
-	indexes map[*wgsl.Type]int // -1 if it has no Go type
+func (s *structSet) add(v template.Variant, structs []*reflection.Type) {
+	if s.variants == nil {
+		s.variants = map[*reflection.Type][]int{}
+	}
+	number := s.space.Add(v)
+	for _, t := range structs {
+		if s.variants[t] == nil {
+			s.order = append(s.order, t)
+		}
+		s.variants[t] = append(s.variants[t], number)
+	}
 }
 
-// field returns the Go type of t, and whether it has one.
-func (l *layoutFinder) field(t *wgsl.Type) (layoutField, bool) {
-	switch t.Kind {
-	case wgsl.I32, wgsl.U32, wgsl.F32, wgsl.F16:
-		return layoutField{element: goScalars[t.Kind], goSize: t.Size()}, true
-	case wgsl.Atomic:
-		return l.field(t.Elem)
-	case wgsl.Vector, wgsl.Matrix, wgsl.Array:
-		f, ok := l.field(t.Elem)
-		if t.Elem.Kind == wgsl.Vector && t.Elem.Count == 3 {
-			f.arrays, f.goSize, f.padded = "[4]", t.Stride(), true
-		}
-		f.arrays, f.goSize = "["+strconv.Itoa(t.Count)+"]"+f.arrays, t.Count*f.goSize
-		return f, ok && t.Count > 0
-	case wgsl.Struct:
-		i, known := l.indexes[t]
-		if !known {
-			i = l.add(t)
-			l.indexes[t] = i
-		}
-		if i >= 0 {
-			return layoutField{element: l.found[i].signature, goSize: t.Size()}, true
+// sortByName makes the order the same whichever variants came first. A struct still follows those that it holds.
+func (s *structSet) sortByName() {
+	depths := map[*reflection.Type]int{}
+	for _, t := range s.order {
+		for _, f := range t.Fields {
+			depths[t] = max(depths[t], depths[elementOf(f.Type)]+1)
 		}
 	}
-	return layoutField{}, false
+	slices.SortStableFunc(s.order, func(a, b *reflection.Type) int { return cmp.Or(depths[a]-depths[b], cmp.Compare(a.Name, b.Name)) })
 }
 
-func (l *layoutFinder) add(t *wgsl.Type) int {
-	s, complete := layout{name: strings.Clone(t.Name), size: t.Size()}, true
-	for _, member := range t.Fields {
-		f, ok := l.field(member.Type)
-		f.name, f.wgslType, f.offset = strings.Clone(member.Name), strings.Clone(member.Type.String()), member.Offset
-		s.fields, complete = append(s.fields, f), complete && ok
+func elementOf(t *reflection.Type) *reflection.Type {
+	for t.Elem != nil {
+		t = t.Elem
 	}
-	if !complete {
-		return -1
-	}
-	s.signature = fmt.Sprint(xxh3.HashString128(fmt.Sprint(s)))
-	l.found = append(l.found, s)
-	return len(l.found) - 1
+	return t
 }
 
-// layouts gathers the structs of all a template's variants.
-type layouts struct {
-	list     []layout
-	variants map[string][]int // by signature
-	shapes   map[string]int   // how many layouts each name has
-}
-
-func (l *layouts) add(variant int, structs []layout) {
-	if l.variants == nil {
-		l.variants, l.shapes = map[string][]int{}, map[string]int{}
+// list returns the structs that get a type, and the names of those that do not. A struct that differs
+// between variants gets a type for each layout, if every variant was seen and so can be told which is its own.
+func (s *structSet) list(assumes map[string][]string, sawAll bool) (structs []emit.Struct, omitted []string) {
+	layouts := map[string]int{}
+	for _, t := range s.order {
+		layouts[t.Name]++
 	}
-	for _, s := range structs {
-		if l.variants[s.signature] == nil {
-			l.list = append(l.list, s)
-			l.shapes[s.name]++
-		}
-		l.variants[s.signature] = append(l.variants[s.signature], variant)
-	}
-}
-
-func (g *goFile) structs(s *shader, base string) {
-	goTypes := map[string]string{}
-	for _, scalar := range goScalars {
-		goTypes[scalar] = scalar
-	}
-	for _, l := range s.layouts.list {
-		name, where := base+exported(l.name, false), ""
-		// A struct that differs between variants gets a type for each layout.
-		if s.layouts.shapes[l.name] > 1 {
-			condition := s.space.Describe(s.layouts.variants[l.signature])
-			name += camel(strings.ReplaceAll(condition, "!=", " not "), false)
-			where = ", for " + comment(condition)
-		}
-		name = g.names.claim(name)
-		goTypes[l.signature] = name
-		g.linef("// %s is struct %s of %s%s. It has WGSL's layout, in %d bytes.", name, l.name, comment(s.file), where, l.size)
-		g.linef("type %s struct {", name)
-		fields, end := scope{}, 0
-		for _, f := range append(slices.Clip(l.fields), layoutField{offset: l.size}) {
-			if f.offset > end {
-				g.linef("_ [%d]byte", f.offset-end)
+	holdsOmitted := func(f reflection.Field) bool { return slices.Contains(omitted, elementOf(f.Type).Name) }
+	for _, t := range s.order {
+		if n := layouts[t.Name]; n > maxLayouts || n > 1 && !sawAll || slices.ContainsFunc(t.Fields, holdsOmitted) {
+			if !slices.Contains(omitted, t.Name) {
+				omitted = append(omitted, t.Name)
 			}
-			if f.name == "" {
-				break
-			}
-			note := f.wgslType
-			if f.padded {
-				note += ", with a fourth component as padding"
-			}
-			g.linef("%s %s%s `wgsl:%q` // %s", fields.claim(exported(f.name, false)), f.arrays, goTypes[f.element], f.name, note)
-			end = f.offset + f.goSize
+			continue
 		}
-		g.linef("}\n")
+		l := emit.Struct{Type: t, Assumes: strings.Join(assumes[t.Name], " ")}
+		if layouts[t.Name] > 1 {
+			l.Condition = s.space.Describe(s.variants[t])
+		}
+		structs = append(structs, l)
 	}
+	return structs, omitted
 }

@@ -13,20 +13,6 @@ import (
 	"github.com/prewgsl/prewgsl/internal/outfile"
 )
 
-// File and Spares are for callers that have yet to move to package outfile.
-type File struct {
-	Path string
-	Data []byte
-}
-
-// Write writes the file.
-func (f File) Write() (bool, error) {
-	return outfile.File{Path: f.Path, Data: f.Data, Kind: manifestKind}.Write()
-}
-
-// Spares is outfile.CheckNotInputs.
-var Spares = outfile.CheckNotInputs
-
 // Outdated returns the files that Write would change or remove, the depfile and line ends aside.
 func (p *Plan) Outdated() []string {
 	var paths []string

@@ -51,6 +51,7 @@ const (
 	NoEntryPoint     Kind = "no-entry-point"    // pruning leaves nothing
 	OverLimit        Kind = "over-limit"        // the shader is over a device limit; the Subject names it, if it is one of WebGPU's defaults
 	NotCompiled      Kind = "not-compiled"      // a driver was asked for an entry point that it cannot build
+	NoHostType       Kind = "no-host-type"      // gen gives the struct that is the Subject no type
 	DiagnosticFilter Kind = "diagnostic-filter" // a shader's filter lowered an error to this, or names an unknown rule
 	NotListed        Kind = "not-listed"        // a list of the variants that a host used has none of a template
 	UndeclaredName   Kind = "undeclared-name"   // an error: the code uses the Subject, which it does not declare

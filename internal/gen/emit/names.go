@@ -1,4 +1,4 @@
-package gen
+package emit
 
 import (
 	"strconv"
@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// words splits a name at everything but letters and digits. With ascii, other letters count as breaks.
-func words(name string, ascii bool) []string {
+// Words splits a name at everything but letters and digits. With ascii, other letters count as breaks.
+func Words(name string, ascii bool) []string {
 	return strings.FieldsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) || ascii && r > unicode.MaxASCII
 	})
@@ -16,7 +16,7 @@ func words(name string, ascii bool) []string {
 // camel joins the words of a name: OP_ADD gives OpAdd, and Q4_0 gives Q4_0, so as to differ from Q40.
 func camel(name string, ascii bool) string {
 	var out []rune
-	for _, word := range words(name, ascii) {
+	for _, word := range Words(name, ascii) {
 		if word == strings.ToUpper(word) {
 			word = strings.ToLower(word)
 		}
@@ -47,17 +47,27 @@ func unexported(name string) string {
 
 // snake keeps a name's case, and makes it an ASCII identifier.
 func snake(name string) string {
-	name = strings.Join(words(name, true), "_")
+	name = strings.Join(Words(name, true), "_")
 	if name == "" || unicode.IsDigit(rune(name[0])) {
 		return "x" + name
 	}
 	return name
 }
 
-// A scope hands out names that differ.
-type scope map[string]int
+// A Scope hands out names that differ.
+type Scope map[string]int
 
-func (s scope) claim(name string) string {
+// scopeOf returns a scope in which the given names are taken.
+func scopeOf(names ...string) Scope {
+	s := Scope{}
+	for _, name := range names {
+		s[name] = 1
+	}
+	return s
+}
+
+// Claim returns the name, with a number after it if it is taken.
+func (s Scope) Claim(name string) string {
 	unique := name
 	for s[unique] > 0 {
 		s[name]++

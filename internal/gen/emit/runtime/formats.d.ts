@@ -1,0 +1,2 @@
+// Each generated module has its own list of formats.
+type TexelFormat = string;

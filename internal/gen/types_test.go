@@ -1,0 +1,125 @@
+//go:build !js
+
+package gen
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
+)
+
+// sceneBytes are the Params that each host fills in, at the offsets that WGSL's rules give.
+func sceneBytes() string {
+	data := make([]byte, 176)
+	put := func(offset int, value any) { _, _ = binary.Encode(data[offset:], binary.LittleEndian, value) }
+	put(0, uint32(1))
+	put(16, []float32{1, 2, 3})
+	put(28, int32(-4))
+	put(32, []float32{1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 9})
+	put(80, uint16(0x2e66))
+	for _, light := range []int{112, 144} {
+		put(light, []float32{4, 5, 6})
+		put(light+12, uint32(7))
+		put(light+16, []uint16{0x3c00, 0xc000, 0x7bff})
+	}
+	return string(data)
+}
+
+func TestStructsHaveWGSLsLayout(t *testing.T) {
+	scene, script := read(t, "testdata/scene.wgsl"), read(t, "testdata/scene.ts")
+	modules, _ := filepath.Abs("../../npm/node_modules")
+	o := Options{Files: []string{"scene.wgsl"}}
+	try := func(name string, printed func(t *testing.T) string) {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			write(t, "scene.wgsl", scene)
+			if got := printed(t); got != sceneBytes() {
+				t.Errorf("got  %x\nwant %x", got, sceneBytes())
+			}
+		})
+	}
+	try("cpp", func(t *testing.T) string {
+		generate(t, o, "cpp", "shaders.hpp")
+		write(t, "main.cpp", `#include "shaders.hpp"
+			#include <cstdio>
+			static const SceneLight light{{4, 5, 6}, 7, {0x3c00, 0xc000, 0x7bff}};
+			static const SceneParams p{1, {1, 2, 3}, -4, {{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}, 0x2e66, {{{4, 5, 6}, 7, {0x3c00, 0xc000, 0x7bff}}, light}};
+			int main() { std::fwrite(&p, sizeof p, 1, stdout); }`)
+		run(t, "c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "main.cpp", "-o", "main")
+		return run(t, "./main")
+	})
+	try("rust", func(t *testing.T) string {
+		generate(t, o, "rust", "shaders.rs")
+		write(t, "main.rs", `include!("shaders.rs");
+			fn main() {
+				let light = scene::Light { color: [4., 5., 6.], kind: 7, half: [0x3c00, 0xc000, 0x7bff], ..Default::default() };
+				let turn = [[1., 2., 3., 0.], [4., 5., 6., 0.], [7., 8., 9., 0.]];
+				let p = scene::Params { count: 1, scale: [1., 2., 3.], shift: -4, turn, gap: 0x2e66, lights: [light; 2], ..Default::default() };
+				assert_eq!(scene::Shadow::from(true), scene::Shadow::Shadow);
+				std::io::Write::write_all(&mut std::io::stdout(), &p.to_bytes()).unwrap();
+			}`)
+		run(t, "clippy-driver", "--edition=2021", "-Dwarnings", "main.rs")
+		return run(t, "./main")
+	})
+	for _, lang := range []string{"ts", "js"} {
+		try(lang, func(t *testing.T) string {
+			generate(t, o, lang, "shaders."+lang)
+			write(t, "main.ts", script)
+			write(t, "package.json", `{"type": "module"}`)
+			if err := os.Symlink(modules, "node_modules"); err != nil {
+				t.Fatal(err)
+			}
+			run(t, modules+"/.bin/tsc", "--strict", "--noUnusedLocals", "--noUnusedParameters", "--noImplicitReturns", "--noUncheckedIndexedAccess",
+				"--noFallthroughCasesInSwitch", "--erasableSyntaxOnly", "--module", "nodenext", "--skipDefaultLibCheck", "main.ts")
+			return run(t, "node", "main.js")
+		})
+	}
+}
+
+func TestLayoutsThatDependOnAParam(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#param N 2\n//#param WG 1\n@group(0) @binding(0) var<uniform> a: vec3f;\n#if N > 7\n@group(0) @binding(1) var<uniform> b: f32;\n#endif\n"+
+		"@compute @workgroup_size(WG) fn main() { _ = a; }")
+	generate(t, Options{Files: []string{"a.wgsl"}}, "js", "a.mjs")
+	write(t, "main.mjs", `import { aShader } from "./a.mjs";
+		console.log(JSON.stringify(aShader.layout({ N: 2, WG: 4 }).bindGroups[0].entries[0].buffer));
+		try { aShader.layout({ N: 8 }); } catch (error) { console.log(error.message); }`)
+	if got := run(t, "node", "main.mjs"); !strings.HasPrefix(got, `{"type":"uniform","minBindingSize":12}`+"\na.wgsl: the layout depends on N") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTooManyVariantsToList(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var text, members string
+	for i := range 70 {
+		text += fmt.Sprintf("//#variant f%d (OFF) ON -> F%[1]d\n#ifdef F%[1]d\nconst c%[1]d = DEVICE_SIZE;\n#endif\n", i)
+		members += fmt.Sprintf("#ifdef F%d\nm%[1]d: f32,\n#endif\n", i)
+	}
+	text += "struct Same { a: f32 }\nstruct Varies { same: Same,\n" + members + "}\n@group(0) @binding(0) var<storage> v: Varies;\n"
+	write(t, "a.wgsl", text)
+	o := Options{Files: []string{"a.wgsl"}, Lang: "js", Output: "a.mjs"}
+	plan, err := Prepare(o)
+	if err == nil {
+		_, err = plan.Write()
+	}
+	if err != nil || len(plan.Warnings) != 1 || plan.Warnings[0].Kind != diagnostic.NoHostType || plan.Warnings[0].Subject != "Varies" {
+		t.Fatal(err, plan.Warnings)
+	}
+	write(t, "main.mjs", `import { aShader, ASame } from "./a.mjs";
+		process.stdout.write(aShader.source({ f3: true, f69: true }) + ASame.size);
+		try { aShader.variants; } catch (error) { process.stdout.write(error.message); }`)
+	if got, want := run(t, "node", "main.mjs"), expansionOf(t, "a.wgsl", "f3=ON f69=ON")+"4a.wgsl has too many"; !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+
+	write(t, "a.wgsl", text+"#if defined(F5) && defined(F60)\nconst bad: u32 = 1.5;\n#endif\n")
+	if _, err := Prepare(o); err == nil || !strings.Contains(err.Error(), "f5=ON f60=ON") {
+		t.Errorf("got %v", err)
+	}
+}
