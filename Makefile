@@ -9,7 +9,7 @@ ifneq ($(LIBRARY),)
 export PREWGSL_WGPU_NATIVE ?= $(CURDIR)/$(LIBRARY)
 endif
 
-.PHONY: run test selftest stress race lint cross page dist tools vulkan clean
+.PHONY: run test selftest stress race lint lint-scripts runtime plugin vite cross page dist tools vulkan clean
 
 run: vulkan ## Expand a variant, compile it, run it and show the result
 	@go run ./examples/quickstart
@@ -27,13 +27,32 @@ race: vulkan ## Run the tests under the race detector, less the sweep of kernel 
 	PREWGSL_DRIVER=builtin go test -race -short -skip '^TestKernels$$' ./...
 	go test -race -tags stress -run StressCompile ./jit
 
-lint: ## Lint the native and the browser builds, and check every variant of our kernels
+lint: lint-scripts ## Lint the native and the browser builds, and check every variant of our kernels
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
 	cd examples/llama && golangci-lint run && go vet .
 	grep -rl --include='*.wgsl' '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
 		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders
+
+RUNTIME := internal/gen/emit/runtime
+NPM := npm/node_modules/.bin
+
+lint-scripts: ## Lint and type-check the JavaScript and TypeScript, and check the layout of the Rust
+	$(NPM)/oxlint --deny-warnings
+	$(NPM)/tsc -p .
+	$(NPM)/tsc -p $(RUNTIME) --outDir bin/runtime && diff -r bin/runtime $(RUNTIME)/js
+	rustfmt --check --edition 2021 $(RUNTIME)/machine.rs
+
+runtime: ## Compile the JavaScript that gen emits from its TypeScript
+	$(NPM)/tsc -p $(RUNTIME)
+
+plugin: ## Pack the Vite plugin into bin/vite-plugin-prewgsl-VERSION.tgz
+	mkdir -p bin
+	cd npm && { [ -d node_modules ] || npm ci --no-audit --no-fund; } && npm pack --silent --pack-destination ../bin
+
+vite: plugin ## Test the packed plugin on a Vite project, in Chromium
+	node --test npm/test/vite.test.js
 
 cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 go build ./...
@@ -51,11 +70,11 @@ dist: ## Pack the last commit into bin/prewgsl-VERSION.tar.gz
 	mkdir -p bin
 	name=prewgsl-$$(git describe --tags --always) && git archive --prefix=$$name/ -o bin/$$name.tar.gz HEAD
 
-tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint and MinGW
+tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint, MinGW, Rust and TypeScript
 	@scripts/install-tools.sh
 
 vulkan:
 	@scripts/install-vulkan.sh
 
 clean:
-	rm -rf bin .tools scripts/wasm/node_modules
+	rm -rf bin .tools scripts/wasm/node_modules npm/node_modules npm/dist

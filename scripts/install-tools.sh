@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the optional drivers and the checks need. Debian's packages go on the system,
-# conda-forge's in .tools, and npm's in scripts/wasm.
+# conda-forge's in .tools, and npm's in scripts/wasm and npm.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -22,6 +22,12 @@ if ! command -v micromamba >/dev/null; then
 fi
 action=create
 [ ! -d .tools/conda-meta ] || action=install
-micromamba "$action" -q -y -p "$PWD/.tools" -c conda-forge wgpu-native=27.0.4.0 golangci-lint=2.12.2
+# Debian's Rust and Node are older than the generated code and Vite need.
+more=()
+command -v clippy-driver >/dev/null && command -v rustfmt >/dev/null || more+=(rust=1.96)
+node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || a == 22 && b >= 12 || a == 20 && b >= 19 ? 0 : 1)' ||
+  more+=(nodejs=22)
+micromamba "$action" -q -y -p "$PWD/.tools" -c conda-forge wgpu-native=27.0.4.0 golangci-lint=2.12.2 ${more[@]+"${more[@]}"}
 
 npm ci --prefix scripts/wasm --no-audit --no-fund --loglevel=error
+npm ci --prefix npm --no-audit --no-fund --loglevel=error

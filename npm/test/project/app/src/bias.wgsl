@@ -1,0 +1,1 @@
+const BIAS = 0.0;

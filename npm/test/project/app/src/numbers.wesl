@@ -1,0 +1,1 @@
+const SEVEN = 7.0;

@@ -1,0 +1,4 @@
+import { defineConfig } from "vite";
+import prewgsl from "vite-plugin-prewgsl";
+
+export default defineConfig({ plugins: [prewgsl({ include: ["../shared"] })] });
