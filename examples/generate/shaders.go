@@ -258,7 +258,7 @@ func scaleMachineIsPlain(word, reserved string) bool {
 			return false
 		case rest == "":
 			return word != ""
-		case !strings.Contains("<>(),.+- ", rest[:1]):
+		case !strings.ContainsAny(rest[:1], "<>(),.+- "):
 			return false
 		}
 	}

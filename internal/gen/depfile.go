@@ -27,14 +27,15 @@ func depfile(target string, inputs []string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	text := names[0] + ": \\\n  " + strings.Join(names[1:], " \\\n  ") + "\n"
+	var text strings.Builder
+	text.WriteString(names[0] + ": \\\n  " + strings.Join(names[1:], " \\\n  ") + "\n")
 	// An empty rule for each input lets Make carry on when one is deleted. No target can hold "=".
 	for _, name := range names[1:] {
 		if !strings.Contains(name, "=") {
-			text += "\n" + name + ":\n"
+			text.WriteString("\n" + name + ":\n")
 		}
 	}
-	return []byte(text), nil
+	return []byte(text.String()), nil
 }
 
 var depfileEscapes = strings.NewReplacer(" ", `\ `, "#", `\#`, ":", `\:`, "$", "$$")
@@ -50,7 +51,7 @@ func depfileName(path string) (string, error) {
 	if strings.HasPrefix(name, "~") {
 		return "", cannotList(path, "~")
 	}
-	if last := name[len(name)-1:]; strings.Contains("): ", last) {
+	if last := name[len(name)-1:]; strings.ContainsAny(last, "): ") {
 		return "", cannotList(path, last)
 	}
 	// Make reads brackets as a pattern, which does harm only where another file matches it.

@@ -20,17 +20,17 @@ func date(t *testing.T, path string, age time.Duration) {
 
 // Each build tool must see an odd name change, go quiet afterwards, and survive its deletion.
 func TestDepfileWorksWithBuildTools(t *testing.T) {
-	var accepted string
+	var accepted strings.Builder
 	for c := '!'; c <= '~'; c++ {
 		if _, err := depfileName("a" + string(c) + "b"); err == nil && len(emit.Words(string(c), true)) == 0 && c != '/' {
-			accepted += string(c)
+			accepted.WriteString(string(c))
 		}
 	}
-	if want := "!#$()+,-.:=@[]_{}~"; accepted != want {
-		t.Fatalf("names may hold %s, want %s", accepted, want)
+	if want := "!#$()+,-.:=@[]_{}~"; accepted.String() != want {
+		t.Fatalf("names may hold %s, want %s", accepted.String(), want)
 	}
 	for tool, args := range map[string][]string{"make": {"-n"}, "ninja": {}} {
-		for _, c := range append(strings.Split(accepted+" é", ""), "(x86) ", "[id]", ":=", " = ", ": ") {
+		for _, c := range append(strings.Split(accepted.String()+" é", ""), "(x86) ", "[id]", ":=", " = ", ": ") {
 			t.Run(tool+c, func(t *testing.T) {
 				t.Chdir(t.TempDir())
 				odd := "a" + c + "b.wgsl"

@@ -167,14 +167,15 @@ func runHosts(t *testing.T, o Options, makeCalls func([]*shader) []call) {
 	calls := makeCalls(shaders)
 	var lines []string
 	for _, c := range calls {
-		line := fmt.Sprint(c.shader)
+		var line strings.Builder
+		fmt.Fprint(&line, c.shader)
 		for _, value := range c.values {
-			line += fmt.Sprint("\t", value)
+			fmt.Fprint(&line, "\t", value)
 		}
 		for _, in := range shaders[c.shader].Unit.Inputs {
-			line += "\t" + c.settings[in.Name]
+			line.WriteString("\t" + c.settings[in.Name])
 		}
-		lines = append(lines, line+"\n")
+		lines = append(lines, line.String()+"\n")
 	}
 	for _, h := range hosts {
 		t.Run(h.lang, func(t *testing.T) {
@@ -242,7 +243,7 @@ func arithmeticCase() gentest.Case {
 	}
 	c.Main += "#for I in R - (R > 0)..R + (R <= 0)\nI\n#endfor\n"
 	for _, a := range [][2]string{{"0", "0"}, {"7", "0"}, {"-7", "0"}, {"1", "53"}, {"1", "62"}, {"-1", "63"}, {"9007199254740991", "10"}} {
-		for _, b := range strings.Fields("0 1 -1 2 -3 63 64 4294967296 9007199254740991 -9007199254740991") {
+		for b := range strings.FieldsSeq("0 1 -1 2 -3 63 64 4294967296 9007199254740991 -9007199254740991") {
 			c.Settings = append(c.Settings, map[string]string{"A": a[0], "SHIFT": a[1], "B": b})
 		}
 	}
@@ -292,13 +293,14 @@ func TestBadWordsAreErrors(t *testing.T) {
 // The macros' lengths take the key through each of xxh3's methods, and their edges.
 func TestListsHaveTheKeys(t *testing.T) {
 	t.Chdir(t.TempDir())
-	text := "//#variant n"
+	var text strings.Builder
+	text.WriteString("//#variant n")
 	var derives string
 	for _, size := range slices.Concat([]int{0, 20, 50, 500, 2500}, span(75, 95), span(180, 205), span(970, 985)) {
-		text += fmt.Sprint(" ", size)
+		fmt.Fprint(&text, " ", size)
 		derives += fmt.Sprintf("//#derive n == %d -> M=x%s\n", size, strings.Repeat("y", size))
 	}
-	write(t, "k.wgsl", text+"\n//#variant more (NO) YES\n//#exclude n == 0 && more == NO\n"+derives+"#ifdef more\n#include \"more\"\n#endif\nconst a = n;")
+	write(t, "k.wgsl", text.String()+"\n//#variant more (NO) YES\n//#exclude n == 0 && more == NO\n"+derives+"#ifdef more\n#include \"more\"\n#endif\nconst a = n;")
 	write(t, "more", "const b = 1;")
 	o := Options{Files: []string{"k.wgsl"}}
 	variants, _ := load(t, "k.wgsl").Variants("")
@@ -382,12 +384,12 @@ func TestMinifiedHosts(t *testing.T) {
 		for (const v of mShader.variants) process.stdout.write(v.source);
 		for (const bad of ["op=C w=2", "op=A w=1 N=8"]) try { mShader.source(bad); } catch { process.stdout.write("!"); }`)
 	variants, _ := load(t, "m.wgsl").Variants("")
-	var want string
+	var want strings.Builder
 	for v := range variants {
 		code, _, _ := inspect.Code(v, o.Form)
-		want += code
+		want.WriteString(code)
 	}
-	if got := run(t, "node", "main.mjs"); got != want+"!!" {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	if got := run(t, "node", "main.mjs"); got != want.String()+"!!" {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want.String())
 	}
 }

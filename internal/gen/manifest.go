@@ -71,7 +71,7 @@ func (p *Plan) addShaderFiles(shaders []*shader, o Options) (outfile.File, error
 	}
 	p.Stale = slices.Sorted(maps.Values(listed))
 	text, err := json.MarshalIndent(m, "", "  ")
-	target.Data = append(text, '\n')
+	target.Data = slices.Concat(text, []byte("\n"))
 	return target, err
 }
 

@@ -194,21 +194,21 @@ func (c *scriptFile) shader(s *Shader, base string) string {
 		typ = "Omit<" + typ + `, "variants" | "layout">`
 	}
 	c.constant("The variants of "+comment(s.File)+".", name, typ, func() string {
-		var axes string
+		var axes strings.Builder
 		switches, inputs := []int{}, [][2]string{}
 		for _, axis := range s.Axes {
 			fallback := ""
 			if axis.Default >= 0 {
 				fallback = ", default: " + js(axis.Values[axis.Default])
 			}
-			axes += fmt.Sprintf("  { name: %s, values: %s%s },\n", js(axis.Name), js(axis.Values), fallback)
+			fmt.Fprintf(&axes, "  { name: %s, values: %s%s },\n", js(axis.Name), js(axis.Values), fallback)
 			switches = append(switches, onValue(axis))
 		}
 		for _, in := range s.Unit.Inputs {
 			inputs = append(inputs, [2]string{in.Name, string(in.Kind)})
 		}
 		return fmt.Sprintf("/* @__PURE__ */ template(program, %s, %d, %s, [\n%s], %s, %s)",
-			js(s.File), c.Units[&s.Unit].Registers, js(c.Units[&s.Unit].Entries), axes, js(switches), js(inputs))
+			js(s.File), c.Units[&s.Unit].Registers, js(c.Units[&s.Unit].Entries), axes.String(), js(switches), js(inputs))
 	})
 	c.structs(s, base)
 	return name

@@ -169,7 +169,7 @@ func machineIsPlain(word, reserved string) bool {
 			return false
 		case rest == "":
 			return word != ""
-		case !strings.Contains("<>(),.+- ", rest[:1]):
+		case !strings.ContainsAny(rest[:1], "<>(),.+- "):
 			return false
 		}
 	}

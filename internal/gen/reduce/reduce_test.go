@@ -112,7 +112,7 @@ func TestIdioms(t *testing.T) {
 		"a guarded include of itself":       "#ifndef G\n#define G\n#if N\n#include \"main\"\n#endif\na\n#endif",
 		"signs":                             "x-N 1e-N N.0 N##u -N",
 		"a loop that is too long":           "#for I in 0..N * 100000000\n#endfor",
-		"a misspelt branch":                 "#if N == 3\n#if 0\n#esle\n#endif\n#endif",
+		"a misspelt branch":                 "#if N == 3\n#if 0\n#elese\n#endif\n#endif",
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := gentest.Case{Main: "//#param N 2\n" + text, IncludeName: "unused", Settings: settings}
@@ -155,12 +155,12 @@ func TestChoicesDoNotMultiply(t *testing.T) {
 // An engine's shader has far more variants than could be listed, and rules that tie distant flags together.
 func TestManyFlags(t *testing.T) {
 	const flags = 120
-	var text string
+	var text strings.Builder
 	for i := range flags {
-		text += fmt.Sprintf("//#variant f%d (OFF) ON -> F%[1]d\n#if defined(F%[1]d) && !defined(F%d)\nx%[1]d\n#endif\n", i, i*7%flags)
-		text += fmt.Sprintf("//#exclude f%d == ON && f%d == ON && f%d == OFF\n", i, (i*37+11)%flags, (i*53+5)%flags)
+		fmt.Fprintf(&text, "//#variant f%d (OFF) ON -> F%[1]d\n#if defined(F%[1]d) && !defined(F%d)\nx%[1]d\n#endif\n", i, i*7%flags)
+		fmt.Fprintf(&text, "//#exclude f%d == ON && f%d == ON && f%d == OFF\n", i, (i*37+11)%flags, (i*53+5)%flags)
 	}
-	c := gentest.Case{Main: text, IncludeName: "unused"}
+	c := gentest.Case{Main: text.String(), IncludeName: "unused"}
 	p, err := compile(t, c)
 	if err != nil {
 		t.Fatal(err)

@@ -68,16 +68,16 @@ func (c Case) Defines(settings map[string]string) []string {
 }
 
 func (g *generator) declarations() string {
-	var text string
+	var text strings.Builder
 	for range g.IntN(4) {
 		condition := g.pick("op == ADD", "W > 1", "type != f32", "N == 5", "defined(DEVICE_F16)", "op == SUB && N < W", "S == f16", "!FLAG", "A")
 		if g.IntN(4) == 0 {
-			text += "//#exclude " + condition + "\n"
+			text.WriteString("//#exclude " + condition + "\n")
 		} else {
-			text += "//#derive " + condition + " -> " + g.pick("A=7", "B={N}", "N=4", "ROW1={W}", "C=({W}*{M})", "K_{op}", "A={S}") + "\n"
+			text.WriteString("//#derive " + condition + " -> " + g.pick("A=7", "B={N}", "N=4", "ROW1={W}", "C=({W}*{M})", "K_{op}", "A={S}") + "\n")
 		}
 	}
-	return text
+	return text.String()
 }
 
 func (g *generator) name() string {
@@ -105,45 +105,45 @@ func (g *generator) expression(depth int) string {
 }
 
 func (g *generator) code() string {
-	var text string
+	var text strings.Builder
 	for range 1 + g.IntN(3) {
 		name := g.name()
-		text += g.pick(name, name, "x-"+name, name+"*2", "F("+name+")", "acc##"+name, "ROW##"+name, name+"##u", "CAT(ROW, "+name+")",
-			"array<T, "+name+">", "S(1)", "FLAG", "G(1, "+name+")", "plain", "x "+name+"= y", "-", "K_ADD") + " "
+		text.WriteString(g.pick(name, name, "x-"+name, name+"*2", "F("+name+")", "acc##"+name, "ROW##"+name, name+"##u", "CAT(ROW, "+name+")",
+			"array<T, "+name+">", "S(1)", "FLAG", "G(1, "+name+")", "plain", "x "+name+"= y", "-", "K_ADD") + " ")
 	}
-	return text
+	return text.String()
 }
 
 func (g *generator) block(depth int) string {
-	var text string
+	var text strings.Builder
 	for range 1 + g.IntN(4) {
 		macro := g.pick("A", "B", "C", "ROW0", "ROW1", "N", "DEVICE_SIZE")
 		switch choice := g.IntN(10 + 6*min(depth, 1)); {
 		case choice < 4:
-			text += g.code() + g.pick(";\n", "; // A\n", "/* N */;\n")
+			text.WriteString(g.code() + g.pick(";\n", "; // A\n", "/* N */;\n"))
 		case choice < 7:
-			text += "#define " + macro + " " + g.pick("1", "2", "-1", "", "word", "+", g.name(), g.name()+" + 1", g.code()) + "\n"
+			text.WriteString("#define " + macro + " " + g.pick("1", "2", "-1", "", "word", "+", g.name(), g.name()+" + 1", g.code()) + "\n")
 		case choice < 8:
-			text += g.pick("#undef "+macro, "#define G(a, b) a * b", "#define G(a, b) b##a", "#define G F", "#define ROW##W 9") + "\n"
+			text.WriteString(g.pick("#undef "+macro, "#define G(a, b) a * b", "#define G(a, b) b##a", "#define G F", "#define ROW##W 9") + "\n")
 		case choice < 9 && g.include != "":
-			text += "#include \"" + g.include + "\"\n"
+			text.WriteString("#include \"" + g.include + "\"\n")
 		case choice < 10:
-			text += g.pick("enable subgroups;", "diagnostic(off, "+g.name()+");", "#if "+g.expression(1)+" == 2\n#error stop\n#endif") + "\n"
+			text.WriteString(g.pick("enable subgroups;", "diagnostic(off, "+g.name()+");", "#if "+g.expression(1)+" == 2\n#error stop\n#endif") + "\n")
 		case choice < 14:
-			text += g.pick("#ifdef "+g.name(), "#ifndef "+g.name(), "#if "+g.expression(2), "#if "+g.expression(1)) + "\n" + g.block(depth-1)
+			text.WriteString(g.pick("#ifdef "+g.name(), "#ifndef "+g.name(), "#if "+g.expression(2), "#if "+g.expression(1)) + "\n" + g.block(depth-1))
 			for range g.IntN(2) {
-				text += "#elif " + g.expression(1) + "\n" + g.block(depth-1)
+				text.WriteString("#elif " + g.expression(1) + "\n" + g.block(depth-1))
 			}
-			text += g.pick("", "#else\n"+g.block(depth-1)) + "#endif\n"
+			text.WriteString(g.pick("", "#else\n"+g.block(depth-1)) + "#endif\n")
 		default:
 			variable := g.pick("I", "J")
-			text += "#for " + variable + " in " + g.pick("0", "1", "W") + ".." + g.pick("2", "W", "N", "M", "N + W") + "\n"
+			text.WriteString("#for " + variable + " in " + g.pick("0", "1", "W") + ".." + g.pick("2", "W", "N", "M", "N + W") + "\n")
 			g.loops = append(g.loops, variable)
-			text += g.block(depth-1) + "#endfor\n"
+			text.WriteString(g.block(depth-1) + "#endfor\n")
 			g.loops = g.loops[:len(g.loops)-1]
 		}
 	}
-	return text
+	return text.String()
 }
 
 var token = regexp.MustCompile(`[\w.]+|--|\+\+|[-+*/]=|//|\S`)
