@@ -75,7 +75,10 @@ func TestQuantizedViewsAreWrittenAndRead(t *testing.T) {
 				}
 			}
 			decoded, _ := Dequantize(typ, blocks)
-			expectFloats(t, view, decoded...)
+			if err := ReadInto(t.Context(), view, values); err != nil || !slices.Equal(values, decoded) {
+				t.Errorf("%s decodes wrong (%v)", view, err)
+			}
+			expectMessage(t, ReadInto(t.Context(), view, values[1:]), "values of float32, not")
 		}
 		expectMessage(t, whole.Strided(columns, []int{rows, columns}, []int{columns, 1}).Err(), "reaches element")
 	}

@@ -31,3 +31,8 @@ func Write[T Element](t Tensor, values []T) error { return transfer.Write(t.view
 func Read[T Element](ctx context.Context, t Tensor) ([]T, error) {
 	return transfer.Read[T](ctx, t.view.Now())
 }
+
+// ReadInto is [Read] into a slice of just that length, which spares the allocation.
+func ReadInto[T Element](ctx context.Context, t Tensor, values []T) error {
+	return transfer.ReadInto(ctx, t.view.Now(), values)
+}

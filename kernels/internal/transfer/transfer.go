@@ -47,12 +47,9 @@ func Upload[T Element](d *jit.Device, typ formats.Type, values []T, shape ...int
 
 // Write replaces the elements of t, after work already submitted.
 func Write[T Element](t layout.Tensor, values []T) error {
-	hostType, length, err := hostForm[T](t)
+	hostType, err := hostFormOf(t, values)
 	if err != nil {
 		return err
-	}
-	if len(values) != length {
-		return fmt.Errorf("%s takes %d values of %T, not %d", t, length, T(0), len(values))
 	}
 	if t.Type.Quantized() {
 		return writeQuantized(t, values)
@@ -70,28 +67,42 @@ func Write[T Element](t layout.Tensor, values []T) error {
 
 // Read waits for submitted work and returns the elements of t.
 func Read[T Element](ctx context.Context, t layout.Tensor) ([]T, error) {
-	hostType, _, err := hostForm[T](t)
+	_, length, err := hostForm[T](t)
 	if err != nil {
 		return nil, err
+	}
+	values := make([]T, length)
+	if err := ReadInto(ctx, t, values); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// ReadInto is Read into a slice of the right length.
+func ReadInto[T Element](ctx context.Context, t layout.Tensor, values []T) error {
+	hostType, err := hostFormOf(t, values)
+	if err != nil {
+		return err
 	}
 	if hostType != t.Type || !t.Dense() || t.Type.Quantized() && t.Offset%t.Type.GroupLength() != 0 {
 		staged, err := New(t.Buffer.Device(), hostType, t.Shape()...)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer discard(staged)
 		if err := copyNow(staged, t); err != nil {
-			return nil, err
+			return err
 		}
 		t = staged
 	}
-	values, err := jit.Read[T](ctx, t.Buffer.Range(t.Extent()))
-	if err != nil || !t.Type.Quantized() {
-		return values, err
+	if !t.Type.Quantized() {
+		return jit.ReadInto(ctx, t.Buffer.Range(t.Extent()), values)
 	}
-	plain := make([]T, t.Type.Bytes(t.Count()))
-	t.Type.FromDevice(sliceAs[byte](plain), sliceAs[byte](values))
-	return plain, nil
+	groups, err := jit.Read[byte](ctx, t.Buffer.Range(t.Extent()))
+	if err == nil {
+		t.Type.FromDevice(sliceAs[byte](values), groups)
+	}
+	return err
 }
 
 // writeQuantized takes floats, or bytes in ggml's layout.
@@ -122,6 +133,15 @@ func writeQuantized[T Element](t layout.Tensor, values []T) (err error) {
 func sliceAs[To, From Element](values []From) []To {
 	length := len(values) * int(unsafe.Sizeof(From(0))/unsafe.Sizeof(To(0)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), length)
+}
+
+// hostFormOf is hostForm for a slice whose length must be right.
+func hostFormOf[T Element](t layout.Tensor, values []T) (formats.Type, error) {
+	hostType, length, err := hostForm[T](t)
+	if err == nil && len(values) != length {
+		err = fmt.Errorf("%s takes %d values of %T, not %d", t, length, T(0), len(values))
+	}
+	return hostType, err
 }
 
 // hostForm returns the element type that a []T has for t, and the slice's length.
