@@ -13,8 +13,12 @@ import (
 	"github.com/prewgsl/prewgsl/kernels"
 )
 
-// mostAtOnce is how many tokens of a prompt go through the layers together.
-const mostAtOnce = 512
+const (
+	// mostAtOnce is how many tokens of a prompt go through the layers together.
+	mostAtOnce = 512
+	// The result is the likeliest token and, this many bytes on, the logits. So one read can fetch both.
+	logitsAt = 256
+)
 
 // decoder is a model on a device, with the keys and values of the tokens that it has seen.
 type decoder struct {
@@ -27,7 +31,7 @@ type decoder struct {
 }
 
 func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, err error) {
-	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), map[int]*jit.Program{}, make([]byte, 4*m.vocabulary+4)}
+	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), map[int]*jit.Program{}, make([]byte, logitsAt+4*m.vocabulary)}
 	shapes := m.shapes()
 	var data []byte
 	for name, w := range m.weights {
@@ -57,7 +61,7 @@ func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, er
 	add(kernels.F32, []int{rows, m.heads * m.headSize}, "q", "mixed")
 	add(kernels.F32, []int{rows, m.kvHeads * m.headSize}, "k", "v")
 	add(kernels.F32, []int{rows, m.hidden}, "gate", "up", "active")
-	add(kernels.F32, []int{1 + m.vocabulary}, "result")
+	add(kernels.F32, []int{len(d.result) / 4}, "result")
 	for layer := range m.layers {
 		add(kernels.F16, []int{capacity, m.kvHeads, m.headSize}, weightName(layer, "keys"), weightName(layer, "values"))
 	}
@@ -68,7 +72,7 @@ func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, er
 // It is written an operation at a time. Record joins them into a few launches for each layer.
 func (d *decoder) record(n int) (*jit.Program, error) {
 	b, first := d.dev.Batch(), 0
-	at := func(name string) kernels.Tensor { return d.tensors[name].Slice(0, first, n) }
+	at := func(name string) kernels.Tensor { return d.tensors[name].Slice(0, first, n).Temporary() }
 	heads := func(name string) kernels.Tensor { return at(name).Reshape(n, -1, d.headSize) }
 	kernels.GetRows(b, at("x"), d.tensors["token_embd.weight"], d.tensors["tokens"].Slice(0, 0, n))
 	for layer := range d.layers {
@@ -93,9 +97,8 @@ func (d *decoder) record(n int) (*jit.Program, error) {
 		kernels.Add(b, at("x"), at("x"), at("change"))
 	}
 	kernels.RMSNorm(b, at("normed"), at("x"), d.tensors["output_norm.weight"], d.epsilon)
-	// The logits and the likeliest token share a buffer, so that one read can fetch both.
 	result := d.tensors["result"].Buffer()
-	logits, likeliest := kernels.View(result, 0, kernels.F32, 1, d.vocabulary), kernels.View(result, int64(4*d.vocabulary), kernels.I32, 1)
+	logits, likeliest := kernels.View(result, logitsAt, kernels.F32, 1, d.vocabulary), kernels.View(result, 0, kernels.I32, 1)
 	kernels.MulMat(b, logits, cmp.Or(d.tensors["output.weight"], d.tensors["token_embd.weight"]), at("normed"))
 	kernels.ArgMax(b, likeliest, logits, 1)
 	return b.Record()
@@ -115,13 +118,12 @@ func (d *decoder) next(ctx context.Context, tokens []int32, logits io.Writer) (i
 			return 0, err
 		}
 	}
-	start, end := 4*d.vocabulary, 4*d.vocabulary
+	wanted := d.result[:4]
 	if logits != nil {
-		start = 0
+		wanted = d.result
 	}
-	err = jit.ReadInto(ctx, d.tensors["result"].Buffer().Range(int64(start), int64(end+4-start)), d.result[start:])
-	if err == nil && logits != nil {
-		_, err = logits.Write(d.result[:end])
+	if err = jit.ReadInto(ctx, d.tensors["result"].Buffer(), wanted); err == nil && logits != nil {
+		_, err = logits.Write(d.result[logitsAt:])
 	}
-	return int32(binary.LittleEndian.Uint32(d.result[end:])), err
+	return int32(binary.LittleEndian.Uint32(d.result)), err
 }

@@ -21,6 +21,7 @@ import (
 type options struct {
 	model, logits string
 	count, repeat int
+	plan          bool
 }
 
 func main() {
@@ -29,6 +30,7 @@ func main() {
 	flag.StringVar(&o.logits, "logits", "", "write each step's logits to this new `file`, as little-endian f32")
 	flag.IntVar(&o.count, "n", 16, "how many tokens to add")
 	flag.IntVar(&o.repeat, "repeat", 1, "do it this many times: only the first compiles, and a GPU takes a second to speed up")
+	flag.BoolVar(&o.plan, "plan", false, "show the launches of a decoding step")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := run(context.Background(), o, flag.Args(), os.Stdout); err != nil {
@@ -86,6 +88,9 @@ func run(ctx context.Context, o options, args []string, out io.Writer) (err erro
 		if ids, err = generate(ctx, d, prompt, o.count, logits); err != nil {
 			return err
 		}
+	}
+	if o.plan && d.programs[1] != nil {
+		log.Print(d.programs[1])
 	}
 	_, err = fmt.Fprintln(out, ids...)
 	return err
