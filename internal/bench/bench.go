@@ -45,6 +45,8 @@ type work struct {
 	hostOps int
 	// result, if set, is read back after every run, and that counts towards the time.
 	result *jit.Buffer
+	// call, if set, is the work itself, for a case that records nothing.
+	call func()
 }
 
 // suites list the cases, a file for each group of operations.
@@ -101,7 +103,10 @@ func (s *Session) WarmUp(cases []Case, withBaseline bool) error {
 	}
 	for _, c := range cases {
 		w, unsent := s.setUp(c.setUp), s.dev.Batch()
-		if w.record(unsent); withBaseline && w.baseline != nil {
+		if w.record != nil {
+			w.record(unsent)
+		}
+		if withBaseline && w.baseline != nil {
 			w.baseline(unsent)
 		}
 		if program, err := unsent.Record(); err == nil { // The case reports any error when it runs.
@@ -159,6 +164,9 @@ func (s *Session) seconds(w work, record func(*jit.Batch)) float64 {
 	if s.err != nil {
 		return 0
 	}
+	if w.call != nil {
+		return s.called(w.call).Seconds()
+	}
 	b := s.dev.Batch()
 	if w.hostOps > 0 {
 		return s.sustained(b, record).Seconds() / float64(w.hostOps)
@@ -174,6 +182,20 @@ func (s *Session) seconds(w work, record func(*jit.Batch)) float64 {
 	}
 	s.fail(errors.Join(err, program.Release()))
 	return took.Seconds()
+}
+
+// called returns the time until the device has done what call gives it.
+func (s *Session) called(call func()) time.Duration {
+	took, _ := timing.PerRun(1, func(runs int) (time.Duration, error) { // The session keeps any error.
+		defer s.releaseOwned()
+		start := time.Now()
+		for range runs {
+			call()
+		}
+		s.fail(s.dev.Wait(s.ctx))
+		return time.Since(start), s.err
+	})
+	return took
 }
 
 // roundTrip returns the time to run a program and read its result, with the GPU idle in between.
