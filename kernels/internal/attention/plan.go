@@ -219,4 +219,6 @@ type class struct {
 	load                            launch.Load
 	pairing                         pairing
 	keyDim, valueDim, rank, members int
+	// known is zero unless the geometry is a constant.
+	known geometry
 }

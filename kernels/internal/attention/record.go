@@ -17,7 +17,7 @@ import (
 // This file records the launches of attention.
 
 var (
-	fewFamily       = launch.NewFamily(shaders, "attend_few.wgsl", class.describe)
+	fewFamily       = launch.NewFamily(shaders, "attend_few.wgsl", class.describe, jit.Evictable())
 	manyFamily      = launch.NewFamily(shaders, "attend_many.wgsl", class.describe)
 	positionsFamily = launch.NewFamily(shaders, "positions.wgsl", func(struct{}) (string, []string) { return "", nil })
 	mergeFamily     = launch.NewFamily(shaders, "merge.wgsl", func(c mergeClass) (string, []string) {
@@ -50,17 +50,37 @@ func (c class) describe() (spec string, defines []string) {
 			defines = append(defines, fmt.Sprintf("IN%d_ACCESS=read_write", operand-1))
 		}
 	}
+	if c.known.Tasks > 0 {
+		defines = append(defines, "GEOMETRY="+c.known.String())
+	}
 	return spec, defines
 }
 
 // more is More in shaders/include/task.wgsl.
 type more struct {
-	Origin                                                             [operandCount - opQueries]uint32
-	Length                                                             *jit.Var[uint32]
-	Room, FirstToken, Tokens, FirstPosition, Splits, FirstPart, Causal uint32
-	Scale                                                              float32
-	RotatedDims                                                        uint32
-	Axes                                                               [8][operandCount - opQueries]uint32
+	First    [opQueries]uint32
+	Length   *jit.Var[uint32]
+	Rest     [operandCount - opQueries]uint32
+	Scale    float32
+	Geometry geometry
+}
+
+// geometry is Geometry there.
+type geometry struct {
+	First, Rest                                                                            [8][4]uint32
+	Tasks, Room, FirstToken, Tokens, FirstPosition, Splits, FirstPart, Causal, RotatedDims uint32
+}
+
+// String returns the geometry as a WGSL constant.
+func (g geometry) String() string {
+	vectors := func(list *[8][4]uint32) (text string) {
+		for _, v := range list {
+			text += fmt.Sprintf("vec4(%du, %du, %du, %du), ", v[0], v[1], v[2], v[3])
+		}
+		return text
+	}
+	return fmt.Sprintf("Geometry(array(%s), array(%s), %du, %du, %du, %du, %du, %du, %du, %du, %du)", vectors(&g.First), vectors(&g.Rest),
+		g.Tasks, g.Room, g.FirstToken, g.Tokens, g.FirstPosition, g.Splits, g.FirstPart, g.Causal, g.RotatedDims)
 }
 
 // recorder has what the launches of one operation share.
@@ -71,6 +91,8 @@ type recorder struct {
 	class   class
 	more    more
 	rates   []byte
+	// isStep says that there is one token and the length is a Var, so that the same launches will come again.
+	isStep bool
 }
 
 func newRecorder(b *jit.Batch) *recorder { return &recorder{batch: b, limits: b.Device().Limits()} }
@@ -106,9 +128,10 @@ func (op *Attention) Record(b *jit.Batch) {
 	}
 	r := newRecorder(b)
 	defer r.finish()
-	r.more = more{
-		Length: cmp.Or(t.lengthOf(opKeys), jit.NewVar(uint32(room))), Room: uint32(room), Tokens: uint32(tokens),
-		Causal: calc.Either[uint32](op.Causal, 1, 0), Scale: float32(cmp.Or(float64(op.Scale), 1/math.Sqrt(float64(keyDim))) * math.Log2E),
+	r.isStep, r.more = tokens == 1 && t.lengthOf(opKeys) != nil, more{
+		Length:   cmp.Or(t.lengthOf(opKeys), jit.NewVar(uint32(room))),
+		Scale:    float32(cmp.Or(float64(op.Scale), 1/math.Sqrt(float64(keyDim))) * math.Log2E),
+		Geometry: geometry{Room: uint32(room), Tokens: uint32(tokens), Causal: calc.Either[uint32](op.Causal, 1, 0)},
 	}
 	c := &r.class
 	c.keyDim, c.valueDim = keyDim, t[opDst].SizeFromEnd(backDim)
@@ -142,7 +165,7 @@ func (r *recorder) prepare(t *operands, rotation *Rotation) {
 		t[opQueries] = rotated(&t[opQueries])
 	} else if rotation != nil {
 		dims := rotation.dimsOf(r.class.keyDim)
-		r.class.pairing, r.more.RotatedDims, r.rates = rotation.pairingOf(dims), uint32(dims), rotation.rates(dims)
+		r.class.pairing, r.more.Geometry.RotatedDims, r.rates = rotation.pairingOf(dims), uint32(dims), rotation.rates(dims)
 	}
 	if appendsFirst {
 		if rotation != nil {
@@ -161,13 +184,13 @@ func (r *recorder) prepare(t *operands, rotation *Rotation) {
 
 // listPositions returns the position of each token.
 func (r *recorder) listPositions() layout.Tensor {
-	b, tokens := r.batch, int(r.more.Tokens)
+	b, tokens := r.batch, int(r.more.Geometry.Tokens)
 	list := launch.Scratch(b, formats.I32, []int{tokens})
 	r.scratch = append(r.scratch, list.Buffer)
 	params := struct {
 		Length       *jit.Var[uint32]
 		Room, Tokens uint32
-	}{r.more.Length, r.more.Room, r.more.Tokens}
+	}{r.more.Length, r.more.Geometry.Room, r.more.Geometry.Tokens}
 	b.Dispatch(positionsFamily.Kernel(b, struct{}{}), jit.Threads(tokens), jit.Args{"params": &params, "dst": list.Buffer.Range(list.Extent()).Aligned()})
 	return list
 }
@@ -245,30 +268,41 @@ func (r *recorder) launch(s *layout.Space, p *plan, window int) {
 	if p.parts() > 1 {
 		c.types[opDst] = 0
 	}
-	m.FirstToken, m.FirstPosition = uint32(s.Axes[axisTokens].Start), uint32(s.Axes[axisContext].Start)
-	m.Splits, m.FirstPart = uint32(p.splits), uint32(window*p.splits)
+	g := &m.Geometry
+	g.FirstToken, g.FirstPosition = uint32(s.Axes[axisTokens].Start), uint32(s.Axes[axisContext].Start)
+	g.Tasks, g.Splits, g.FirstPart = uint32(p.tasks*p.splits), uint32(p.splits), uint32(window*p.splits)
+	for i, axis := range s.Axes[:s.Rank] {
+		g.First[i][opQueries] = uint32(axis.Size)
+		for operand, stride := range axis.Strides[:operandCount] {
+			*wordOf(operand, g.First[i][:], g.Rest[i][:]) = uint32(stride)
+		}
+	}
+	if r.isStep && !c.many {
+		c.known = *g
+	}
 
 	first := *s
 	first.Operands = opQueries
-	groups := p.tasks * p.splits
-	a := launch.Bind(&first, &r.limits, launch.Params{Count: uint32(groups)}, true)
+	a := launch.Bind(&first, &r.limits, launch.Params{}, true)
 	a.Args["more"], a.Args["rates"] = &m, r.rates
-	for operand := opKeys; operand < operandCount; operand++ {
-		buffer := s.Buffers[operand]
+	for operand, buffer := range s.Buffers[:operandCount] {
 		if buffer == nil {
 			continue
 		}
 		inCache := buffer == s.Buffers[opKeys] || buffer == s.Buffers[opValues]
 		c.writable[operand] = s.Shared(operand) || inCache && c.types[opNewKeys] != 0
+		*wordOf(operand, m.First[:], m.Rest[:]), _ = launch.Origin(s, operand, &r.limits)
 		if operand >= opQueries {
 			a.Args[launch.BindingNames[operand]] = s.Range(operand)
-			offset, size := s.Extent(operand)
-			start, _ := r.limits.Align(offset, size)
-			m.Origin[operand-opQueries] = uint32(int(offset-start) / s.Width(operand))
-			for axis := range s.Rank {
-				m.Axes[axis][operand-opQueries] = uint32(s.Axes[axis].Strides[operand])
-			}
 		}
 	}
-	a.Dispatch(b, calc.Either(c.many, manyFamily, fewFamily).Kernel(b, c), jit.Groups(groups))
+	a.Dispatch(b, calc.Either(c.many, manyFamily, fewFamily).Kernel(b, c), jit.Groups(int(g.Tasks)))
+}
+
+// wordOf returns an operand's place in a pair of vectors.
+func wordOf(operand int, first, rest []uint32) *uint32 {
+	if operand < opQueries {
+		return &first[operand]
+	}
+	return &rest[operand-opQueries]
 }

@@ -45,17 +45,24 @@ func (p *Params) describe(s *layout.Space, limits *jit.Limits) {
 		p.Axes[i] = [...]uint32{uint32(a.Strides[0]), uint32(a.Strides[1]), uint32(a.Strides[2]), uint32(a.Size)}
 	}
 	for operand, typ := range s.Types[:s.Operands] {
-		offset, size := s.Extent(operand)
-		start, _ := limits.Align(offset, size)
-		if s.Buffers[operand] == nil {
-			start = 0 // Its addresses are indices, for an epilogue.
-		}
-		if skipped := int(offset - start); typ.Quantized() {
-			p.Origin[operand], p.Lead[operand] = uint32(s.Offsets[operand]%typ.GroupLength()), uint32(skipped/layout.ChunkBytes)
-		} else if typ != 0 {
-			p.Origin[operand] = uint32(skipped / typ.Bytes(1))
+		if typ != 0 {
+			p.Origin[operand], p.Lead[operand] = Origin(s, operand, limits)
 		}
 	}
+}
+
+// Origin returns an operand's origin and lead, as in shaders/space.wgsl.
+func Origin(s *layout.Space, operand int, limits *jit.Limits) (origin, lead uint32) {
+	offset, size := s.Extent(operand)
+	start, _ := limits.Align(offset, size)
+	if s.Buffers[operand] == nil {
+		start = 0 // Its addresses are indices, for an epilogue.
+	}
+	skipped, typ := int(offset-start), s.Types[operand]
+	if typ.Quantized() {
+		return uint32(s.Offsets[operand] % typ.GroupLength()), uint32(skipped / layout.ChunkBytes)
+	}
+	return uint32(skipped / typ.Bytes(1)), 0
 }
 
 // Bound is the arguments of one launch. They are pooled, so that recording allocates little.

@@ -49,7 +49,7 @@ var<workgroup> scores: array<array<Rows, TEAMS>, VALUE_TURNS>;
 #if PAIRING == NONE
 #define ROTATED(LOAD, ROW, K, OWN, POSITION) OWN
 #else
-#define ROTATED_DIMS more.rotated_dims
+#define ROTATED_DIMS GEOMETRY.rotated_dims
 #include "include/rotary.wgsl"
 #define ROTATED(LOAD, ROW, K, OWN, POSITION) rotate(OWN, PARTNERS(LOAD, ROW, K, OWN), K, bitcast<i32>(POSITION))
 #endif
@@ -76,7 +76,7 @@ fn prepare(task: Task, job: u32) {
         let at = place_of(task, row).rest.x;
         let k = job % QUERY_QUADS * 4u;
         let own = load_query(at, k);
-        let position = last + 1u - more.tokens + more.first_token + token_of(row);
+        let position = last + 1u - GEOMETRY.tokens + GEOMETRY.first_token + token_of(row);
         queries[job / LANES##u][job % LANES##u] = more.scale * ROTATED(load_query, at, k, own, position);
     }
 #ifdef APPENDS
@@ -108,7 +108,7 @@ fn main(
     @builtin(local_invocation_index) index: u32,
 ) {
     let item = grid_group(group, groups);
-    if (item >= params.count) {
+    if (item >= GEOMETRY.tasks) {
         return;
     }
     let task = find_task(item);

@@ -60,7 +60,7 @@ fn main(
     @builtin(local_invocation_index) index: u32,
 ) {
     let item = grid_group(group, groups);
-    if (item >= params.count) {
+    if (item >= GEOMETRY.tasks) {
         return;
     }
     let task = find_task(item);

@@ -1,9 +1,9 @@
 // What the two attention kernels share. The inputs are the keys, values, queries, mask, new keys and
-// new values, in that order. params has the addresses of dst and the first two, and more has the rest.
+// new values, in that order. Addresses come in two vectors: dst and the first two, and then the rest.
 //
 // Axis 0 runs along a head, 1 over the context, 2 over the query heads that share a key head, and 3
 // over the tokens. A row is one query head of one token. A workgroup's task is ROWS rows that share
-// their keys, against one of more.splits stretches of the context, which it takes TILE positions at a time.
+// their keys, against one of several stretches of the context, which it takes TILE positions at a time.
 // If DST_TYPE is PARTS it stores parts for merge.wgsl, and otherwise the result.
 #pragma once
 #define INPUTS 2
@@ -24,10 +24,11 @@
 #endif
 #endfor
 
-struct More {
-    origin: vec4<u32>,
-    // The context has the lesser of these two lengths.
-    length: u32,
+struct Geometry {
+    // Each of the first has three strides and then a size, as in space.wgsl.
+    first: array<vec4<u32>, 8>,
+    rest: array<vec4<u32>, 8>,
+    tasks: u32,
     room: u32,
     // A launch may have only some of the tokens, and a window of the context.
     first_token: u32,
@@ -36,17 +37,27 @@ struct More {
     splits: u32,
     first_part: u32,
     causal: u32,
-    scale: f32,
     rotated_dims: u32,
-    axes: array<vec4<u32>, 8>,
 }
 
+// The context has the lesser of length and the geometry's room.
+struct More { first: vec3<u32>, length: u32, rest: vec4<u32>, scale: f32, geometry: Geometry }
+
 @group(0) @binding(8) var<uniform> more: More;
+
+// A thread waits for each line of its parameters in turn, and a model's weights drive them out of the
+// cache between steps. So the host defines a decoding step's GEOMETRY as a constant, which leaves one line.
+#ifndef GEOMETRY
+#define GEOMETRY more.geometry
+#endif
+#define SIZE(AXIS) GEOMETRY.first[AXIS].w
+#define STEP(AXIS) GEOMETRY.first[AXIS].xyz
+
 @group(0) @binding(4) var<storage, IN2_ACCESS> in2: array<QUAD_OF(IN2_TYPE)>;
 
 struct Place { first: vec3<u32>, rest: vec4<u32> }
 
-#define MOVED(PLACE, AXIS, STEPS) Place(PLACE.first + (STEPS) * STRIDES(AXIS), PLACE.rest + (STEPS) * more.axes[AXIS])
+#define MOVED(PLACE, AXIS, STEPS) Place(PLACE.first + (STEPS) * STEP(AXIS), PLACE.rest + (STEPS) * GEOMETRY.rest[AXIS])
 
 struct Task {
     place: Place, // of row 0 and position 0
@@ -57,8 +68,10 @@ struct Task {
     last_loaded: u32,
 }
 
-fn context_length() -> u32 { return min(more.length, more.room); }
-fn row_count() -> u32 { return MEMBER_COUNT##u * AXIS_SIZE(TOKENS); }
+// As a function, this can wrap around even where it is a constant.
+fn first_position() -> u32 { return GEOMETRY.first_position; }
+fn context_length() -> u32 { return min(more.length, GEOMETRY.room); }
+fn row_count() -> u32 { return MEMBER_COUNT##u * SIZE(TOKENS); }
 
 // Surplus rows repeat the last one, and are not stored.
 fn token_of(row: u32) -> u32 { return min(row, row_count() - 1u) / MEMBER_COUNT##u; }
@@ -70,37 +83,38 @@ fn place_of(task: Task, row: u32) -> Place {
 
 // The number of positions that a row sees. The tokens are the last of the context.
 fn horizon_of(row: u32) -> u32 {
-    let later = more.causal * (more.tokens - 1u - more.first_token - token_of(row));
+    let later = GEOMETRY.causal * (GEOMETRY.tokens - 1u - GEOMETRY.first_token - token_of(row));
     return context_length() - min(later, context_length());
 }
 
 // The stretches follow the length that the context has now, and so does the cost.
 fn find_task(item: u32) -> Task {
     var rest = item;
-    var place = Place(params.origin, more.origin);
-    place = MOVED(place, CONTEXT, 0u - more.first_position);
+    let back = 0u - first_position();
+    var place = Place(more.first, more.rest);
+    place = MOVED(place, CONTEXT, back);
 #for AXIS in 4..RANK
-    let index##AXIS = take(&rest, AXIS_SIZE(AXIS));
+    let index##AXIS = take(&rest, SIZE(AXIS));
     place = MOVED(place, AXIS, index##AXIS);
 #endfor
-    let split = take(&rest, more.splits);
+    let split = take(&rest, GEOMETRY.splits);
     // The last rows see the most, so they start first.
     let first_row = (divide_up(row_count(), ROWS##u) - 1u - rest) * ROWS##u;
-    let end = clamp(horizon_of(first_row + ROWS##u - 1u), more.first_position, more.first_position + AXIS_SIZE(CONTEXT));
-    let share = divide_up(divide_up(end - more.first_position, TILE), more.splits) * TILE;
-    let start = more.first_position + split * share;
+    let end = clamp(horizon_of(first_row + ROWS##u - 1u), first_position(), first_position() + SIZE(CONTEXT));
+    let share = divide_up(divide_up(end - first_position(), TILE), GEOMETRY.splits) * TILE;
+    let start = first_position() + split * share;
     let stop = min(end, start + share);
 #ifdef APPENDS
     // The context's last position is still to be stored.
     let last_loaded = max(min(stop, context_length() - 1u), start + 1u) - 1u;
 #else
-    let last_loaded = max(stop, more.first_position + 1u) - 1u;
+    let last_loaded = max(stop, first_position() + 1u) - 1u;
 #endif
-    return Task(place, first_row, more.first_part + split, start, stop, last_loaded);
+    return Task(place, first_row, GEOMETRY.first_part + split, start, stop, last_loaded);
 }
 
-fn key_at(task: Task, position: u32) -> u32 { return task.place.first.y + position * STRIDES(CONTEXT).y; }
-fn value_at(task: Task, position: u32) -> u32 { return task.place.first.z + position * STRIDES(CONTEXT).z; }
+fn key_at(task: Task, position: u32) -> u32 { return task.place.first.y + position * STEP(CONTEXT).y; }
+fn value_at(task: Task, position: u32) -> u32 { return task.place.first.z + position * STEP(CONTEXT).z; }
 
 // A position past the end of the task repeats the last, which needs no branch. Its weight will be zero.
 fn loaded(task: Task, position: u32) -> u32 { return min(position, task.last_loaded); }
@@ -130,7 +144,7 @@ fn masked(score: f32, position: u32, horizon: u32, mask_row: u32) -> f32 {
     if (position >= horizon) {
         return HIDDEN;
     }
-    let at = mask_row + position * more.axes[CONTEXT].y;
+    let at = mask_row + position * GEOMETRY.rest[CONTEXT].y;
 #if IN3_TYPE == F32
     let bias = bitcast<f32>(in3[at]);
 #else
