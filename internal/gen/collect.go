@@ -104,7 +104,7 @@ func (c *collector) reduce() error {
 	for range c.Axes {
 		c.Unit.Axes = append(c.Unit.Axes, new(program.Register))
 	}
-	if c.Form != (inspect.Form{}) || c.template.IsWESL() {
+	if c.Form != (inspect.Form{}) {
 		return nil
 	}
 	result, err := reduce.Reduce(c.template, c.Unit.Axes, c.Filter, c.Defines)

@@ -54,7 +54,12 @@ func Reduce(t *template.Template, axes []*program.Register, filter string, defin
 		}
 	}()
 	declarations := r.declare(allowed, macros)
-	body := r.file(t.Root())
+	var body *program.Node
+	if t.IsWESL() {
+		body = r.linked(t.Linked())
+	} else {
+		body = r.file(t.Root())
+	}
 	r.Code = program.Sequence(r.prepareInputs(), declarations, body)
 	return r.Result, nil
 }

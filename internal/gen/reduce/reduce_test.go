@@ -23,7 +23,12 @@ type compiled struct {
 
 func compile(t *testing.T, c gentest.Case) (compiled, error) {
 	t.Helper()
-	parsed, err := template.Load(fstest.MapFS{"main": {Data: []byte(c.Main)}, c.IncludeName: {Data: []byte(c.Included)}}, "main", nil)
+	return compileFiles(t, fstest.MapFS{"main": {Data: []byte(c.Main)}, c.IncludeName: {Data: []byte(c.Included)}}, "main")
+}
+
+func compileFiles(t *testing.T, files fstest.MapFS, name string) (compiled, error) {
+	t.Helper()
+	parsed, err := template.Load(files, name, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
