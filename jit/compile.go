@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/jit/internal/probe"
 	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
@@ -296,13 +297,5 @@ func (d *Device) withDeviceMacros(ctx context.Context, v prewgsl.Variant) (prewg
 	if err != nil {
 		return v, err
 	}
-	return withMacros(v, macros)
-}
-
-// withMacros adds those of the macros that v doesn't set itself.
-func withMacros(v prewgsl.Variant, macros []string) (prewgsl.Variant, error) {
-	own := v.Defines()
-	return v.With(slices.DeleteFunc(macros, func(macro string) bool {
-		return slices.ContainsFunc(own, func(define string) bool { return macroName(define) == macroName(macro) })
-	})...)
+	return probe.WithMacros(v, macros)
 }

@@ -95,7 +95,7 @@ func Open(opts Options) (*Device, error) {
 }
 
 func newDevice(drv driver.Device, opts Options) (*Device, error) {
-	d := &Device{driver: drv, info: drv.Info(), probes: probe.New(drv)}
+	d := &Device{driver: drv, info: drv.Info(), probes: probe.New(drv), samplers: map[int64]*memory{}}
 	own := d.info.Limits
 	own.BindGroups = min(own.BindGroups, driver.MaxGroups)
 	limits, err := own.Within(driver.Limits(opts.Limits))

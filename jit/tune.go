@@ -67,7 +67,7 @@ func (t *Tuning) String() string {
 // Tune times the values that t lists after "tune" in its //#param lines, and stores the fastest
 // combination for [Device.Tuned]. A parameter that v has moved off its default stays where it is.
 // A candidate that fails, or whose output differs from that of v, is thrown out.
-// No buffer of the caller's changes.
+// No buffer or texture of the caller's changes.
 func (d *Device) Tune(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, job TuneJob) (*Tuning, error) {
 	switch {
 	case t == nil || job.Launch == nil:
@@ -86,7 +86,8 @@ func (d *Device) Tune(ctx context.Context, t *prewgsl.Template, v prewgsl.Varian
 		return nil, err
 	}
 	var result Tuning
-	bench := testBench{device: d, template: t, job: &job}
+	bench := testBench{device: d, template: t, job: &job, byBuffer: map[*Buffer]*tuning.Output{}}
+	bench.outputs.Tolerance, bench.outputs.Same = job.Tolerance, job.Same
 	search := tuning.Search{Base: v, Choices: tuning.Candidates(t, v), Measure: bench.measure, Tried: func(trial tuning.Trial) {
 		result.Trials = append(result.Trials, Trial(trial))
 		if job.Progress != nil {

@@ -1,12 +1,8 @@
 package jit
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
@@ -20,30 +16,9 @@ type testBench struct {
 	template *prewgsl.Template
 	job      *TuneJob
 
-	copies     map[*Buffer]*Buffer // The key is the original.
-	outputs    []*output           // These are the buffers that the default writes.
-	hasDefault bool                // The outputs hold the default's results.
+	outputs  tuning.Outputs
+	byBuffer map[*Buffer]*tuning.Output // The key is the original.
 }
-
-// Each candidate runs from two starting states. The caller's contents suit work in place. Zeros
-// expose a candidate that skips elements which happened to hold the right answer already.
-type startState int
-
-const (
-	fromContents startState = iota
-	fromZeros
-)
-
-type output struct {
-	name     string
-	original *Buffer
-	views    []tuning.View
-	want     [2][]byte // The index is a startState.
-	changed  bool      // The default changes it.
-}
-
-var errNothingWritten = errors.New("the default variant changes no buffer, so wrong candidates can't be told " +
-	"from right ones: give it inputs that aren't all zero")
 
 // measure checks a candidate and times it. One that is far slower than best is timed only roughly.
 func (b *testBench) measure(ctx context.Context, v prewgsl.Variant, best time.Duration) (time.Duration, error) {
@@ -54,29 +29,14 @@ func (b *testBench) measure(ctx context.Context, v prewgsl.Variant, best time.Du
 	defer func() { _ = program.Release() }() // It fails only if the device is closed.
 
 	var once time.Duration
-	for _, state := range []startState{fromContents, fromZeros} {
-		if err := b.reset(ctx, state); err != nil {
-			return 0, err
+	err = b.outputs.Check(ctx, func() (err error) {
+		if err = b.device.drain(ctx); err == nil { // The time must not count the writes that came before.
+			once, err = program.timePass(ctx, 1)
 		}
-		if once, err = program.timePass(ctx, 1); err != nil {
-			return 0, err
-		}
-		for _, o := range b.outputs {
-			if err := b.check(ctx, o, state); err != nil {
-				return 0, err
-			}
-		}
-	}
-	if !b.hasDefault && !slices.ContainsFunc(b.outputs, func(o *output) bool { return o.changed }) {
-		return 0, errNothingWritten
-	}
-	b.hasDefault = true
-
-	if best > 0 && once > 4*best+timingPass {
-		return once, nil
-	}
-	if err := b.reset(ctx, fromContents); err != nil {
-		return 0, err
+		return err
+	})
+	if err != nil || best > 0 && once > 4*best+timingPass {
+		return once, err
 	}
 	return program.Time(ctx)
 }
@@ -122,8 +82,8 @@ func (b *testBench) redirect(batch *Batch) error {
 		}
 	}
 	for i := range batch.bounds {
-		if clone := b.copies[batch.bounds[i].buffer]; clone != nil {
-			batch.bounds[i].buffer = clone
+		if o := b.byBuffer[batch.bounds[i].buffer]; o != nil {
+			batch.bounds[i].buffer = o.Copy.(contents).Buffer
 		}
 	}
 	return nil
@@ -133,120 +93,65 @@ func (b *testBench) noteWrite(name string, r Range, typ *wgsl.Type) error {
 	if r.buffer.scratch {
 		return nil
 	}
-	if b.copies[r.buffer] == nil {
-		clone, err := r.buffer.blankCopy()
+	o := b.byBuffer[r.buffer]
+	if o == nil {
+		clone, err := contents{r.buffer}.blank()
 		if err != nil {
 			return err
 		}
-		if b.copies == nil {
-			b.copies = map[*Buffer]*Buffer{}
-		}
-		b.copies[r.buffer] = clone
-		if !b.hasDefault {
-			b.outputs = append(b.outputs, &output{name: name, original: r.buffer})
-		}
+		o = &tuning.Output{Name: name, Original: contents{r.buffer}, Copy: contents{clone}}
+		b.byBuffer[r.buffer], b.outputs.List = o, append(b.outputs.List, o)
 	}
 	if r.buffer.texture != nil {
 		r, typ = r.buffer.Range(0, math.MaxInt), tuning.ChannelType(r.buffer.texture.Format)
 	}
-	for _, o := range b.outputs {
-		if view := (tuning.View{Offset: r.offset, Size: r.size, Type: typ}); o.original == r.buffer && typ != nil && !b.hasDefault && !slices.Contains(o.views, view) {
-			o.views = append(o.views, view)
-		}
-	}
-	return nil
-}
-
-// reset puts every copy in a starting state, and waits.
-func (b *testBench) reset(ctx context.Context, state startState) error {
-	batch := b.device.Batch()
-	for original, clone := range b.copies {
-		switch {
-		case clone.texture != nil:
-			batch.Fail(resetTexture(ctx, clone, original, state))
-		case state == fromContents:
-			batch.Copy(clone, original)
-		default:
-			batch.Fail(Write(clone, make([]byte, clone.size)))
-		}
-	}
-	if err := batch.Submit(); err != nil {
-		return err
-	}
-	return b.device.drain(ctx)
-}
-
-// check compares an output with the default's or, if this is the default, keeps it.
-func (b *testBench) check(ctx context.Context, o *output, state startState) error {
-	got, err := b.copies[o.original].contents(ctx)
-	switch {
-	case err != nil:
-		return err
-	case !b.hasDefault:
-		before := make([]byte, len(got))
-		if state == fromContents {
-			before, err = o.original.contents(ctx)
-		}
-		o.want[state], o.changed = got, o.changed || !bytes.Equal(got, before)
-		return err
-	case b.job.Same == nil:
-		if at := tuning.FirstDifference(o.want[state], got, o.views, b.job.Tolerance); at >= 0 {
-			return fmt.Errorf("%s differs from the default's at byte %d", o.name, at)
-		}
-	case !b.job.Same(o.want[state], got):
-		return fmt.Errorf("%s differs from the default's", o.name)
-	}
+	b.outputs.See(o, tuning.View{Offset: r.offset, Size: r.size, Type: typ})
 	return nil
 }
 
 func (b *testBench) release() {
-	for _, clone := range b.copies {
-		_ = clone.Release() // It fails only if the device is closed.
+	for _, o := range b.outputs.List {
+		_ = o.Copy.(contents).Release() // It fails only if the device is closed.
 	}
 }
 
-// asTexture returns all of the texture that a buffer stands for.
-func (b *Buffer) asTexture() *Texture { return &Texture{owner: b, view: b.texture.Whole()} }
+// contents are the bytes of a buffer or, level by level, of the texture that it stands for.
+type contents struct{ *Buffer }
 
-// blankCopy returns zeros in the shape of a buffer, or of the texture that it stands for.
-func (b *Buffer) blankCopy() (*Buffer, error) {
-	if b.texture == nil {
-		return b.device.NewBuffer(b.size)
+func (c contents) asTexture() *Texture { return &Texture{owner: c.Buffer, view: c.texture.Whole()} }
+
+// blank returns zeros of the same shape.
+func (c contents) blank() (*Buffer, error) {
+	if c.texture == nil {
+		return c.device.NewBuffer(c.size)
 	}
-	t, err := b.device.NewTexture(b.asTexture().Desc())
+	t, err := c.device.NewTexture(c.asTexture().Desc())
 	if err != nil {
 		return nil, err
 	}
 	return t.owner, nil
 }
 
-// contents returns the bytes of a buffer, or those of a texture level by level.
-func (b *Buffer) contents(ctx context.Context) (all []byte, err error) {
-	if b.texture == nil {
-		return Read[byte](ctx, b)
+func (c contents) Read(ctx context.Context) (all []byte, err error) {
+	if c.texture == nil {
+		return Read[byte](ctx, c.Buffer)
 	}
-	for level := range int(b.texture.Levels) {
-		data, err := ReadTexture[byte](ctx, b.asTexture().Level(level))
-		if err != nil {
-			return nil, err
-		}
+	for level := 0; level < int(c.texture.Levels) && err == nil; level++ {
+		var data []byte
+		data, err = ReadTexture[byte](ctx, c.asTexture().Level(level))
 		all = append(all, data...)
 	}
-	return all, nil
+	return all, err
 }
 
-func resetTexture(ctx context.Context, clone, original *Buffer, state startState) error {
-	for level := range int(original.texture.Levels) {
-		data, err := ReadTexture[byte](ctx, original.asTexture().Level(level))
-		if state == fromZeros {
-			clear(data)
-		}
-		if err == nil {
-			err = WriteTexture(clone.asTexture().Level(level), data)
-		}
-		if err != nil {
-			return err
-		}
+func (c contents) Write(all []byte) (err error) {
+	if c.texture == nil {
+		return Write(c.Buffer, all)
 	}
-	return nil
+	for level := 0; level < int(c.texture.Levels) && err == nil; level++ {
+		view := c.asTexture().Level(level)
+		size, _ := sizeAs[byte](view) // The write reports the same error.
+		all, err = all[size:], WriteTexture(view, all[:size])
+	}
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/cache"
+	"github.com/prewgsl/prewgsl/jit/internal/probe"
 	"github.com/prewgsl/prewgsl/jit/internal/tuning"
 	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
@@ -127,8 +128,8 @@ func (d *Device) choicesOf(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 
 func (d *Device) tuningKey(ctx context.Context, t *prewgsl.Template, v prewgsl.Variant, bucket Bucket, s settings) (tuning.Key, error) {
 	macros, err := d.macros(ctx)
-	earlier, earlierErr := withMacros(v, tuning.FirstReleaseMacros(macros, &d.info))
-	full, fullErr := withMacros(v, macros)
+	earlier, earlierErr := probe.WithMacros(v, tuning.FirstReleaseMacros(macros, &d.info))
+	full, fullErr := probe.WithMacros(v, macros)
 	if err := cmp.Or(err, fullErr, earlierErr); err != nil {
 		return tuning.Key{}, err
 	}
@@ -146,10 +147,11 @@ func (d *Device) tuningKey(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 
 func (d *Device) saveTuning(key tuning.Key, t *prewgsl.Template, result *Tuning) error {
 	defer d.tunings.revision.Add(1)
-	label := strings.TrimSpace(labelOf(t, result.Default.Variant) + " " + key.Entry)
+	words := []string{labelOf(t, result.Default.Variant), key.Entry}
 	for _, name := range slices.Sorted(maps.Keys(key.Overrides)) {
-		label += fmt.Sprintf(" %s=%v", name, key.Overrides[name])
+		words = append(words, fmt.Sprintf("%s=%v", name, key.Overrides[name]))
 	}
+	label := strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 	about := fmt.Sprintf("%s at %s on %s (%s): %s", label, key.Bucket, key.Adapter, key.Driver, result)
 	return d.tunings.store.Save(key, about, result.Best.Params)
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/prewgsl/prewgsl/jit/internal/warm"
 	"github.com/prewgsl/prewgsl/prewgsl"
@@ -55,33 +52,8 @@ func (d *Device) WarmStart(ctx context.Context, name string, templates ...*prewg
 	return d.compileAhead(ctx, entries, templates, d.warm.Forget)
 }
 
-// compileAhead calls stale for each entry whose failure is its own, and not that of the device or the context.
 func (d *Device) compileAhead(ctx context.Context, entries []warm.Entry, templates []*prewgsl.Template, stale func(warm.Entry)) func() error {
-	done := make(chan struct{})
-	errs := make([]error, len(entries))
-	var interruption error
-	go func() {
-		defer close(done)
-		var workers errgroup.Group
-		workers.SetLimit(min(max(runtime.GOMAXPROCS(0)/2, 1), 8)) // The program needs cores to start too.
-		for i, entry := range entries {
-			workers.Go(func() error {
-				err := d.compileEntry(ctx, entry, templates)
-				if ctx.Err() != nil || errors.Is(err, ErrClosed) || errors.Is(err, ErrLost) {
-					return err
-				}
-				if errs[i] = err; err != nil {
-					stale(entry)
-				}
-				return nil
-			})
-		}
-		interruption = workers.Wait()
-	}()
-	return func() error {
-		<-done
-		return errors.Join(errors.Join(errs...), interruption)
-	}
+	return warm.Compile(ctx, entries, func(e warm.Entry) error { return d.compileEntry(ctx, e, templates) }, stale)
 }
 
 func (d *Device) compileEntry(ctx context.Context, e warm.Entry, templates []*prewgsl.Template) error {

@@ -1,4 +1,4 @@
-// Package tuning has the parts of autotuning that need no device: the search among a template's
+// Package tuning has the parts of autotuning that need nothing of jit: the search among a template's
 // candidates, the comparison of their outputs, and the store of winners.
 package tuning
 
