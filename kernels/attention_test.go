@@ -105,3 +105,24 @@ func TestReplayedStepsGiveWhatAPromptDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenOutsideTheCacheIsAFault(t *testing.T) {
+	dev := openDevice(t)
+	of := zerosOn(t, dev)
+	for _, c := range []struct {
+		tokens int
+		length uint32
+	}{{1, 0}, {1, 5}, {2, 1}, {2, 6}} {
+		out, q, k, v := of(F32, c.tokens, 1, 4), counting(t, dev, F32, c.tokens, 1, 4), of(F32, 4, 1, 4), of(F32, 4, 1, 4)
+		b, length := dev.Batch(), jit.NewVar(c.length)
+		Attention(b, out, q, k.Prefix(0, length), v.Prefix(0, length), AttentionOptions{NewKeys: q, NewValues: q})
+		if err := b.Submit(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read[float32](t.Context(), out); !errors.Is(err, ErrIndexOutOfRange) {
+			t.Errorf("%+v: got %v, want ErrIndexOutOfRange", c, err)
+		}
+		_ = jit.TakeFaults(t.Context(), v.Buffer()) // so that it can be read
+		expectFloats(t, v.Slice(0, 3, 4), 0, 0, 0, 0)
+	}
+}

@@ -53,12 +53,14 @@ type Attention struct {
 	operation.Call
 	Settings
 	masks, appends bool
+	// length is that of the keys, if it is a Var. Unlike their own, it still shows when it is past their end.
+	length *jit.Var[uint32]
 }
 
 // New returns the operation. A mask, or new keys and values, that are the zero tensor are absent.
 func New(dst, q, k, v, mask, newKeys, newValues layout.Tensor, settings Settings) *Attention {
 	var absent layout.Tensor
-	op := &Attention{kind.Of(dst, q, k, v), settings, mask != absent, newKeys != absent || newValues != absent}
+	op := &Attention{kind.Of(dst, q, k, v), settings, mask != absent, newKeys != absent || newValues != absent, k.Length(k.Rank - 1 - backTokens).Snapshot()}
 	if op.masks {
 		op.Inputs = append(op.Inputs, mask)
 	}

@@ -208,7 +208,9 @@ func (t *operands) canAppend(tiling *tiling, limits *jit.Limits) bool {
 			return false
 		}
 	}
-	return !tiling.many && t[opQueries].SizeFromEnd(backTokens) == 1 && limits.StorageBuffers > operandCount
+	// The rates and the fault take a binding each.
+	bindings := operandCount + 2 - calc.Either(t.has(opMask), 0, 1)
+	return !tiling.many && t[opQueries].SizeFromEnd(backTokens) == 1 && bindings <= limits.StorageBuffers
 }
 
 // class is all that the code of a kernel depends on.

@@ -25,6 +25,8 @@ var (
 	})
 )
 
+var errNoRoom = fmt.Errorf("the context's length puts the new token outside the cache: %w", rows.ErrIndexOutOfRange)
+
 type mergeClass struct {
 	to       formats.Type
 	valueDim int
@@ -129,7 +131,7 @@ func (op *Attention) Record(b *jit.Batch) {
 	r := newRecorder(b)
 	defer r.finish()
 	r.isStep, r.more = tokens == 1 && t.lengthOf(opKeys) != nil, more{
-		Length:   cmp.Or(t.lengthOf(opKeys), jit.NewVar(uint32(room))),
+		Length:   cmp.Or(op.length, jit.NewVar(uint32(room))),
 		Scale:    float32(cmp.Or(float64(op.Scale), 1/math.Sqrt(float64(keyDim))) * math.Log2E),
 		Geometry: geometry{Room: uint32(room), Tokens: uint32(tokens), Causal: calc.Either[uint32](op.Causal, 1, 0)},
 	}
@@ -188,9 +190,9 @@ func (r *recorder) listPositions() layout.Tensor {
 	list := launch.Scratch(b, formats.I32, []int{tokens})
 	r.scratch = append(r.scratch, list.Buffer)
 	params := struct {
-		Length       *jit.Var[uint32]
-		Room, Tokens uint32
-	}{r.more.Length, r.more.Geometry.Room, r.more.Geometry.Tokens}
+		Length *jit.Var[uint32]
+		Tokens uint32
+	}{r.more.Length, r.more.Geometry.Tokens}
 	b.Dispatch(positionsFamily.Kernel(b, struct{}{}), jit.Threads(tokens), jit.Args{"params": &params, "dst": list.Buffer.Range(list.Extent()).Aligned()})
 	return list
 }
@@ -284,7 +286,7 @@ func (r *recorder) launch(s *layout.Space, p *plan, window int) {
 	first := *s
 	first.Operands = opQueries
 	a := launch.Bind(&first, &r.limits, launch.Params{}, true)
-	a.Args["more"], a.Args["rates"] = &m, r.rates
+	a.Args["more"], a.Args["rates"], a.Args["fault"] = &m, r.rates, jit.Fault{Err: errNoRoom}
 	for operand, buffer := range s.Buffers[:operandCount] {
 		if buffer == nil {
 			continue

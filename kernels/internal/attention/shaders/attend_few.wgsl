@@ -57,6 +57,9 @@ var<workgroup> scores: array<array<Rows, TEAMS>, VALUE_TURNS>;
 #ifdef APPENDS
 @group(0) @binding(6) var<storage, IN4_ACCESS> in4: array<QUAD_OF(IN4_TYPE)>;
 @group(0) @binding(7) var<storage, IN5_ACCESS> in5: array<QUAD_OF(IN5_TYPE)>;
+@group(0) @binding(10) var<storage, read_write> fault: atomic<u32>;
+
+fn has_room() -> bool { return more.length - 1u < GEOMETRY.room; }
 
 // Every workgroup that needs the new key and value makes its own, since none can wait for another's store.
 var<workgroup> new_key: array<Bits0, QUERY_QUADS>;
@@ -80,7 +83,7 @@ fn prepare(task: Task, job: u32) {
         queries[job / LANES##u][job % LANES##u] = more.scale * ROTATED(load_query, at, k, own, position);
     }
 #ifdef APPENDS
-    let stores = task.first_row == 0u;
+    let stores = task.first_row == 0u && has_room();
     if (task.end == last + 1u && job - KEY_JOBS < KEY_QUADS) {
         let k = (job - KEY_JOBS) * 4u;
         let own = load_new_key(task.place.rest.z, k);
@@ -114,6 +117,11 @@ fn main(
     let task = find_task(item);
     // The remainder shows the compiler that indices are in bounds.
     let local = index % WG_SIZE##u;
+#ifdef APPENDS
+    if (local == 0u && !has_room()) {
+        atomicStore(&fault, 1u);
+    }
+#endif
     if (task.start >= task.end) {
         for (var job = local; job < ROWS##u * TEAM##u; job += WG_SIZE##u) {
             store(task, task.first_row + job / TEAM##u, job % TEAM##u, Part(vec4(0.0), LOWEST_PEAK, 0.0));
