@@ -16,6 +16,8 @@ import (
 const (
 	// mostAtOnce is how many tokens of a prompt go through the layers together.
 	mostAtOnce = 512
+	// Attention takes one launch less if it knows that the context is no longer than this.
+	shortContext = 256
 	// The result is the likeliest token and, this many bytes on, the logits. So one read can fetch both.
 	logitsAt = 256
 )
@@ -25,13 +27,17 @@ type decoder struct {
 	*model
 	dev      *jit.Device
 	tensors  map[string]kernels.Tensor
-	length   *jit.Var[uint32]     // how many tokens those are
-	programs map[int]*jit.Program // by how many tokens they take
+	length   *jit.Var[uint32] // how many tokens those are
+	capacity int
+	programs map[step]*jit.Program
 	result   []byte
 }
 
+// step is what a program is recorded for: some new tokens, in a context with room for so many.
+type step struct{ tokens, room int }
+
 func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, err error) {
-	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), map[int]*jit.Program{}, make([]byte, logitsAt+4*m.vocabulary)}
+	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), capacity, map[step]*jit.Program{}, make([]byte, logitsAt+4*m.vocabulary)}
 	shapes := m.shapes()
 	var data []byte
 	for name, w := range m.weights {
@@ -70,14 +76,14 @@ func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, er
 
 // record returns the program that takes the last n of d.length tokens to the likeliest next one.
 // It is written an operation at a time. Record joins them into a few launches for each layer.
-func (d *decoder) record(n int) (*jit.Program, error) {
+func (d *decoder) record(n, room int) (*jit.Program, error) {
 	b, first := d.dev.Batch(), 0
 	at := func(name string) kernels.Tensor { return d.tensors[name].Slice(0, first, n).Temporary() }
 	heads := func(name string) kernels.Tensor { return at(name).Reshape(n, -1, d.headSize) }
 	kernels.GetRows(b, at("x"), d.tensors["token_embd.weight"], d.tensors["tokens"].Slice(0, 0, n))
 	for layer := range d.layers {
 		weights := func(name string) kernels.Tensor { return d.tensors[weightName(layer, name)] }
-		cache := func(name string) kernels.Tensor { return weights(name).Prefix(0, d.length) }
+		cache := func(name string) kernels.Tensor { return weights(name).Slice(0, 0, room).Prefix(0, d.length) }
 		kernels.RMSNorm(b, at("normed"), at("x"), weights("attn_norm"), d.epsilon)
 		kernels.MulMat(b, at("q"), weights("attn_q"), at("normed"))
 		kernels.MulMat(b, at("k"), weights("attn_k"), at("normed"))
@@ -107,14 +113,16 @@ func (d *decoder) record(n int) (*jit.Program, error) {
 // next adds some tokens, and returns the likeliest to follow them. logits may be nil.
 func (d *decoder) next(ctx context.Context, tokens []int32, logits io.Writer) (id int32, err error) {
 	for part := range slices.Chunk(tokens, mostAtOnce) {
-		n := len(part)
-		d.length.Set(d.length.Get() + uint32(n))
-		if d.programs[n] == nil {
-			if d.programs[n], err = d.record(n); err != nil {
+		s := step{len(part), d.capacity}
+		if d.length.Set(d.length.Get() + uint32(s.tokens)); s.tokens == 1 && d.length.Get() <= shortContext {
+			s.room = min(s.room, shortContext)
+		}
+		if d.programs[s] == nil {
+			if d.programs[s], err = d.record(s.tokens, s.room); err != nil {
 				return 0, err
 			}
 		}
-		if err := errors.Join(jit.Write(d.tensors["tokens"].Buffer(), part), d.programs[n].Run()); err != nil {
+		if err := errors.Join(jit.Write(d.tensors["tokens"].Buffer(), part), d.programs[s].Run()); err != nil {
 			return 0, err
 		}
 	}

@@ -89,8 +89,8 @@ func run(ctx context.Context, o options, args []string, out io.Writer) (err erro
 			return err
 		}
 	}
-	if o.plan && d.programs[1] != nil {
-		log.Print(d.programs[1])
+	if last := d.programs[step{1, d.capacity}]; o.plan && last != nil {
+		log.Print(last)
 	}
 	_, err = fmt.Fprintln(out, ids...)
 	return err

@@ -52,6 +52,7 @@ func expectAgreement(t *testing.T, m *model, file string, promptLength int) {
 
 func TestTheRandomModelAgreesWithTheCPU(t *testing.T) {
 	expectAgreement(t, randomModel(), "", mostAtOnce+1)
+	expectAgreement(t, randomModel(), "", shortContext-2)
 }
 
 func weightOf(typ kernels.Type, data []byte, shape ...int) weight {
