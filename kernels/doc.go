@@ -5,5 +5,8 @@
 // error in the batch, whose Submit returns it. Operands may alias in any way: the result is
 // always that of reading every input before writing.
 //
+// Operations are planned together at Submit or Record, and those that can share a launch do.
+// The results are those of running them in order. Print a [jit.Program] to see its launches.
+//
 // Nothing falls back to the CPU. [Supports] tells which types an operation takes.
 package kernels

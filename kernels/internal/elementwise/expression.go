@@ -3,6 +3,7 @@ package elementwise
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/expr"
 	"github.com/prewgsl/prewgsl/jit"
@@ -19,9 +20,9 @@ type Expression struct {
 	operation.Call
 	Graph *expr.Graph
 	Text  string
-	// Names and Scalars have an entry for each operand of the graph. A tensor's Scalar is zero.
-	Names   []string
-	Scalars []Scalar
+	// names and operands have an entry for each operand of the graph, as it was given.
+	names    []string
+	operands []operand
 }
 
 // NewExpression parses the text, and types it for these operands and this destination.
@@ -32,14 +33,11 @@ func NewExpression(dst layout.Tensor, text string, operands map[string]any, tens
 		return nil, err
 	}
 	g := t.as[ComputedKind(dst.Type)]
-	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, e.names, make([]Scalar, len(e.names))}
+	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, e.names, e.operands}
 	for _, index := range g.Tensors {
 		if t := &e.operands[index].tensor; t.Buffer != nil {
 			op.Inputs = append(op.Inputs, *t)
 		}
-	}
-	for i := range e.operands {
-		op.Scalars[i] = e.operands[i].Scalar
 	}
 	return op, nil
 }
@@ -70,21 +68,28 @@ func (op *Expression) shape() (layout.Layout, error) {
 		e := op.evaluation()
 		return e.shapeOf(op.Graph)
 	}
-	return broadcast(op.Graph, op.Names, func(input int) *layout.Layout { return &op.Inputs[input].Layout })
+	return broadcast(op.Graph, op.names, func(input int) *layout.Layout { return &op.Inputs[input].Layout })
 }
 
+// evaluation returns the operands as they are now, since a pass may have replaced the inputs.
 func (op *Expression) evaluation() evaluation {
-	e := evaluation{operands: make([]operand, len(op.Scalars)), names: op.Names}
-	for i, scalar := range op.Scalars {
-		e.operands[i].Scalar = scalar
-	}
-	inputs := op.Inputs
+	e := evaluation{operands: slices.Clip(op.operands), names: op.names}
+	isShared, inputs := true, op.Inputs
 	for _, index := range op.Graph.Tensors {
-		if _, isIndex := expr.IndexAxis(op.Names[index]); !isIndex {
-			e.operands[index].tensor, inputs = inputs[0], inputs[1:]
+		given := &op.operands[index].tensor
+		if isShared && (given.Buffer == nil || *given != inputs[0]) {
+			e.operands, isShared = slices.Clone(op.operands), false
+		}
+		if given.Buffer != nil {
+			if !isShared {
+				e.operands[index].tensor = inputs[0]
+			}
+			inputs = inputs[1:]
 		}
 	}
-	e.placeIndices(&op.Dst.Layout)
+	if !isShared {
+		e.placeIndices(&op.Dst.Layout)
+	}
 	return e
 }
 

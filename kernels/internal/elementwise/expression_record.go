@@ -156,10 +156,13 @@ func (e *evaluation) launch(g *expr.Graph, dst *layout.Tensor) {
 	}
 }
 
+// usualInputs is a constant, so that a list of as many can be on the stack.
+const usualInputs = 3
+
 func (e *evaluation) inputsOf(g *expr.Graph) []layout.Tensor {
-	inputs := make([]layout.Tensor, len(g.Tensors))
-	for i, index := range g.Tensors {
-		inputs[i] = e.operands[index].tensor
+	inputs := make([]layout.Tensor, 0, usualInputs)
+	for _, index := range g.Tensors {
+		inputs = append(inputs, e.operands[index].tensor)
 	}
 	return inputs
 }

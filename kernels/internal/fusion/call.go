@@ -10,7 +10,9 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
+	"github.com/prewgsl/prewgsl/kernels/internal/matmul"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
+	"github.com/prewgsl/prewgsl/kernels/internal/rows"
 )
 
 // call is an operation, and where the user asked for it.
@@ -23,12 +25,17 @@ type call struct {
 	note  jit.Note
 }
 
-func newCall(op operation.Operation) *call {
-	c := &call{op: op}
+// findSite is called by Add or Fail. Each frame costs a tenth of what recording a small operation
+// does, so it takes only two if it can tell that the public function is built on no other.
+func (c *call) findSite() {
+	const ownFrames = 3
+	stack := c.stack[:]
+	switch c.op.(type) {
+	case *elementwise.Binary, *matmul.Product, *rows.Copy, *rows.Get, *rows.Set:
+		stack = stack[:2]
+	}
 	c.note.Label = c
-	const ownFrames = 3 // Callers, newCall, and Add or Fail
-	runtime.Callers(ownFrames, c.stack[:])
-	return c
+	runtime.Callers(ownFrames, stack)
 }
 
 // publicPrefix starts the name of each function of package kernels.

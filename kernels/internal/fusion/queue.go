@@ -12,7 +12,8 @@ type queue struct{ calls []*call }
 
 // Add validates an operation, and has the batch plan it with its neighbours. Every public function comes through here.
 func Add(b *jit.Batch, op operation.Operation) {
-	c := newCall(op)
+	c := &call{op: op}
+	c.findSite()
 	b.Annotate(&c.note)
 	isValid := operation.Validate(b, op)
 	if b.Annotate(nil); !isValid {
@@ -31,7 +32,9 @@ func Add(b *jit.Batch, op operation.Operation) {
 
 // Fail fails the batch with an error of a public function that has no operation to add, and names its call site.
 func Fail(b *jit.Batch, err error) {
-	b.Annotate(&newCall(nil).note)
+	c := new(call)
+	c.findSite()
+	b.Annotate(&c.note)
 	b.Fail(err)
 	b.Annotate(nil)
 }
