@@ -86,7 +86,7 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !f.check {
-		if _, err = plan.Write(); err != nil || o.Lang != "rust" {
+		if _, err = plan.Write(); err != nil || o.Lang != "rust" || isStandardOutput(o.Output) {
 			return err
 		}
 		return plan.TellCargo(cmd.OutOrStdout())
@@ -98,4 +98,11 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("out of date: %s (run the same command without --check)", strings.Join(outdated, ", "))
 	}
 	return nil
+}
+
+// isStandardOutput reports whether the path is a name such as /dev/stdout.
+func isStandardOutput(path string) bool {
+	named, err := os.Stat(path)
+	stdout, stdoutErr := os.Stdout.Stat()
+	return err == nil && stdoutErr == nil && os.SameFile(named, stdout)
 }

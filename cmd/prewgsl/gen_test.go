@@ -77,3 +77,10 @@ func TestStandardOutputByNameIsAppendedTo(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestCargoLinesStayOutOfTheCode(t *testing.T) {
+	dir := folderWith(t, map[string]string{"a.wgsl": "const a = 1;\n"})
+	if got := replay(t, dir, "$ prewgsl gen a.wgsl --lang rust -o /dev/stdout\n"); !strings.Contains(got, "pub mod a") || strings.Contains(got, "cargo:") {
+		t.Errorf("got:\n%s", got)
+	}
+}

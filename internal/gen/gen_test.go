@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -180,7 +181,9 @@ func TestCpp(t *testing.T) {
 	generate(t, o, "cpp", "shaders.hpp")
 	o.Package, o.Unexpanded = "", true
 	generate(t, o, "cpp", "raw.hpp")
-	write(t, "other.cpp", "#include \"shaders.hpp\"\n#include \"raw.hpp\"\n")
+	// A program can also hold a header from another version of gen.
+	write(t, "older.hpp", strings.ReplaceAll(regexp.MustCompile(`v[0-9a-f]{8}\b`).ReplaceAllString(read(t, "shaders.hpp"), "v0"), "my::shaders", "older"))
+	write(t, "other.cpp", "#include \"shaders.hpp\"\n#include \"raw.hpp\"\n#include \"older.hpp\"\nauto name = older::wgsl_2_ops_variants[0].name;\n")
 	write(t, "main.cpp", `#include "shaders.hpp"
 #include "raw.hpp"
 #include <cstdio>

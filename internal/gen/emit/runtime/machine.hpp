@@ -22,7 +22,7 @@ using Integer = std::int64_t;
 struct Text {
     const char* data;
     std::size_t size;
-    operator std::string_view() const { return {data, size}; }
+    std::string_view view() const { return {data, size}; }
 };
 
 // The settings spell each value of each axis in turn, as a part of a variant's name.
@@ -97,8 +97,8 @@ inline Expansion run(const Shader& p, int pc, Integer* registers, const std::str
             case 9: a = registers[n]; break; // load
             case 10: registers[n] = a; break; // store
             case 11: a = a == n; break; // equals
-            case 12: a = words[a] == std::string_view(p.texts[n]); break; // word is
-            case 13: a = is_plain(words[a], p.texts[n]); break; // word is plain
+            case 12: a = words[a] == p.texts[n].view(); break; // word is
+            case 13: a = is_plain(words[a], p.texts[n].view()); break; // word is plain
             case 14: return {{}, p.texts[n].data}; // fail
             case 15: head += out; out.clear(); break; // end head
             case 16: head.swap(out); break; // swap

@@ -1,5 +1,7 @@
 // The machine that package program defines. Its machine.go names and explains the instructions.
 
+use std::convert::TryFrom;
+
 /// Why there is no such variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error(pub &'static str);
