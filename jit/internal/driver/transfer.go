@@ -49,7 +49,10 @@ const MaxUnit = 64 << 10
 func (s Source) Parts(limit int) iter.Seq2[int, int] {
 	step := limit / s.Unit * s.Unit
 	return func(yield func(int, int) bool) {
-		for at := 0; at < s.Size && yield(at, min(step, s.Size-at)); at += step {
+		for at := 0; at < s.Size; at += step {
+			if !yield(at, min(step, s.Size-at)) {
+				return
+			}
 		}
 	}
 }
