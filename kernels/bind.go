@@ -19,6 +19,8 @@ func (t Tensor) BindTo(b *reflection.Binding) (jit.Range, error) {
 	switch alignment := t.Buffer().Device().Limits().StorageAlignment; {
 	case t.view.Type.Quantized():
 		return jit.Range{}, fmt.Errorf("%s has a layout that only the built-in operations know: convert it with Dup", t)
+	case t.view.Varies():
+		return jit.Range{}, fmt.Errorf("%s has a length that is a Var, and a binding has one size: bind all of it, and pass the Var as a parameter", t)
 	case !t.isRowMajor():
 		return jit.Range{}, fmt.Errorf("%s has the strides %v, which the kernel can't see: Dup it first", t, t.Strides())
 	case offset%alignment != 0:

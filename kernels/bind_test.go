@@ -29,7 +29,7 @@ func TestATensorStandsInArgs(t *testing.T) {
 
 	b := dev.Batch()
 	b.Dispatch(k, jit.Groups(1), jit.Args{"x": x})
-	kernels.Add(b, x, x, x)
+	kernels.Add(b, x.Temporary(), x, x) // The launches after it still need its result.
 	b.Dispatch(k, jit.Groups(1), jit.Args{"x": x.Slice(0, 0, 1)})
 	b.Dispatch(k, jit.Groups(1), jit.Args{"x": x.Slice(0, 1, 3)})
 	submitErr := b.Submit()
@@ -42,6 +42,7 @@ func TestATensorStandsInArgs(t *testing.T) {
 	for want, tensor := range map[string]any{
 		"strides": x.Permute(1, 0), "starts at byte 4": x.Reshape(-1).Slice(0, 1, 5), "reads it as array<f32>": halves,
 		"only the built-in": blocks, "no axis": x.Slice(5, 0, 1), "no buffer": (*kernels.Tensor)(nil),
+		"is a Var": x.Prefix(0, jit.NewVar[uint32](1)),
 	} {
 		b.Dispatch(k, jit.Groups(1), jit.Args{"x": tensor})
 		if err := b.Submit(); err == nil || !strings.Contains(err.Error(), want) {
