@@ -33,7 +33,7 @@ lint: lint-scripts ## Lint the native and the browser builds, and check every va
 	go vet -tags stress ./...
 	cd examples/llama && golangci-lint run && go vet .
 	grep -rl --include='*.wgsl' '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
-		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders
+		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders -I kernels/internal/elementwise/shaders
 
 RUNTIME := internal/gen/emit/runtime
 NPM := npm/node_modules/.bin

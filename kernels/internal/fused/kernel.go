@@ -223,7 +223,7 @@ func (k *Kernel) hasOneX() bool {
 
 // xSource returns the last statement of the prologue that writes X, or nil.
 func (k *Kernel) xSource() *Statement {
-	for i := len(k.Prologue.Statements) - 1; i >= 0; i-- {
+	for i := range slices.Backward(k.Prologue.Statements) {
 		if s := &k.Prologue.Statements[i]; s.Dst.same(&k.X) {
 			return s
 		}

@@ -167,7 +167,7 @@ const maxLaterUses = 128
 func findReaders(steps []step, isLast bool) {
 	// Each buffer has the steps after the present one that use it, latest first.
 	users := map[*jit.Buffer][]int{}
-	for i := len(steps) - 1; i >= 0; i-- {
+	for i := range slices.Backward(steps) {
 		s := &steps[i]
 		if s.outlives = true; s.replaces {
 			later := users[s.writes[0].Buffer]

@@ -21,6 +21,7 @@ var shaders embed.FS
 // Overlay is several file systems seen as one, so that a family can include the shared shaders by name.
 type Overlay []fs.FS
 
+// Open opens the file in the first layer that has it.
 func (o Overlay) Open(name string) (file fs.File, err error) {
 	for _, layer := range o {
 		if file, err = layer.Open(name); !errors.Is(err, fs.ErrNotExist) {

@@ -38,7 +38,7 @@ func (t tileShape) parts() int { return t.m / t.partM * (t.n / t.partN) }
 type teamShape struct{ columns, rows, lanes, unroll int }
 
 const (
-	// Up to this many columns, reading the weights costs more than the arithmetic.
+	// MaxTeamColumns is the most columns for which reading the weights costs more than the arithmetic.
 	MaxTeamColumns = 8
 	minLanes       = 8
 	maxTeamLanes   = 256

@@ -31,6 +31,7 @@
 #ifdef NORMALIZE
 #define DST_TYPE F32
 #else
+#define IN0_LOAD INDEX
 #define DST_TYPE F16
 #endif
 #define ONCE0

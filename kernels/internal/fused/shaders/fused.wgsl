@@ -13,7 +13,13 @@
 //
 // Without those macros it is an example, so that the template can be checked by itself.
 //
-//#variant example (ROWS) PRODUCT -> EXAMPLE_{example}
+//#variant example (PLAIN) ELABORATE -> {example}
+//#variant walk    (NONE) PIECES QUADS ALONG -> EXAMPLE_WALK={walk}
+//#variant lanes   (ONE) QUAD GATHER -> EXAMPLE_LANES={lanes}
+//#variant type    (F32) F16 -> EXAMPLE_TYPE={type}
+//#variant weights (F32) F16 Q8_0 Q4_0 Q4_K Q6_K -> EXAMPLE_WEIGHTS={weights}
+//#exclude weights != F32 && (walk != PIECES || lanes != QUAD || type != F32)
+//#exclude walk == PIECES && lanes == ONE
 #ifndef PARTS
 #include "include/example.wgsl"
 #endif
