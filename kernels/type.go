@@ -17,8 +17,8 @@ const (
 	U32  = Type(formats.U32)
 	Q8_0 = Type(formats.Q8_0)
 	Q4_0 = Type(formats.Q4_0)
-	Q4_K = Type(formats.Q4_K)
-	Q6_K = Type(formats.Q6_K)
+	Q4_K = Type(formats.Q4_K) //nolint:revive // The name is ggml's.
+	Q6_K = Type(formats.Q6_K) //nolint:revive // The name is ggml's.
 )
 
 // ParseType returns the type whose String is name, in any case.

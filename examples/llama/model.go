@@ -42,6 +42,8 @@ func readModel(path string) (*model, error) {
 		return nil, fmt.Errorf("the architecture is %q, not llama", a.Architecture)
 	case len(header.SplitSizes) > 1 || header.Header.Magic != gguf.GGUFMagicGGUFLe:
 		return nil, errors.New("the model must be one little-endian file")
+	case a.BlockCount > header.Header.TensorCount:
+		return nil, fmt.Errorf("%d tensors are too few for %d layers", header.Header.TensorCount, a.BlockCount)
 	case a.RoPEFrequencyScale != 1:
 		return nil, errors.New("RoPE can be scaled only by rope_freqs.weight")
 	}

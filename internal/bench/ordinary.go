@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels"
@@ -67,8 +68,8 @@ func ordinaryCase(kind string, typ kernels.Type, shape ...int) Case {
 // ordinaryProduct has operands of one type. Those that transposed names, w or x, are stored with k slowest.
 func ordinaryProduct(typ kernels.Type, batch, m, n, k int, transposed ...string) Case {
 	name := fmt.Sprintf("product,type=%s,batch=%d,m=%d,n=%d,k=%d", typ, batch, m, n, k)
-	for _, operand := range transposed {
-		name += "," + operand + "=transposed"
+	if len(transposed) > 0 {
+		name += "," + strings.Join(transposed, "=transposed,") + "=transposed"
 	}
 	return Case{Op: opOrdinary, Name: name, setUp: func(s *Session) work {
 		input := func(operand string, rows int) kernels.Tensor {

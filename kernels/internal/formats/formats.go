@@ -27,8 +27,8 @@ const (
 	U32
 	Q8_0
 	Q4_0
-	Q4_K
-	Q6_K
+	Q4_K //nolint:revive // The name is ggml's.
+	Q6_K //nolint:revive // The name is ggml's.
 )
 
 // Format describes a type. A type that isn't quantized has blocks of one element.

@@ -25,7 +25,8 @@ type productPlan struct {
 	tile     tileShape
 	team     teamShape
 	// slices is how many parts k is cut into, to give a small result enough workgroups.
-	slices     int
+	slices int
+	// lanesApart is the target's.
 	lanesApart bool
 }
 
