@@ -29,7 +29,7 @@ var (
 
 // Options choose a device. The zero value takes the best driver and adapter.
 type Options struct {
-	// Driver is "builtin", "native" or "browser". If it is empty, PREWGSL_DRIVER may name one.
+	// Driver is "builtin", "native", "dawn" or "browser". If it is empty, PREWGSL_DRIVER may name one.
 	Driver string
 	// Adapter is a part of an adapter's name.
 	Adapter string

@@ -11,8 +11,8 @@ import (
 
 // whoHas ends the error for a feature that can't be lowered.
 var whoHas = map[wgsl.Features]string{
-	wgsl.Subgroups:        "the native and browser drivers have subgroups, on adapters that offer them",
-	wgsl.SubgroupMatrices: "only the browser driver has subgroup matrices, on Dawn and adapters that offer them",
+	wgsl.Subgroups:        "the native, dawn and browser drivers have subgroups, on adapters that offer them",
+	wgsl.SubgroupMatrices: "only the dawn and browser drivers have subgroup matrices, on adapters that offer them",
 }
 
 // lower rewrites a module into the WGSL that the driver takes. The device is held open.

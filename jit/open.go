@@ -9,6 +9,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit/internal/browser"
 	"github.com/prewgsl/prewgsl/jit/internal/builtin"
+	"github.com/prewgsl/prewgsl/jit/internal/dawn"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/native"
 )
@@ -16,12 +17,13 @@ import (
 // driverVariable names the driver when Options.Driver doesn't.
 const driverVariable = "PREWGSL_DRIVER"
 
-// Drivers returns the drivers that can exist on this platform, in the order that Open tries them.
+// Drivers returns the drivers that can exist on this platform, in the order that Open prefers them.
+// It takes Dawn only when asked to.
 func Drivers() []string {
 	if runtime.GOOS == "js" {
 		return []string{"browser"}
 	}
-	return []string{"native", "builtin"}
+	return []string{"native", "builtin", "dawn"}
 }
 
 // Adapters returns the names of a driver's adapters, best first, or why it has none.
@@ -55,6 +57,8 @@ func loadDriver(name string) (driver.Runtime, error) {
 		return builtin.Load()
 	case "native":
 		return native.Load()
+	case "dawn":
+		return dawn.Load()
 	case "browser":
 		return browser.Load()
 	case "":
@@ -64,7 +68,7 @@ func loadDriver(name string) (driver.Runtime, error) {
 		return builtin.Load()
 	}
 	if name == "" {
-		return nil, fmt.Errorf("%s is builtin, native or browser, not %q", driverVariable, chosen)
+		return nil, fmt.Errorf("%s is builtin, native, dawn or browser, not %q", driverVariable, chosen)
 	}
-	return nil, fmt.Errorf("a driver is builtin, native or browser, not %q", chosen)
+	return nil, fmt.Errorf("a driver is builtin, native, dawn or browser, not %q", chosen)
 }

@@ -10,18 +10,18 @@ import (
 type deviceFlags struct{ options jit.Options }
 
 func (f *deviceFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.options.Driver, "driver", "", "builtin or native (default: native if its library is found)")
+	cmd.Flags().StringVar(&f.options.Driver, "driver", "", "builtin, native or dawn (default: native if its library is found)")
 	cmd.Flags().StringVar(&f.options.Adapter, "adapter", "", "a part of the adapter's name (default: the best one)")
-	drivers := cobra.FixedCompletions([]string{"builtin", "native"}, cobra.ShellCompDirectiveNoFileComp)
+	drivers := cobra.FixedCompletions([]string{"builtin", "native", "dawn"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("driver", drivers) // fails only for a flag that doesn't exist
 }
 
 func (f *deviceFlags) open() (*jit.Device, error) {
 	switch f.options.Driver {
-	case "", "builtin", "native", "browser":
+	case "", "builtin", "native", "dawn", "browser":
 		return jit.Open(f.options)
 	}
-	return nil, usagef("--driver is builtin or native, not %q", f.options.Driver)
+	return nil, usagef("--driver is builtin, native or dawn, not %q", f.options.Driver)
 }
 
 // closeDevice is for defer. Close fails only if it is called twice.

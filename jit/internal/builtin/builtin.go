@@ -10,11 +10,11 @@ package builtin
 #include "../wgpu/functions.h"
 
 #define DECLARE(name) extern void wgpu##name(void);
-WGPU_FUNCTIONS(DECLARE)
+STANDARD_FUNCTIONS(DECLARE) WGPU_FUNCTIONS(DECLARE)
 
 #define ADDRESS(name) (uintptr_t)wgpu##name,
 static uintptr_t function_address(int i) {
-	const uintptr_t addresses[] = {WGPU_FUNCTIONS(ADDRESS) 0};
+	const uintptr_t addresses[] = {STANDARD_FUNCTIONS(ADDRESS) WGPU_FUNCTIONS(ADDRESS) 0};
 	return addresses[i];
 }
 */

@@ -100,7 +100,7 @@ var (
 
 // Info describes an adapter and what its device was granted.
 type Info struct {
-	Driver   string // builtin, native or browser
+	Driver   string // builtin, native, dawn or browser
 	Adapter  string
 	Backend  string // vulkan, metal, d3d12 or webgpu
 	Version  string // of the runtime and the vendor's driver

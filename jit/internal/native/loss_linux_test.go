@@ -11,7 +11,7 @@ import (
 
 // opener looks for the library at once, so that a skip comes before any check is set up.
 func opener(t *testing.T) func(*testing.T) driver.Device {
-	runtime := library(t)
+	runtime := installed(t)
 	return func(t *testing.T) driver.Device { return drivertest.Open(t, runtime) }
 }
 

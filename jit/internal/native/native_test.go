@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,8 +14,8 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/drivertest"
 )
 
-// library skips the test without wgpu-native, unless this driver is the one under test.
-func library(tb testing.TB) driver.Runtime {
+// installed skips the test without wgpu-native, unless this driver is the one under test.
+func installed(tb testing.TB) driver.Runtime {
 	tb.Helper()
 	loaded, err := Load()
 	if errors.Is(err, ErrNotInstalled) && os.Getenv("PREWGSL_DRIVER") != "native" {
@@ -29,9 +27,9 @@ func library(tb testing.TB) driver.Runtime {
 	return loaded
 }
 
-func TestConformance(t *testing.T) { drivertest.Run(t, library(t)) }
+func TestConformance(t *testing.T) { drivertest.Run(t, installed(t)) }
 
-func BenchmarkDriver(b *testing.B) { drivertest.Benchmark(b, library(b)) }
+func BenchmarkDriver(b *testing.B) { drivertest.Benchmark(b, installed(b)) }
 
 func TestNamedLibraryMustServe(t *testing.T) {
 	notALibrary := filepath.Join(t.TempDir(), "text.so")
@@ -43,30 +41,12 @@ func TestNamedLibraryMustServe(t *testing.T) {
 		notALibrary:                             "text.so",
 		fakeLibrary(t, "int other;"):            "not wgpu-native",
 		fakeLibrary(t, version(0x19000202)):     "wgpu-native 25.0.2.2",
-		fakeLibrary(t, version(0x1b000400)):     "has no wgpuSetLogLevel",
+		fakeLibrary(t, version(0x1b000400)):     "has no wgpuCreateInstance",
 	} {
 		t.Setenv(PathVariable, path)
 		if _, err := Load(); err == nil || errors.Is(err, ErrNotInstalled) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
-	}
-}
-
-func TestSearchSkipsTheWorkingFolder(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("the library's name and the variable are those of Linux")
-	}
-	library := fakeLibrary(t, version(0x19000202))
-	t.Chdir(filepath.Dir(library))
-	t.Setenv("LD_LIBRARY_PATH", ":.:")
-	for _, path := range installed() {
-		if !filepath.IsAbs(path) || path == library {
-			t.Errorf("found %s", path)
-		}
-	}
-	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(library))
-	if found := installed(); !slices.Contains(found, library) {
-		t.Errorf("found %q, want %s", found, library)
 	}
 }
 

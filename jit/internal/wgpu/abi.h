@@ -1,5 +1,5 @@
-// How to call both versions of webgpu.h. They differ mostly in their strings: NUL-terminated in
-// 2024, a pointer and a length in version 27.
+// How to call each version of webgpu.h. They differ mostly in their strings: NUL-terminated in
+// 2024, a pointer and a length in version 27 and in the standard header, which Dawn follows.
 #pragma once
 
 #include <string.h>
@@ -50,6 +50,23 @@ static inline Callback callback_of(void *function, void *userdata) {
 
 // The context whose step, poll or release this thread is in, if any.
 extern _Thread_local Context *shim_caller;
+
+// dawn.c: what only Dawn has. The first is the chain of a device's descriptor.
+extern const void *const shim_dawn_device_toggles;
+Object shim_dawn_new_instance(Context *c);
+size_t shim_dawn_adapters(Context *c, Object *adapters);
+void shim_dawn_matrices(Context *c, Object adapter, Adapter *described);
+
+#define ADAPTER_INFO(Text)                      \
+  struct {                                      \
+    const void *next;                           \
+    Text vendor;                                \
+    Text architecture;                          \
+    Text name;                                  \
+    Text description;                           \
+    uint32_t backend, kind, vendorID, deviceID; \
+    uint32_t minSubgroupSize, maxSubgroupSize;  \
+  }
 
 // objects.c: the number for all of a texture, or for its depths alone.
 uint32_t shim_aspect(Context *c, bool depthOnly);

@@ -48,8 +48,7 @@ func (d *Device) NewPipeline(ctx context.Context, desc driver.PipelineDesc) (dri
 		d.drop(pipeline, made)
 		return 0, err
 	}
-	d.objects[driver.Handle(pipeline)] = made
-	return driver.Handle(pipeline), nil
+	return d.register(pipeline, made), nil
 }
 
 // compile runs steps on source as a C string, and turns a rejection into a verdict on it.

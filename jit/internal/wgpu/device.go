@@ -60,6 +60,8 @@ type owned struct {
 type object struct {
 	release C.Function
 	layouts []C.Object // of a pipeline's groups
+	// shares counts the further owners. Dawn gives one object for equal pipelines, and for equal samplers.
+	shares int
 }
 
 // Info implements [driver.Device].
@@ -115,7 +117,21 @@ func (d *Device) allocate(release C.Function, step func() C.Result) (driver.Hand
 	if err != nil {
 		return 0, err
 	}
-	return d.own(uintptr(made), release)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.register(made, object{release: release}), nil
+}
+
+// register takes over one reference to an object that a step has made.
+func (d *Device) register(made C.Object, o object) driver.Handle {
+	handle := driver.Handle(made)
+	if first, ok := d.objects[handle]; ok {
+		d.drop(made, o)
+		o = first
+		o.shares++
+	}
+	d.objects[handle] = o
+	return handle
 }
 
 // AdoptBuffer takes over one reference to a buffer of this device.
@@ -168,6 +184,11 @@ func (d *Device) Release(handle driver.Handle) {
 	if !ok {
 		return
 	}
+	if o.shares > 0 {
+		o.shares--
+		d.objects[handle] = o
+		return
+	}
 	delete(d.objects, handle)
 	d.drop(C.Object(handle), o)
 	if o.release == C.fnBindGroupRelease || d.isLost() {
@@ -201,7 +222,7 @@ func (d *Device) Lose() {
 // Close implements [driver.Device].
 func (d *Device) Close() {
 	lost := d.c.device != 0 && d.drain() != nil
-	if lost && runtime.GOOS != "linux" {
+	if lost && runtime.GOOS != "linux" && !bool(d.c.runtime.dawn) {
 		return // Without loss_linux.c, releasing a lost device aborts.
 	}
 	for handle, o := range d.objects {

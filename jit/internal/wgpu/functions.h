@@ -1,11 +1,9 @@
 // The webgpu.h functions that we call, by name without the "wgpu" prefix. A runtime supplies their
-// addresses in this order. Those in the second list exist only in wgpu-native 27.
+// addresses in this order. The first list is standard, and the others exist only in some runtimes.
 #pragma once
 
-#define WGPU_FUNCTIONS(X)                   \
-  X(SetLogLevel)                            \
+#define STANDARD_FUNCTIONS(X)               \
   X(CreateInstance)                         \
-  X(InstanceEnumerateAdapters)              \
   X(InstanceRelease)                        \
   X(AdapterGetInfo)                         \
   X(AdapterInfoFreeMembers)                 \
@@ -18,7 +16,6 @@
   X(DeviceHasFeature)                       \
   X(DevicePushErrorScope)                   \
   X(DevicePopErrorScope)                    \
-  X(DevicePoll)                             \
   X(DeviceCreateBuffer)                     \
   X(DeviceCreateTexture)                    \
   X(DeviceCreateSampler)                    \
@@ -65,4 +62,14 @@
   X(ComputePassEncoderEnd)                  \
   X(ComputePassEncoderRelease)
 
+#define WGPU_FUNCTIONS(X) X(SetLogLevel) X(InstanceEnumerateAdapters) X(DevicePoll)
+
 #define WGPU_27_FUNCTIONS(X) X(QueueGetTimestampPeriod)
+
+#define DAWN_FUNCTIONS(X)      \
+  X(InstanceRequestAdapter)    \
+  X(InstanceProcessEvents)     \
+  X(BufferGetConstMappedRange) \
+  X(AdapterPropertiesSubgroupMatrixConfigsFreeMembers)
+
+#define ALL_FUNCTIONS(X) STANDARD_FUNCTIONS(X) WGPU_FUNCTIONS(X) WGPU_27_FUNCTIONS(X) DAWN_FUNCTIONS(X)

@@ -44,23 +44,25 @@ Result shim_new_sampler(Context *c, SamplerFields fields) {
   return shim_end(c, CREATE(c, Sampler, NULL, fields));
 }
 
-#define LAYOUT_ENTRY(Flags) \
-  struct {                  \
-    const void *next;       \
-    uint32_t binding;       \
-    Flags visibility;       \
-    SlotLayout layout;      \
+#define LAYOUT_ENTRY(Flags, more) \
+  struct {                        \
+    const void *next;             \
+    uint32_t binding;             \
+    Flags visibility;             \
+    more SlotLayout layout;       \
   }
 
 Result shim_new_layout(Context *c, const Slot *slots, size_t count) {
   enum { COMPUTE = 4 };
-  LAYOUT_ENTRY(uint32_t) entries2024[count + 1];
-  LAYOUT_ENTRY(uint64_t) entries27[count + 1];
+  LAYOUT_ENTRY(uint32_t, ) entries2024[count + 1];
+  LAYOUT_ENTRY(uint64_t, ) entries27[count + 1];
+  LAYOUT_ENTRY(uint64_t, uint32_t arraySize;) entriesDawn[count + 1];
   for (size_t i = 0; i < count; i++) {
     entries2024[i] = (__typeof__(*entries2024)){NULL, slots[i].binding, COMPUTE, slots[i].layout};
     entries27[i] = (__typeof__(*entries27)){NULL, slots[i].binding, COMPUTE, slots[i].layout};
+    entriesDawn[i] = (__typeof__(*entriesDawn)){NULL, slots[i].binding, COMPUTE, 0, slots[i].layout};
   }
-  List entries = {count, c->runtime.v27 ? (void *)entries27 : (void *)entries2024};
+  List entries = {count, c->runtime.dawn ? (void *)entriesDawn : c->runtime.v27 ? (void *)entries27 : (void *)entries2024};
   shim_begin(c);
   return shim_end(c, CREATE(c, BindGroupLayout, NULL, entries));
 }
@@ -84,7 +86,10 @@ Result shim_validate(Context *c, const char *source) {
 
 Result shim_new_pipeline(Context *c, const char *source, const char *entry, const Object *layouts, size_t count) {
   shim_begin(c);
-  List groups = {count, layouts};
+  struct {
+    List layouts;
+    uint32_t immediateSize;  // Only Dawn reads this far.
+  } groups = {{count, layouts}};
   Object layout = CREATE(c, PipelineLayout, NULL, groups);
   Object module = new_module(c, source);
   Object pipeline = 0;

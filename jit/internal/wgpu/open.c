@@ -7,11 +7,11 @@
 
 const char *shim_function_name(Function function) {
 #define NAME(name) "wgpu" #name,
-  static const char *const names[] = {WGPU_FUNCTIONS(NAME) WGPU_27_FUNCTIONS(NAME)};
+  static const char *const names[] = {ALL_FUNCTIONS(NAME)};
   return names[function];
 }
 
-Object shim_new_instance(Context *c) {
+static Object new_wgpu_instance(Context *c) {
   // With the default backends, a missing Vulkan driver means silent OpenGL or an abort.
   // Any flag at all turns off the default ones, which validate indirect calls at some cost.
   enum { LOG_OFF = 0, INSTANCE_EXTRAS = 0x30006, VULKAN_METAL_DX12 = 1 | 4 | 8, DISCARD_LABELS = 4 };
@@ -33,19 +33,15 @@ Object shim_new_instance(Context *c) {
   return CALL(c, Object, CreateInstance, const void *)(&descriptor);
 }
 
-size_t shim_adapters(Context *c, Object instance, Object *adapters) {
-  return CALL(c, size_t, InstanceEnumerateAdapters, Object, const void *, Object *)(instance, NULL, adapters);
+Object shim_new_instance(Context *c) {
+  return c->instance = c->runtime.dawn ? shim_dawn_new_instance(c) : new_wgpu_instance(c);
 }
 
-#define ADAPTER_INFO(Text)                         \
-  struct {                                         \
-    const void *next;                              \
-    Text vendor;                                   \
-    Text architecture;                             \
-    Text name;                                     \
-    Text description;                              \
-    uint32_t backend, kind, vendorID, deviceID;    \
-  }
+// With no array, it returns the room that the array needs.
+size_t shim_adapters(Context *c, Object *adapters) {
+  if (c->runtime.dawn) return shim_dawn_adapters(c, adapters);
+  return CALL(c, size_t, InstanceEnumerateAdapters, Object, const void *, Object *)(c->instance, NULL, adapters);
+}
 
 static Adapter adapter_of(String name, String vendor, String description, uint32_t backend, uint32_t kind) {
   Adapter a = {.backend = backend, .kind = kind};
@@ -61,6 +57,9 @@ Adapter shim_describe(Context *c, Object adapter) {
     ADAPTER_INFO(String) info = {0};
     CALL(c, void, AdapterGetInfo, Object, void *)(adapter, &info);
     a = adapter_of(info.name, info.vendor, info.description, info.backend, info.kind - 1);
+    a.minSubgroupSize = info.minSubgroupSize;
+    a.maxSubgroupSize = info.maxSubgroupSize;
+    if (c->runtime.dawn) shim_dawn_matrices(c, adapter, &a);
     CALL(c, void, AdapterInfoFreeMembers, __typeof__(info))(info);
   } else {
     ADAPTER_INFO(const char *) info = {0};
@@ -113,7 +112,7 @@ Result shim_open(Context *c, Object adapter, const uint32_t *features, size_t co
       OnError onError;
     } fields = {wanted, .onLost = callback_of(shim_on_lost_27, c), .onError = {NULL, shim_on_error_27, c}};
     CALL(c, uint64_t, AdapterRequestDevice, Object, const void *, Callback)
-    (adapter, DESCRIPTOR(c, NULL, fields), callback_of(on_device_27, &device));
+    (adapter, DESCRIPTOR(c, c->runtime.dawn ? shim_dawn_device_toggles : NULL, fields), callback_of(on_device_27, &device));
   } else {
     struct {
       Wanted wanted;

@@ -26,58 +26,7 @@ const (
 	vulkan = 6
 )
 
-// Runtime is one copy of wgpu-native.
-type Runtime struct {
-	Driver  string // as in driver.Info
-	Version string
-	// V27 selects the ABI of version 27 over that of 2024.
-	V27 bool
-	// Functions has the addresses of those in functions.h, in order.
-	Functions []uintptr
-}
-
-// FunctionNames lists the functions that a version 27 runtime supplies.
-func FunctionNames() []string {
-	names := make([]string, C.FUNCTION_COUNT)
-	for i := range names {
-		names[i] = C.GoString(C.shim_function_name(C.Function(i)))
-	}
-	return names
-}
-
-// feature is something that we ask for where an adapter has it.
-type feature struct {
-	name string // empty for a native feature that WebGPU counts as part of another
-	code C.uint32_t
-}
-
-var (
-	// The 2024 runtime also claims shader-f16, but compiles no shader that uses it.
-	features2024 = []feature{
-		{"timestamp-query", 3},
-		{"bgra8unorm-storage", 10}, {"float32-filterable", 11}, {"", adapterFormats}, {"", norm16Formats},
-	}
-	features27 = []feature{
-		{"timestamp-query", 3}, {"", timestampsInEncoders},
-		{"shader-f16", 10},
-		{"subgroups", 0x30021}, {"", 0x30023},
-		{"bgra8unorm-storage", 12}, {"float32-filterable", 13}, {"", adapterFormats}, {"", norm16Formats},
-	}
-)
-
-// Values of WGPUNativeFeature.
-const (
-	adapterFormats       = 0x30002 // Without it, no storage texture can be read.
-	norm16Formats        = 0x3000B
-	timestampsInEncoders = 0x30024
-)
-
-func (r *Runtime) features() []feature {
-	if r.V27 {
-		return features27
-	}
-	return features2024
-}
+var backends = map[C.uint32_t]string{d3d12: "d3d12", metal: "metal", vulkan: "vulkan"}
 
 type adapter struct {
 	object C.Object
@@ -110,7 +59,7 @@ var quietMesa = sync.OnceFunc(func() {
 // newDevice returns a device that is not attached to anything yet.
 func (r *Runtime) newDevice() *Device {
 	c := (*C.Context)(C.calloc(1, C.sizeof_Context))
-	c.runtime.v27 = C.bool(r.V27)
+	c.runtime.v27, c.runtime.dawn = r.ABI != ABI2024, r.ABI == ABIDawn
 	for i, address := range r.Functions {
 		c.runtime.functions[i] = C.uintptr_t(address)
 	}
@@ -125,15 +74,22 @@ func (d *Device) findAdapters() []adapter {
 	quietMesa()
 	instance := C.shim_new_instance(d.c)
 	d.owned = append(d.owned, owned{C.fnInstanceRelease, instance})
-	objects := make([]C.Object, C.shim_adapters(d.c, instance, nil))
+	if instance == 0 {
+		return nil
+	}
+	objects := make([]C.Object, C.shim_adapters(d.c, nil))
 	if len(objects) == 0 {
 		return nil
 	}
-	C.shim_adapters(d.c, instance, &objects[0])
 	var adapters []adapter
-	for _, object := range objects {
+	for _, object := range objects[:C.shim_adapters(d.c, &objects[0])] {
 		d.owned = append(d.owned, owned{C.fnAdapterRelease, object})
-		adapters = append(adapters, adapter{object, C.shim_describe(d.c, object)})
+		a := adapter{object, C.shim_describe(d.c, object)}
+		// Dawn answers several requests with one GPU, and as a last resort with a back end that runs nothing.
+		repeated := bool(d.c.runtime.dawn) && slices.ContainsFunc(adapters, func(b adapter) bool { return a.info == b.info })
+		if !repeated && backends[a.info.backend] != "" {
+			adapters = append(adapters, a)
+		}
 	}
 	rank := [...]int{C.DISCRETE: 0, C.INTEGRATED: 1, C.OTHER: 2, C.SOFTWARE: 3}
 	slices.SortStableFunc(adapters, func(a, b adapter) int { return rank[a.info.kind] - rank[b.info.kind] })
@@ -160,12 +116,15 @@ func (r *Runtime) Adapters() ([]string, error) {
 	defer d.Close()
 	adapters := d.findAdapters()
 	if len(adapters) == 0 {
-		return nil, noAdapter()
+		return nil, r.noAdapter()
 	}
 	return labels(adapters), nil
 }
 
-func noAdapter() error {
+func (r *Runtime) noAdapter() error {
+	if r.ABI == ABIDawn {
+		return fmt.Errorf("%w: Dawn needs a recent driver for the GPU, and refuses Mesa 22's software one", driver.ErrNoAdapter)
+	}
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("%w: install or update the GPU's driver", driver.ErrNoAdapter)
 	}
@@ -186,7 +145,7 @@ func (r *Runtime) Open(part string) (driver.Device, error) {
 func (d *Device) open(r *Runtime, part string) error {
 	adapters := d.findAdapters()
 	if len(adapters) == 0 {
-		return noAdapter()
+		return r.noAdapter()
 	}
 	i, err := driver.PickAdapter(labels(adapters), part)
 	if err != nil {
@@ -223,10 +182,13 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 	d.info = driver.Info{
 		Driver:   r.Driver,
 		Adapter:  a.label(),
-		Backend:  map[C.uint32_t]string{d3d12: "d3d12", metal: "metal", vulkan: "vulkan"}[a.info.backend],
+		Backend:  backends[a.info.backend],
 		Version:  r.Version + ", " + strings.TrimSpace(C.GoString(&a.info.driver[0])),
 		Software: a.info.kind == C.SOFTWARE,
 		Limits:   d.limits(a.maxBufferSize()),
+
+		MinSubgroupSize: int(a.info.minSubgroupSize),
+		MaxSubgroupSize: int(a.info.maxSubgroupSize),
 	}
 	has := func(code C.uint32_t) bool { return bool(C.shim_has_feature(d.c, C.fnDeviceHasFeature, device, code)) }
 	for _, f := range r.features() {
@@ -234,8 +196,16 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 			d.info.Features = append(d.info.Features, f.name)
 		}
 	}
-	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query") && (!r.V27 || has(timestampsInEncoders))
+	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query") && (r.ABI != ABI27 || has(timestampsInEncoders))
+	for _, m := range a.info.matrices[:a.info.matrixCount] {
+		d.info.SubgroupMatrices = append(d.info.SubgroupMatrices, driver.MatrixConfig{
+			Component: componentTypes[m.component], Result: componentTypes[m.result], M: int(m.m), N: int(m.n), K: int(m.k),
+		})
+	}
 }
+
+// componentTypes names the values of WGPUSubgroupMatrixComponentType.
+var componentTypes = map[C.uint32_t]string{1: "f32", 2: "f16", 3: "u32", 4: "i32", 5: "u8", 6: "i8"}
 
 func (d *Device) limits(maxBufferSize C.uint64_t) driver.Limits {
 	var compute C.ComputeLimits

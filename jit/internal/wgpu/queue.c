@@ -76,8 +76,10 @@ static void encode(Context *c, Object encoder, const Command *commands, size_t c
   }
 }
 
-// Both versions pass the status and then our pointer.
+// Both versions of wgpu pass the status and then our pointer.
 static void on_finished(uint32_t status, Context *c) { __atomic_add_fetch(&c->finished, 1, __ATOMIC_RELEASE); }
+
+static void on_finished_dawn(uint32_t status, String message, Context *c, void *unused) { on_finished(status, c); }
 
 // A submission is a step that starts with begin_submission, and returns end_submission.
 static Object begin_submission(Context *c) {
@@ -96,7 +98,8 @@ static void submit(Context *c, const Object *encoded, size_t count) {
   if (!shim_failed(c)) {
     CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, count, encoded);
     if (c->runtime.v27) {
-      CALL(c, uint64_t, QueueOnSubmittedWorkDone, Object, Callback)(c->queue, callback_of(on_finished, c));
+      void *function = c->runtime.dawn ? (void *)on_finished_dawn : (void *)on_finished;
+      CALL(c, uint64_t, QueueOnSubmittedWorkDone, Object, Callback)(c->queue, callback_of(function, c));
     } else {
       CALL(c, void, QueueOnSubmittedWorkDone, Object, void *, void *)(c->queue, on_finished, c);
     }
@@ -195,6 +198,8 @@ Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *
 }
 
 void *shim_mapped(Context *c, Object buffer, size_t size) {
+  // Dawn's other function refuses a map for reading. This one gives the same memory for both kinds.
+  if (c->runtime.dawn) return CALL(c, void *, BufferGetConstMappedRange, Object, size_t, size_t)(buffer, 0, size);
   return CALL(c, void *, BufferGetMappedRange, Object, size_t, size_t)(buffer, 0, size);
 }
 
@@ -208,11 +213,18 @@ Result shim_unmap(Context *c, Object buffer) {
 // five seconds and treats unfinished work as done.
 void shim_poll(Context *c) {
   shim_caller = c;
-  CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL);
+  if (c->runtime.dawn) {
+    CALL(c, void, InstanceProcessEvents, Object)(c->instance);
+  } else {
+    CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL);
+  }
   shim_caller = NULL;
 }
 
-float shim_timestamp_period(Context *c) { return CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue); }
+// Dawn converts its timestamps to nanoseconds.
+float shim_timestamp_period(Context *c) {
+  return c->runtime.dawn ? 1 : CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue);
+}
 
 // Go's own sleep lasts a millisecond or more on an idle process. Zero only yields the core.
 void shim_pause(uint32_t microseconds) {

@@ -29,8 +29,22 @@ var (
 	preamble  = regexp.MustCompile(`^(Validation Error|Caused by:|In wgpu\w+|Shader ('.*' )?\w+ error:|= note:|note:|=)\s*`)
 )
 
+// Dawn quotes the first error of Tint, whose columns count bytes, and then says what it was doing:
+//
+//	Error while parsing WGSL: :3:9 error: unresolved value 'y'
+//	let x = y;
+//	        ^
+//	 - While calling [Device].CreateShaderModule([ShaderModuleDescriptor]).
+var tintError = regexp.MustCompile(`(?m)^(?:Error while parsing WGSL: )?:(\d+):(\d+) error: (.*)`)
+
+const dawnContext = "\n - While "
+
 // summarize returns a report's statements on one line, without the drawing.
 func summarize(report string) string {
+	if match := tintError.FindStringSubmatch(report); match != nil {
+		return match[3]
+	}
+	report, _, _ = strings.Cut(report, dawnContext)
 	var parts []string
 	for line := range strings.Lines(report) {
 		if drawing.MatchString(line) {
@@ -47,6 +61,11 @@ func summarize(report string) string {
 // locate returns the offset in source that a report points at, or -1. The heading gives the start
 // of the widest span, often a whole function, so the last underlined span is the better answer.
 func locate(report, source string) int {
+	if match := tintError.FindStringSubmatch(report); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		column, _ := strconv.Atoi(match[2])
+		return min(offsetOf(source, line, 1)+column-1, len(source))
+	}
 	heading := position.FindStringSubmatch(report)
 	if heading == nil {
 		return -1

@@ -10,10 +10,11 @@
 typedef uintptr_t Object;
 
 #define ENUMERATE(name) fn##name,
-typedef enum { WGPU_FUNCTIONS(ENUMERATE) WGPU_27_FUNCTIONS(ENUMERATE) FUNCTION_COUNT } Function;
+typedef enum { ALL_FUNCTIONS(ENUMERATE) FUNCTION_COUNT } Function;
 
 typedef struct {
-  bool v27;  // else the 2024 ABI
+  // Dawn's header is a later edition of version 27's, so v27 is set for both. Without it the ABI is that of 2024.
+  bool v27, dawn;
   uintptr_t functions[FUNCTION_COUNT];
 } Runtime;
 
@@ -24,7 +25,7 @@ typedef enum { MAP_NONE, MAP_PENDING, MAP_READY, MAP_FAILED } MapState;
 // A Context lives in C memory, since the runtime's callbacks write to it long after a call returns.
 typedef struct {
   Runtime runtime;
-  Object device, queue;
+  Object instance, device, queue;
   bool scoped;  // someone else set the device's error callback, so errors need scopes
   int32_t lost;
   bool failed;               // a Vulkan call has failed, which loss_linux.c hides from the runtime
@@ -40,10 +41,20 @@ typedef struct {
   char *message;  // the caller frees it
 } Result;
 
+// WGPUSubgroupMatrixConfig.
+typedef struct {
+  uint32_t component, result, m, n, k;
+} MatrixConfig;
+
+enum { MAX_MATRIX_CONFIGS = 64, DAWN_SUBGROUP_MATRIX = 0x50034 };
+
 typedef struct {
   char name[256], driver[256];
   uint32_t backend;
   enum { DISCRETE, INTEGRATED, SOFTWARE, OTHER } kind;
+  // Only Dawn tells the rest.
+  uint32_t minSubgroupSize, maxSubgroupSize, matrixCount;
+  MatrixConfig matrices[MAX_MATRIX_CONFIGS];
 } Adapter;
 
 typedef struct {
@@ -60,7 +71,7 @@ typedef struct {
   uint64_t bufferSize;
   uint32_t other3[5];
   union {
-    ComputeLimits v27;
+    ComputeLimits v27;  // Dawn has one more word after it.
     struct {
       uint32_t other4;
       ComputeLimits v2024;
@@ -135,7 +146,7 @@ typedef struct {
 // open.c
 const char *shim_function_name(Function function);
 Object shim_new_instance(Context *c);
-size_t shim_adapters(Context *c, Object instance, Object *adapters);
+size_t shim_adapters(Context *c, Object *adapters);
 Adapter shim_describe(Context *c, Object adapter);
 bool shim_has_feature(Context *c, Function query, Object owner, uint32_t feature);
 Result shim_open(Context *c, Object adapter, const uint32_t *features, size_t count, uint64_t maxBufferSize);

@@ -13,24 +13,35 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
-// formatCodes has the WGPUTextureFormat of each format, which is the same in both versions.
-var formatCodes = func() map[string]uint32 {
-	const standard = `r8unorm r8snorm r8uint r8sint r16uint r16sint r16float rg8unorm rg8snorm rg8uint rg8sint
-		r32float r32uint r32sint rg16uint rg16sint rg16float rgba8unorm rgba8unorm-srgb rgba8snorm rgba8uint rgba8sint
+// These have the WGPUTextureFormat of each format. Both versions of wgpu have the normalized 16-bit
+// formats as an extension, and the standard has since given them places among the others.
+var formatCodes, dawnFormatCodes = func() (wgpu, dawn map[string]uint32) {
+	const standard = `r8unorm r8snorm r8uint r8sint r16unorm r16snorm r16uint r16sint r16float rg8unorm rg8snorm rg8uint rg8sint
+		r32float r32uint r32sint rg16unorm rg16snorm rg16uint rg16sint rg16float rgba8unorm rgba8unorm-srgb rgba8snorm rgba8uint rgba8sint
 		bgra8unorm bgra8unorm-srgb rgb10a2uint rgb10a2unorm rg11b10ufloat rgb9e5ufloat rg32float rg32uint rg32sint
-		rgba16uint rgba16sint rgba16float rgba32float rgba32uint rgba32sint
+		rgba16unorm rgba16snorm rgba16uint rgba16sint rgba16float rgba32float rgba32uint rgba32sint
 		stencil8 depth16unorm depth24plus depth24plus-stencil8 depth32float`
-	const native = "r16unorm r16snorm rg16unorm rg16snorm rgba16unorm rgba16snorm"
-	codes := map[string]uint32{}
-	for first, names := range map[uint32]string{1: standard, 0x30001: native} {
-		for i, name := range strings.Fields(names) {
-			codes[name] = first + uint32(i)
+	wgpu, dawn = map[string]uint32{}, map[string]uint32{}
+	extensions := uint32(0)
+	for i, name := range strings.Fields(standard) {
+		dawn[name] = 1 + uint32(i)
+		wgpu[name] = dawn[name] - extensions
+		if name[0] == 'r' && strings.Contains(name, "16") && strings.HasSuffix(name, "norm") {
+			extensions++
+			wgpu[name] = 0x30000 + extensions
 		}
 	}
-	return codes
+	return wgpu, dawn
 }()
 
-// FormatCode returns a format's WGPUTextureFormat.
+func (d *Device) formatCode(f *texel.Format) C.uint32_t {
+	if d.c.runtime.dawn {
+		return C.uint32_t(dawnFormatCodes[f.Name])
+	}
+	return C.uint32_t(FormatCode(f))
+}
+
+// FormatCode returns a format's WGPUTextureFormat in wgpu.
 func FormatCode(f *texel.Format) uint32 { return formatCodes[f.Name] }
 
 // counted turns a value of the 2024 header into the runtime's, for the many enums that version 27
@@ -51,7 +62,7 @@ func (d *Device) NewTexture(desc driver.TextureDesc) (driver.Handle, error) {
 	}
 	shape := C.TextureShape{
 		dimension: d.counted(slices.Index([]driver.Dimension{driver.Dim1D, driver.Dim2D, driver.Dim3D}, desc.Dimension)),
-		format:    C.uint32_t(FormatCode(desc.Format)), levels: C.uint32_t(desc.Levels), samples: 1,
+		format:    d.formatCode(desc.Format), levels: C.uint32_t(desc.Levels), samples: 1,
 	}
 	for axis, size := range desc.Size {
 		shape.size[axis] = C.uint32_t(size)
@@ -111,7 +122,7 @@ func (d *Device) slotsOf(slots []driver.Slot) []C.Slot {
 			l.texture.dimension, l.texture.multisampled = C.uint32_t(s.Dimension), boolean[s.Multisampled]
 		default:
 			l.storageTexture.access = d.counted(1 + int(s.Kind-driver.WriteOnlyTexture))
-			l.storageTexture.format, l.storageTexture.dimension = C.uint32_t(FormatCode(s.Format)), C.uint32_t(s.Dimension)
+			l.storageTexture.format, l.storageTexture.dimension = d.formatCode(s.Format), C.uint32_t(s.Dimension)
 		}
 	}
 	return converted

@@ -1,11 +1,10 @@
 //go:build cgo
 
-package native
+package library
 
 import "golang.org/x/sys/windows"
 
-// openLibrary returns a function that gives a symbol's address, or zero.
-func openLibrary(path string) (func(symbol string) uintptr, error) {
+func open(path string) (Symbols, error) {
 	const search = windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS
 	library, err := windows.LoadLibraryEx(path, 0, search)
 	if err != nil {

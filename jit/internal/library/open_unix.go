@@ -1,6 +1,6 @@
 //go:build unix
 
-package native
+package library
 
 /*
 #cgo linux LDFLAGS: -ldl
@@ -23,8 +23,7 @@ import (
 	"unsafe"
 )
 
-// openLibrary returns a function that gives a symbol's address, or zero.
-func openLibrary(path string) (func(symbol string) uintptr, error) {
+func open(path string) (Symbols, error) {
 	cPath := C.CString(path)
 	defer C.free(unsafe.Pointer(cPath))
 	var message *C.char
