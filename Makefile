@@ -9,7 +9,7 @@ ifneq ($(LIBRARY),)
 export PREWGSL_WGPU_NATIVE ?= $(CURDIR)/$(LIBRARY)
 endif
 
-.PHONY: run test selftest stress race lint lint-scripts runtime plugin vite cross page dist tools vulkan clean
+.PHONY: run test selftest stress race lint lint-scripts runtime plugin vite cross platforms page dist tools vulkan clean
 
 run: vulkan ## Expand a variant, compile it, run it and show the result
 	@go run ./examples/quickstart
@@ -59,18 +59,20 @@ cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
 	GOOS=js GOARCH=wasm go build ./...
-	CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc go build -o bin/prewgsl.exe ./cmd/prewgsl
+
+platforms: vulkan ## Run under Wine, qemu and Firefox, and compile the macOS drivers
+	@scripts/install-platforms.sh
+	@scripts/on-platforms.sh
 
 page: ## Build the example page into bin/page
 	mkdir -p bin/page
 	GOOS=js GOARCH=wasm go build -ldflags=-s -o bin/page/main.wasm ./examples/browser
 	install -m 644 examples/browser/index.html "$$(go env GOROOT)/lib/wasm/wasm_exec.js" bin/page
 
-dist: ## Pack the last commit into bin/prewgsl-VERSION.tar.gz
-	mkdir -p bin
-	name=prewgsl-$$(git describe --tags --always) && git archive --prefix=$$name/ -o bin/$$name.tar.gz HEAD
+dist: ## Pack the last commit into bin, as source and as ready binaries
+	@scripts/dist.sh
 
-tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint, MinGW, Rust and TypeScript
+tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint, Rust and TypeScript
 	@scripts/install-tools.sh
 
 vulkan:

@@ -10,7 +10,6 @@ need "${CHROMIUM:-chromium}" chromium
 need npm npm
 need g++ g++
 need ninja ninja-build
-need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64-win32
 if [ ${#packages[@]} -gt 0 ]; then
   echo "Installing ${packages[*]}" >&2
   scripts/apt-install.sh "${packages[@]}"

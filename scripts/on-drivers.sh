@@ -17,7 +17,7 @@ wasm() { GOOS=js GOARCH=wasm "$@"; }
 in_chromium() { wasm go "$1" -exec "'$PWD/scripts/wasm/chromium.js'" "${@:2}"; }
 for_dawn() {
   # Dawn refuses an older lavapipe, so offer it Chromium's software driver where there is one.
-  if [ -f $swiftshader ]; then local -x VK_ADD_DRIVER_FILES=${VK_ADD_DRIVER_FILES:-$swiftshader}; fi
+  if [ -f $swiftshader ]; then local -x VK_ICD_FILENAMES=${VK_ICD_FILENAMES:-$swiftshader}; fi
   "$@"
 }
 in_node() { for_dawn wasm go "$1" -exec "'$PWD/scripts/wasm/node.js'" "${@:2}"; }

@@ -40,6 +40,7 @@ type selftestFlags struct {
 	caseFlags
 	device       deviceFlags
 	quick, table bool
+	sample       int
 }
 
 func newSelftestCommand() *cobra.Command {
@@ -58,6 +59,7 @@ with a CPU reference. Case names give shapes in ggml's order, fastest axis first
 	f.register(cmd)
 	f.device.register(cmd)
 	cmd.Flags().BoolVar(&f.quick, "quick", false, "leave out the large cases")
+	cmd.Flags().IntVar(&f.sample, "sample", 0, "only `N` cases of each operation, evenly spread")
 	cmd.Flags().BoolVar(&f.table, "table", false, "print the support table, as Markdown")
 	cmd.MarkFlagsMutuallyExclusive("json", "table")
 	return cmd
@@ -71,6 +73,9 @@ func (f *selftestFlags) run(cmd *cobra.Command, _ []string) error {
 	cases = slices.DeleteFunc(cases, func(c selftest.Case) bool { return f.leavesOut(c.Name) || f.quick && c.Large })
 	if len(cases) == 0 {
 		return f.errNoCase()
+	}
+	if f.sample > 0 {
+		cases = selftest.Sample(cases, f.sample)
 	}
 	dev, err := f.device.open()
 	if err != nil {

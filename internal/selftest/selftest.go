@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/suite"
@@ -63,6 +64,22 @@ func Cases(ops ...string) ([]Case, error) {
 		all = append(all, list()...)
 	}
 	return suite.Select(all, func(c Case) kernels.Op { return c.Op }, ops)
+}
+
+// Sample keeps at most n of each operation's cases, evenly spread, from a list that Cases gave.
+func Sample(cases []Case, n int) (sample []Case) {
+	for len(cases) > 0 {
+		count := slices.IndexFunc(cases, func(c Case) bool { return c.Op != cases[0].Op })
+		if count < 0 {
+			count = len(cases)
+		}
+		kept := min(n, count)
+		for i := range kept {
+			sample = append(sample, cases[(2*i+1)*count/(2*kept)])
+		}
+		cases = cases[count:]
+	}
+	return sample
 }
 
 // Run runs the case on dev, which was opened with opts.

@@ -141,6 +141,7 @@ const (
 	WideBitFields      = lower.WideBitFields
 	Saturation         = lower.Saturation
 	FoldedPacking      = lower.FoldedPacking
+	HalfPacking        = lower.HalfPacking
 	LargeTables        = lower.LargeTables
 	LongLoops          = lower.LongLoops
 	IdleLanes          = lower.IdleLanes

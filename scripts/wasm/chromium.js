@@ -2,27 +2,8 @@
 // Runs a Go program built with GOOS=js GOARCH=wasm in headless Chromium, where it has no files.
 //
 //   scripts/wasm/chromium.js PROGRAM.wasm [ARGUMENT...]
-import { programEnvironment, wasmExecPath } from "./go.js";
+import { programEnvironment, runInPage, wasmExecPath } from "./go.js";
 import { withPage } from "./page.js";
-
-/**
- * Runs in the page.
- * @param {{argv: string[], env: Record<string, string>}} command
- * @returns {Promise<number>} the exit status
- */
-async function run({ argv, env }) {
-  let printed = Promise.resolve();
-  globalThis.fs.writeSync = (descriptor, bytes) => {
-    printed = globalThis.print(descriptor, bytes.slice());
-    return bytes.length;
-  };
-  let status = 1;
-  const go = Object.assign(new Go(), { argv, env, exit: (code) => (status = code) });
-  const { instance } = await WebAssembly.instantiateStreaming(fetch("/program.wasm"), go.importObject);
-  await go.run(instance);
-  await printed;
-  return status;
-}
 
 // The log that `go test` asks for, to cache its result, is a file.
 const argv = process.argv.slice(2).filter((argument) => !argument.startsWith("-test.testlogfile"));
@@ -35,5 +16,5 @@ process.exitCode = await withPage(files, async (page) => {
   await page.exposeFunction("print", (descriptor, bytes) => {
     (descriptor === 1 ? process.stdout : process.stderr).write(bytes);
   });
-  return page.evaluate(run, { argv, env: programEnvironment() });
+  return page.evaluate(runInPage, { argv, env: programEnvironment() });
 });

@@ -22,3 +22,22 @@ export function programEnvironment() {
   const wanted = /^(PREWGSL_.*|XDG_CACHE_HOME|HOME|TMPDIR|NO_COLOR|GODEBUG|GOGC)$/;
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => wanted.test(name)));
 }
+
+/**
+ * Runs /program.wasm. It is sent to a page as text, and prints through the `print` that it finds there.
+ * @param {{argv: string[], env: Record<string, string>}} command
+ * @returns {Promise<number>} the exit status
+ */
+export async function runInPage({ argv, env }) {
+  let printed = Promise.resolve();
+  globalThis.fs.writeSync = (descriptor, bytes) => {
+    printed = globalThis.print(descriptor, bytes.slice());
+    return bytes.length;
+  };
+  let status = 1;
+  const go = Object.assign(new Go(), { argv, env, exit: (code) => (status = code) });
+  const { instance } = await WebAssembly.instantiateStreaming(fetch("/program.wasm"), go.importObject);
+  await go.run(instance);
+  await printed;
+  return status;
+}

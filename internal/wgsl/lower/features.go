@@ -73,6 +73,8 @@ const (
 	Saturation
 	// FoldedPacking is unpack2x16float and pack4x8snorm, whose arguments a runtime's compiler may work out.
 	FoldedPacking
+	// HalfPacking is pack2x16float and unpack2x16float, which arithmetic on integers can replace.
+	HalfPacking
 	// LargeTables is a run-time index into a large constant.
 	LargeTables
 	// LongLoops is an entry point whose loops aren't known to be short. A runtime lacks it if it cuts
@@ -106,7 +108,7 @@ var featureNames = []string{
 	"f16-overloads", "subgroup-overloads", "subgroups-in-2d", "linear-indexing", "short-circuit", "compound-order",
 	"uniform-layout", "nested-alignment", "split-results", "texture-barrier", "texture-overloads", "f16", "zeroed-memory",
 	"loop-variables", "division-by-zero", "signed-remainder", "wide-shifts", "wide-bit-fields", "saturation", "folded-packing",
-	"large-tables", "long-loops", "idle-lanes", "subgroups-directive", "depth-levels", "subgroups", "subgroup-matrices",
+	"half-packing", "large-tables", "long-loops", "idle-lanes", "subgroups-directive", "depth-levels", "subgroups", "subgroup-matrices",
 }
 
 // String lists the features' names.

@@ -96,7 +96,7 @@ var rounds = [][]pass{
 		{NestedAlignment, repeatAlignment},
 		{LoopVariables, zeroLoopVariables},
 		{RareSyntax, simplifySyntax},
-		{PackedIntegers | QuantizeToF16 | FoldedPacking | TextureBarrier, callPolyfills},
+		{PackedIntegers | QuantizeToF16 | FoldedPacking | HalfPacking | TextureBarrier, callPolyfills},
 	},
 }
 

@@ -12,7 +12,7 @@ const everything = SubgroupsDirective - 1
 
 // permanent are the features whose constructs stay, guarded, and those that polyfills bring back.
 const permanent = Constants | ZeroedMemory | DivisionByZero | SignedRemainder | WideShifts | WideBitFields | Saturation | DeadCode |
-	NestedAlignment | FoldedPacking | LongLoops | IdleLanes
+	NestedAlignment | FoldedPacking | HalfPacking | LongLoops | IdleLanes
 
 func parse(source string) (*Module, error) {
 	checked, err := check.Parse(source, check.Options{})

@@ -27,8 +27,20 @@ var polyfills = sync.OnceValue(func() map[string]string {
 	return functions
 })
 
-// safePacking has the polyfill for each function of FoldedPacking.
-var safePacking = map[string]string{"unpack2x16float": "unpack_each_half", "pack4x8snorm": "pack_signed_bytes"}
+// safePacking returns the polyfill that the target needs for a packing function, or "".
+func (w *writer) safePacking(function string) string {
+	switch halves, folded := w.lacks&HalfPacking != 0, w.lacks&FoldedPacking != 0; {
+	case function == "pack2x16float" && halves:
+		return "pack_rounded_halves"
+	case function == "unpack2x16float" && halves:
+		return "unpack_2_f16"
+	case function == "unpack2x16float" && folded:
+		return "unpack_each_half"
+	case function == "pack4x8snorm" && folded:
+		return "pack_signed_bytes"
+	}
+	return ""
+}
 
 var placeholders = map[string]*types.Type{"FLOAT": types.F32Type, "BITS": types.U32Type, "INT": types.I32Type}
 
@@ -53,7 +65,7 @@ func (w *writer) polyfill(function string, width int) string {
 		for piece := range strings.SplitAfterSeq(text, "(") {
 			start := strings.LastIndexAny(strings.TrimSuffix(piece, "("), " ,") + 1
 			callee := strings.TrimSuffix(piece[start:], "(")
-			if safe := safePacking[callee]; safe != "" && safe != function && w.lacks&FoldedPacking != 0 {
+			if safe := w.safePacking(callee); safe != "" && safe != function {
 				callee = safe
 			}
 			if polyfills()[callee] != "" {
@@ -74,8 +86,8 @@ func callPolyfills(w *writer, target Target) rule {
 		switch functionFeature(w.BuiltinOf(n)) {
 		case QuantizeToF16:
 			function, width = "round_to_f16", max(w.TypeOf(n).Width(), 1)
-		case FoldedPacking:
-			function = safePacking[function]
+		case FoldedPacking, HalfPacking, FoldedPacking | HalfPacking:
+			function = w.safePacking(function)
 		case TextureBarrier:
 			return w.replaceTextureBarrier()
 		}

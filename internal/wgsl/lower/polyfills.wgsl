@@ -43,6 +43,16 @@ fn pack_2_f16(x: vec2<f32>) -> u32 {
     return f16_to_bits(x.x) | (f16_to_bits(x.y) << 16u);
 }
 
+// A NaN whose payload lies in the bits that are dropped would otherwise become an infinity.
+fn pack_rounded_halves(x: vec2<f32>) -> u32 {
+    let is_nan = (bitcast<vec2<u32>>(x) & vec2<u32>(0x7fffffffu)) > vec2<u32>(0x7f800000u);
+    let low = round_to_f16(x.x);
+    let high = round_to_f16(x.y);
+    let word = pack_2_f16(vec2<f32>(low, high));
+    let halves = select(vec2<u32>(word & 0xffffu, word >> 16u), vec2<u32>(0x7e00u), is_nan);
+    return halves.x | (halves.y << 16u);
+}
+
 fn pack_4_f16(x: vec4<f32>) -> vec2<u32> {
     return vec2<u32>(pack_2_f16(x.xy), pack_2_f16(x.zw));
 }

@@ -312,7 +312,11 @@ func functionFeature(b *check.Builtin) Features {
 	switch b.Name {
 	case "quantizeToF16":
 		return QuantizeToF16
-	case "unpack2x16float", "pack4x8snorm":
+	case "pack2x16float":
+		return HalfPacking
+	case "unpack2x16float":
+		return FoldedPacking | HalfPacking
+	case "pack4x8snorm":
 		return FoldedPacking
 	case "textureBarrier":
 		return TextureBarrier

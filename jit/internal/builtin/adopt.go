@@ -40,6 +40,9 @@ func Adopt(adapter *cogent.Adapter, device *cogent.Device) (*Adopted, error) {
 	if adapter == nil || device == nil || private(adapter, "ref") == 0 || private(device, "ref") == 0 {
 		return nil, errors.New("adopting a device needs an open adapter and device")
 	}
+	if adapter.GetInfo().BackendType == cogent.BackendTypeD3D12 {
+		return nil, errors.New("this runtime aborts on many shaders under Direct3D 12: ask for an adapter with BackendTypeVulkan")
+	}
 	ref := private(device, "ref")
 	C.wgpuDeviceReference(C.uintptr_t(ref))
 	return &Adopted{Device: linked().Adopt(private(adapter, "ref"), ref), device: ref, binding: device}, nil

@@ -22,13 +22,17 @@ import "C"
 
 import (
 	_ "github.com/cogentcore/webgpu/wgpu" // links the runtime
+	// The binding forgets to import these two, so `go mod vendor` would leave their archives out.
+	_ "github.com/cogentcore/webgpu/wgpu/lib/linux/arm64"
+	_ "github.com/cogentcore/webgpu/wgpu/lib/windows/arm64"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
+	"github.com/prewgsl/prewgsl/jit/internal/library"
 	"github.com/prewgsl/prewgsl/jit/internal/wgpu"
 )
 
 // Load returns the built-in runtime.
-func Load() (driver.Runtime, error) { return linked(), nil }
+func Load() (driver.Runtime, error) { return linked(), library.CheckLoadable() }
 
 func linked() *wgpu.Runtime {
 	r := &wgpu.Runtime{Driver: "builtin", Version: "cogentcore/webgpu 0.23"}

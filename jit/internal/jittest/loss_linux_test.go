@@ -17,6 +17,9 @@ func TestLossAmidWork(t *testing.T) {
 	for _, loseIn := range []string{"submit", "poll", "counter"} {
 		t.Setenv("LOSE_IN", "")
 		f := New(t, jit.Options{})
+		if loseIn == "counter" && f.Info().Driver == "dawn" {
+			continue // Dawn waits on fences, and reads no counter.
+		}
 		k := f.Kernel(CounterShader)
 		var warm, done sync.WaitGroup
 		for worker := range 8 {

@@ -4,6 +4,7 @@
 package library
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ type Symbols func(name string) uintptr
 func (l Library) Load(link func(Symbols) (driver.Runtime, error)) (driver.Runtime, error) {
 	load := func(path string) (driver.Runtime, error) {
 		path, err := filepath.Abs(path)
-		if err != nil {
+		if err := errors.Join(err, CheckLoadable()); err != nil {
 			return nil, err
 		}
 		symbols, err := open(path)

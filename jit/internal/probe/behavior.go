@@ -24,9 +24,9 @@ var findings = [...]wgsl.Features{
 
 // inputs is the shader's Inputs.
 var inputs = struct {
-	Floats [5]float32
+	Floats [6]float32
 	Counts [3]uint32
-}{[5]float32{1 + 0x1.8p-11, 1 + 0x1p-11, 65520, 0x1.8p-24, float32(math.NaN())}, [3]uint32{0, 3, 70_000}}
+}{[6]float32{1 + 0x1.8p-11, 1 + 0x1p-11, 65520, 0x1.8p-24, float32(math.NaN()), float32(math.Inf(-1))}, [3]uint32{0, 3, 70_000}}
 
 // workgroups is about twice as many as the largest GPUs run at once.
 const workgroups = 8192

@@ -2,8 +2,8 @@
 // that every runtime takes as it is. The host fills in the inputs, so that no compiler can work out
 // the answers, and a finding stays zero unless the runtime does the thing that it names.
 struct Inputs {
-    // These round up, tie down to even, overflow, tie up to an even subnormal, and are a NaN.
-    floats: array<f32, 5>,
+    // These round up, tie down to even, overflow, tie up to an even subnormal, and are a NaN and minus infinity.
+    floats: array<f32, 6>,
     // These are 0, 3 and 70,000. With a fixed length, a compiler would unroll the loops over them.
     counts: array<u32>,
 }
@@ -47,8 +47,10 @@ fn try_expressions(zero: u32) {
     let near_one = vec2<f32>(inputs.floats[0], inputs.floats[1]);
     let extremes = vec2<f32>(inputs.floats[2], inputs.floats[3]);
     let keeps_nan = (pack2x16float(vec2<f32>(inputs.floats[4])) & 0x7fffu) > 0x7c00u;
+    // SwiftShader lets a true infinity spill into the other half.
+    let spills = pack2x16float(vec2<f32>(inputs.floats[5], 0.0f)) != 0xfc00u;
     found.packs_roughly = (pack2x16float(near_one) ^ 0x3c003c01u) | (pack2x16float(-near_one) ^ 0xbc00bc01u) |
-        (pack2x16float(extremes) ^ 0x00027c00u) | u32(!keeps_nan);
+        (pack2x16float(extremes) ^ 0x00027c00u) | (pack2x16float(-extremes) ^ 0x8002fc00u) | u32(!keeps_nan) | u32(spills);
 }
 
 // Each workgroup has its own allowance of turns, so the two trials of loops can't spoil each other.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -69,6 +70,9 @@ func (r *Results) lacks(ctx context.Context, feature wgsl.Features) (bool, error
 	case feature&foundByRunning != 0:
 		found, err := r.run(ctx)
 		return found.wrong&feature != 0, err
+	case feature == wgsl.HalfPacking:
+		// On Arm, Mesa 22's software driver aborts the process when it compiles these, so no probe can ask.
+		return r.info.Software && runtime.GOARCH == "arm64", nil
 	case feature == wgsl.LargeTables:
 		// A GPU's compiler knows what to do with a constant table, if the runtime lets it through.
 		refused, err := r.refuses(ctx, wgsl.ValueIndexing)

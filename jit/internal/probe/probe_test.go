@@ -12,7 +12,7 @@ import (
 // A probe that is invalid, or that lacks its feature, would turn a pass on or off everywhere.
 func TestEachProbeHasItsFeature(t *testing.T) {
 	for feature := wgsl.Features(1); feature <= wgsl.SubgroupMatrices; feature <<= 1 {
-		if feature&(alwaysLowered|wgsl.LargeTables|wgsl.Subgroups) != 0 {
+		if feature&(alwaysLowered|wgsl.HalfPacking|wgsl.LargeTables|wgsl.Subgroups) != 0 {
 			continue
 		}
 		source, err := probes.ReadFile("probes/" + feature.String() + ".wgsl")

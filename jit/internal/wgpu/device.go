@@ -222,19 +222,25 @@ func (d *Device) Lose() {
 // Close implements [driver.Device].
 func (d *Device) Close() {
 	lost := d.c.device != 0 && d.drain() != nil
-	if lost && runtime.GOOS != "linux" && !bool(d.c.runtime.dawn) {
-		return // Without loss_linux.c, releasing a lost device aborts.
-	}
+	// Without loss_linux.c, wgpu aborts when it polls a lost device, as it does to release one. So that
+	// device's own small object stays, and its buffers are destroyed, which frees them without a poll.
+	stranded := lost && runtime.GOOS != "linux" && !bool(d.c.runtime.dawn)
+	adopted := bool(d.c.scoped)
 	for handle, o := range d.objects {
+		if stranded && !adopted && o.release == C.fnBufferRelease {
+			C.shim_release(d.c, C.fnBufferDestroy, C.Object(handle))
+		}
 		d.drop(C.Object(handle), o)
 	}
 	d.uploads.release(d)
 	d.downloads.release(d)
 	for _, o := range slices.Backward(d.owned) {
-		C.shim_release(d.c, o.release, o.object)
+		if !stranded || o.object != d.c.device && o.object != d.c.queue {
+			C.shim_release(d.c, o.release, o.object)
+		}
 	}
-	// A lost device that is adopted may still call back into the context, which therefore stays.
-	if adopted := bool(d.c.scoped); !lost || !adopted {
+	// A lost device that lives on may still call back into the context, which therefore stays.
+	if !lost || !adopted && !stranded {
 		C.free(unsafe.Pointer(d.c))
 	}
 	d.c = nil

@@ -35,6 +35,7 @@
   X(BufferMapAsync)                         \
   X(BufferGetMappedRange)                   \
   X(BufferUnmap)                            \
+  X(BufferDestroy)                          \
   X(BufferRelease)                          \
   X(TextureCreateView)                      \
   X(TextureRelease)                         \
@@ -50,7 +51,6 @@
   X(CommandEncoderCopyBufferToBuffer)       \
   X(CommandEncoderCopyBufferToTexture)      \
   X(CommandEncoderCopyTextureToBuffer)      \
-  X(CommandEncoderWriteTimestamp)           \
   X(CommandEncoderResolveQuerySet)          \
   X(CommandEncoderFinish)                   \
   X(CommandEncoderRelease)                  \

@@ -13,17 +13,18 @@ const char *shim_function_name(Function function) {
 
 static Object new_wgpu_instance(Context *c) {
   // With the default backends, a missing Vulkan driver means silent OpenGL or an abort.
+  // D3D12 is left out because FXC refuses shaders that wgpu writes, and a refusal can abort the process.
   // Any flag at all turns off the default ones, which validate indirect calls at some cost.
-  enum { LOG_OFF = 0, INSTANCE_EXTRAS = 0x30006, VULKAN_METAL_DX12 = 1 | 4 | 8, DISCARD_LABELS = 4 };
+  enum { LOG_OFF = 0, INSTANCE_EXTRAS = 0x30006, VULKAN_METAL = 1 | 4, DISCARD_LABELS = 4 };
   struct {
     Chain chain;
     uint32_t backends, flags;
     uint64_t defaults[3];
-  } extras2024 = {{.type = INSTANCE_EXTRAS}, VULKAN_METAL_DX12, DISCARD_LABELS};
+  } extras2024 = {{.type = INSTANCE_EXTRAS}, VULKAN_METAL, DISCARD_LABELS};
   struct {
     Chain chain;
     uint64_t backends, flags, defaults[7];
-  } extras27 = {{.type = INSTANCE_EXTRAS}, VULKAN_METAL_DX12, DISCARD_LABELS};
+  } extras27 = {{.type = INSTANCE_EXTRAS}, VULKAN_METAL, DISCARD_LABELS};
   struct {
     const void *next;
     uint64_t defaults[3];
@@ -64,8 +65,10 @@ Adapter shim_describe(Context *c, Object adapter) {
   } else {
     ADAPTER_INFO(const char *) info = {0};
     CALL(c, void, AdapterGetInfo, Object, void *)(adapter, &info);
-    // Here the description is the name, and the vendor and name are PCI ids.
-    a = adapter_of(string_of(info.description), string_of(info.vendor), string_of(info.name), info.backend, info.kind);
+    // The older builds of this version put a PCI id in the name, and the name in the description.
+    bool swapped = info.name && strncmp(info.name, "0x", 2) == 0;
+    String name = string_of(swapped ? info.description : info.name), other = string_of(swapped ? info.name : info.description);
+    a = adapter_of(name, string_of(info.vendor), other, info.backend, info.kind);
     CALL(c, void, AdapterInfoFreeMembers, __typeof__(info))(info);
   }
   return a;

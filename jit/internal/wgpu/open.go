@@ -125,6 +125,10 @@ func (r *Runtime) noAdapter() error {
 	if r.ABI == ABIDawn {
 		return fmt.Errorf("%w: Dawn needs a recent driver for the GPU, and refuses Mesa 22's software one", driver.ErrNoAdapter)
 	}
+	if runtime.GOOS == "windows" {
+		return fmt.Errorf("%w: this driver needs Vulkan, so install the GPU maker's own driver, "+
+			"or use the dawn driver, which runs on Direct3D 12", driver.ErrNoAdapter)
+	}
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("%w: install or update the GPU's driver", driver.ErrNoAdapter)
 	}
@@ -196,7 +200,7 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 			d.info.Features = append(d.info.Features, f.name)
 		}
 	}
-	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query") && (r.ABI != ABI27 || has(timestampsInEncoders))
+	d.info.Timestamps = slices.Contains(d.info.Features, "timestamp-query")
 	for _, m := range a.info.matrices[:a.info.matrixCount] {
 		d.info.SubgroupMatrices = append(d.info.SubgroupMatrices, driver.MatrixConfig{
 			Component: componentTypes[m.component], Result: componentTypes[m.result], M: int(m.m), N: int(m.n), K: int(m.k),

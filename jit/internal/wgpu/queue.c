@@ -49,10 +49,22 @@ static void dispatch(Context *c, Object encoder, Pass *pass, const Command *comm
   (pass->encoder, command->grid[0], command->grid[1], command->grid[2]);
 }
 
+// Starts a pass that records a timestamp when it ends. Only some runtimes can record one outside a pass.
+static void begin_timed_pass(Context *c, Object encoder, Pass *pass, Object timestamps, uint32_t index) {
+  const uint32_t NONE = UINT32_MAX;
+  struct {
+    const void *next;  // Only Dawn has this.
+    Object set;
+    uint32_t begin, end;
+  } writes = {NULL, timestamps, NONE, index};
+  const void *fields = c->runtime.dawn ? (void *)&writes : &writes.set;
+  pass->encoder = CALL(c, Object, CommandEncoderBeginComputePass, Object, const void *)(encoder, DESCRIPTOR(c, NULL, fields));
+}
+
 static void stamp(Context *c, Object encoder, Pass *pass, Object timestamps, uint32_t index) {
   if (!timestamps) return;
+  if (!pass->encoder) begin_timed_pass(c, encoder, pass, timestamps, index);
   end_pass(c, pass);
-  CALL(c, void, CommandEncoderWriteTimestamp, Object, Object, uint32_t)(encoder, timestamps, index);
 }
 
 static void encode(Context *c, Object encoder, const Command *commands, size_t count, Object timestamps, Object resolved) {
@@ -61,6 +73,7 @@ static void encode(Context *c, Object encoder, const Command *commands, size_t c
   for (size_t i = 0; i < count; i++) {
     const Command *command = &commands[i];
     if (command->pipeline) {
+      if (timestamps) begin_timed_pass(c, encoder, &pass, timestamps, i + 1);
       dispatch(c, encoder, &pass, command);
     } else {
       end_pass(c, &pass);
@@ -229,7 +242,17 @@ float shim_timestamp_period(Context *c) {
 // Go's own sleep lasts a millisecond or more on an idle process. Zero only yields the core.
 void shim_pause(uint32_t microseconds) {
 #ifdef _WIN32
-  Sleep(microseconds / 1000);
+  // Sleep counts in ticks of up to 16 ms. This kind of timer counts in tenths of a microsecond.
+  enum { HIGH_RESOLUTION = 2 };
+  HANDLE timer = microseconds ? CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS) : NULL;
+  if (!timer) {
+    SwitchToThread();
+    return;
+  }
+  if (SetWaitableTimer(timer, &(LARGE_INTEGER){.QuadPart = -10LL * microseconds}, 0, NULL, NULL, FALSE)) {
+    WaitForSingleObject(timer, INFINITE);
+  }
+  CloseHandle(timer);
 #else
   if (microseconds == 0) {
     sched_yield();

@@ -53,7 +53,7 @@ var (
 		{"bgra8unorm-storage", 10}, {"float32-filterable", 11}, {"", adapterFormats}, {"", norm16Formats},
 	}
 	features27 = []feature{
-		{"timestamp-query", 3}, {"", timestampsInEncoders},
+		{"timestamp-query", 3},
 		{"shader-f16", 10},
 		{"subgroups", 0x30021}, {"", 0x30023},
 		{"bgra8unorm-storage", 12}, {"float32-filterable", 13}, {"", adapterFormats}, {"", norm16Formats},
@@ -68,10 +68,9 @@ var (
 
 // These are the values of features that only one runtime has.
 const (
-	adapterFormats       = 0x30002 // Without it, no storage texture can be read.
-	norm16Formats        = 0x3000B
-	timestampsInEncoders = 0x30024
-	dawnSynchronization  = 0x50004 // It lets one thread compile while another submits.
+	adapterFormats      = 0x30002 // Without it, no storage texture can be read.
+	norm16Formats       = 0x3000B
+	dawnSynchronization = 0x50004 // It lets one thread compile while another submits.
 )
 
 func (r *Runtime) features() []feature {
