@@ -118,14 +118,14 @@ func (b *Batch) bind(s *slot, arg any) (bound, error) {
 	if err := r.check(b.device); err != nil {
 		return bound{}, err
 	}
-	return r.inWords(), r.checkContents(s)
+	return r.inWords(), b.checkContents(r, s)
 }
 
 // checkContents reports a range that the shader would misread. Scratch memory and aligned ranges
 // are raw bytes, in which the kernel finds its data by itself.
-func (r Range) checkContents(s *slot) error {
+func (b *Batch) checkContents(r Range, s *slot) error {
 	raw, kind := r.widened || r.buffer.scratch, reflect.Kind(r.buffer.holds.Load())
-	if !raw && !s.layout.Accepts(kind) && s.use&fault.Load != 0 && !r.overwritten {
+	if !raw && !s.layout.Accepts(kind) && s.use&fault.Load != 0 && !r.overwritten && !b.willWrite(r.buffer) {
 		return fmt.Errorf("the buffer holds %s, and the shader reads it as %s: convert the values, or upload them as bytes "+
 			"if their bits are meant", kind, s.Type)
 	}

@@ -12,6 +12,8 @@ type Planner interface {
 	// Plan adds the launches to b. If it calls Defer while a Program is recorded, that further
 	// planner is called before each run.
 	Plan(b *Batch, stage Stage)
+	// Writes reports whether those launches may write to a buffer.
+	Writes(buffer *Buffer) bool
 }
 
 // Stage tells a [Planner] what its launches are for.
@@ -46,6 +48,11 @@ func (b *Batch) Deferred() Planner {
 		return b.deferred[n-1].planner
 	}
 	return nil
+}
+
+// willWrite reports whether deferred work may change a buffer before the launch that is being added.
+func (b *Batch) willWrite(buffer *Buffer) bool {
+	return slices.ContainsFunc(b.deferred, func(d deferral) bool { return d.planner.Writes(buffer) })
 }
 
 // complete gives the deferred work its launches, waits for their pipelines, and returns the batch's error.

@@ -180,8 +180,11 @@ func TestOwnLaunchesKeepTheirPlace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	x, between := counting(t, dev, F32, 4), counting(t, dev, F32, 4).Temporary()
+	// The buffer holds integers until an operation has replaced them.
+	integers, err := jit.Upload(dev, make([]int32, 4))
+	x, between := counting(t, dev, F32, 4), View(integers, 0, F32, 4).Temporary()
 	b := dev.Batch()
+	b.Fail(err)
 	Add(b, between, x, x)
 	Add(b, x, between, x)
 	b.Dispatch(own, jit.Threads(4), jit.Args{"x": between.Buffer(), "step": float32(10)})

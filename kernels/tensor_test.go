@@ -194,6 +194,7 @@ func TestReplayChangesAnExpressionsScalars(t *testing.T) {
 type failing struct{ err error }
 
 func (f failing) Plan(b *jit.Batch, _ jit.Stage) { b.Fail(f.err) }
+func (failing) Writes(*jit.Buffer) bool          { return false }
 
 // BenchmarkRecord times the host's share of an operation, short of the driver.
 func BenchmarkRecord(b *testing.B) {

@@ -40,6 +40,12 @@ func (c *call) Plan(b *jit.Batch, stage jit.Stage) {
 	}
 }
 
+// Writes implements [jit.Planner].
+func (c *call) Writes(buffer *jit.Buffer) bool {
+	head := c.op.Head()
+	return head.Dst.Buffer == buffer || slices.ContainsFunc(head.MoreDsts, func(t layout.Tensor) bool { return t.Buffer == buffer })
+}
+
 func varies(op operation.Operation) bool {
 	for t := range op.Head().Tensors {
 		if t.Varies() {

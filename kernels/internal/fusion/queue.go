@@ -1,6 +1,8 @@
 package fusion
 
 import (
+	"slices"
+
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
@@ -59,6 +61,11 @@ func (q *queue) Plan(b *jit.Batch, stage jit.Stage) {
 			l.Kernel.Record(b)
 		}
 	}
+}
+
+// Writes implements [jit.Planner].
+func (q *queue) Writes(buffer *jit.Buffer) bool {
+	return slices.ContainsFunc(q.calls, func(c *call) bool { return c.Writes(buffer) })
 }
 
 func (q *queue) largeCalls() (count int) {
