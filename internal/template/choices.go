@@ -274,3 +274,19 @@ func (t *Template) Included(d syntax.Directive) *syntax.File {
 	defer t.files.mu.RUnlock()
 	return t.files.includes[d.Place()].file
 }
+
+// Plainest returns the variant that is nearest to each axis's default or first value, and false if it finds none.
+func (c *Choices) Plainest() (Variant, bool) {
+	// Most often nothing excludes that very point, and the exclusions need not be analysed.
+	if p, _ := c.combined.Solve(c.combined.Whole(), c.combined.Base); p != nil {
+		if v, excluded := c.at(p); !excluded {
+			return v, true
+		}
+	}
+	all := c.Space()
+	p, _ := all.Solve(all.Whole(), all.Base)
+	if p == nil {
+		return Variant{}, false
+	}
+	return c.At(p), true
+}
