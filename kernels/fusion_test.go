@@ -128,7 +128,11 @@ func TestWhatIsFused(t *testing.T) {
 		}, "Eval SoftMax"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectPlan(t, compareFused(t, newRandomProgram(t, dev, 0, c.build), newRandomProgram(t, dev, 0, c.build)), c.plan)
+			program := compareFused(t, newRandomProgram(t, dev, 0, c.build), newRandomProgram(t, dev, 0, c.build))
+			// The longest of these launches binds more buffers than some devices can.
+			if c.plan != inputs || dev.Limits().StorageBuffers >= 17 {
+				expectPlan(t, program, c.plan)
+			}
 		})
 	}
 }
