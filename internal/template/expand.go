@@ -233,6 +233,8 @@ func (x *expander) runStrictly(f *syntax.File, i, end int) {
 			}
 		case syntax.Pragma:
 			x.pragma(f, n)
+		case syntax.Assert, syntax.Print:
+			x.mark(n, x.parsed(f, n))
 		default:
 			x.failUnknown(f, n)
 		}

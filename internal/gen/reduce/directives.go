@@ -59,13 +59,15 @@ func (r *reducer) directive(d syntax.Directive) *program.Node {
 			return r.fail("unknown #pragma %s", diag.Clip(d.Text()))
 		}
 		return r.raise(r.template.Identity(d.File))
-	case syntax.For, syntax.Define, syntax.Undef, syntax.Include:
+	case syntax.For, syntax.Define, syntax.Undef, syntax.Include, syntax.Assert, syntax.Print:
 	default:
 		return r.fail("%s", d.File.UnknownMessage(d.Node()))
 	}
 	switch p := d.File.Parse(d.Node()); {
 	case p.Err != nil:
 		return r.fail("%s", p.Err.Message)
+	case d.Kind() == syntax.Assert || d.Kind() == syntax.Print:
+		return nil
 	case d.Kind() == syntax.For:
 		return r.loop(d, p)
 	case d.Kind() == syntax.Include:

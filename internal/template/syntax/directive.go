@@ -11,7 +11,8 @@ import (
 type Parsed struct {
 	Err       *ParseError
 	Tokens    []Token    // Text
-	Name      string     // of the macro, loop variable or file; for a macro it may hold ##
+	Name      string     // of the macro, loop variable or file; for a macro it may hold ##; the text of Assert and Print
+	Operands  []Operand  // Assert, Print
 	Macro     *Macro     // Define
 	Condition *Condition // If, Elif, and the start of For
 	Until     *Condition // the end of For
@@ -66,6 +67,10 @@ func (p *Parsed) read(f *File, n *Node) *ParseError {
 		return p.readFor(arg)
 	case Include:
 		return p.readInclude(arg)
+	case Assert:
+		return p.readAssert(arg)
+	case Print:
+		return p.readPrint(arg)
 	}
 	return nil
 }

@@ -27,13 +27,15 @@ const (
 	Error
 	Warning
 	Pragma
+	Assert
+	Print
 	Unknown
 )
 
 var directiveNames = [...]string{
 	If: "if", Ifdef: "ifdef", Ifndef: "ifndef", Elif: "elif", Else: "else", Endif: "endif",
 	For: "for", Endfor: "endfor", Define: "define", Undef: "undef", Include: "include",
-	Error: "error", Warning: "warning", Pragma: "pragma", Unknown: "",
+	Error: "error", Warning: "warning", Pragma: "pragma", Assert: "assert", Print: "print", Unknown: "",
 }
 
 func (k Kind) String() string { return "#" + directiveNames[k] }
@@ -230,6 +232,9 @@ func (s *scanner) directive(at int) *diag.Diagnostic {
 				start, gap = i, false
 			}
 			next = max(WordEnd(text, i), next)
+			if i == start {
+				next = max(next, i+formatLength(kind, text[i:]))
+			}
 			if c == '"' && (kind == Include || kind == Error || kind == Warning) {
 				if n := strings.IndexAny(text[next:], "\"\n"); n >= 0 && text[next+n] == '"' {
 					next += n + 1
@@ -299,7 +304,8 @@ func (f *File) Argument(n *Node) string {
 	if !n.hasComments {
 		return arg
 	}
-	blanked := []byte(BlankComments(arg))
+	kept := formatLength(n.Kind, arg)
+	blanked := []byte(arg[:kept] + BlankComments(arg[kept:]))
 	for i := range blanked {
 		if blanked[i] == '\\' && continues(arg, i) {
 			blanked[i] = ' '
