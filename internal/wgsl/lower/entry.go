@@ -40,6 +40,7 @@ type entryWrapper struct {
 	guard      *loopGuard // nil if the entry point needs none
 	// isOneRow says that the new entry point has all the invocations along x.
 	isOneRow, masksIdleLanes bool
+	before, after            []any // statements around the call
 }
 
 func (e *entryWrapper) wrap(f *check.Symbol) {
@@ -57,7 +58,7 @@ func (e *entryWrapper) wrap(f *check.Symbol) {
 		zeroing = append(zeroing, "    workgroupBarrier();\n")
 	}
 	body := e.fresh(f.Name.Text + "_body")
-	call := []any{body, "(", separated(arguments), ");"}
+	call := []any{e.before, body, "(", separated(arguments), ");", e.after}
 	if e.masksIdleLanes {
 		// This is true of every invocation, and false in the lanes that only fill up the last vector.
 		call = []any{"if ", e.input("local_invocation_index"), " < ", e.threads(), " { ", call, " }"}

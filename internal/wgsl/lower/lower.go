@@ -63,6 +63,19 @@ func (l *Lowered) add(w *writer) {
 	l.Text, l.Tables, l.maps = string(w.out), w.tables, append(l.maps, w.marks)
 }
 
+// catch must be deferred. It turns a panic with an error about Text into an error about the source.
+func (l *Lowered) catch(err *error) {
+	if stop := recover(); stop != nil {
+		problem, isError := stop.(*syntax.Error)
+		if !isError {
+			panic(stop)
+		}
+		problem.Offset = l.Origin(problem.Offset)
+		problem.End = max(problem.Offset, l.Origin(problem.End))
+		*err = syntax.Errors{problem}
+	}
+}
+
 // needNoTypes are the features that can be dealt with in a shader whose types aren't all known.
 const needNoTypes = Overrides | LoopVariables | Requirements | Diagnostics | SubgroupsDirective | Subgroups | SubgroupMatrices
 
@@ -103,8 +116,8 @@ var rounds = [][]pass{
 // Lower rewrites the shader so that it has none of the features that the target lacks, and drops
 // what the entry point doesn't use. If there is nothing to remove, the text is the source.
 // Its error is an Errors.
-func (m *Module) Lower(target Target) (result *Lowered, err error) {
-	result = &Lowered{Text: m.Source, Entry: target.Entry}
+func (m *Module) Lower(target Target) (_ *Lowered, err error) {
+	result := &Lowered{Text: m.Source, Entry: target.Entry, maps: slices.Clip(m.maps)}
 	if target.Entry == "" {
 		result.Entries = map[string]string{}
 		for _, e := range m.EntryPoints {
@@ -115,17 +128,7 @@ func (m *Module) Lower(target Target) (result *Lowered, err error) {
 	if m.IsSpecialized() {
 		target.Lacks |= Overrides
 	}
-	defer func() {
-		if stop := recover(); stop != nil {
-			problem, isError := stop.(*syntax.Error)
-			if !isError {
-				panic(stop)
-			}
-			problem.Offset = result.Origin(problem.Offset)
-			problem.End = max(problem.Offset, result.Origin(problem.End))
-			result, err = nil, syntax.Errors{problem}
-		}
-	}()
+	defer result.catch(&err)
 	kept := m.ReachedFrom(target.Entry)
 	var asked Features
 	learn := func() {

@@ -17,6 +17,7 @@ const maxOwnBytes = 256 << 10
 type Module struct {
 	*check.Module
 
+	maps  []sourceMap // If a rewrite made it, these lead back to the first source.
 	found sync.Once
 	usage
 }
