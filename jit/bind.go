@@ -48,6 +48,8 @@ func (b *Batch) bindAll(p *pipeline, args Args, empty bool) error {
 		var err error
 		if s.explain != nil {
 			r, err = b.bindFlag(s, nil)
+		} else if s.isCheck {
+			r = b.growParams(int(s.minSize))
 		} else if arg := args[s.Name]; arg != nil {
 			r, err = b.bind(s, arg)
 		} else {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/internal/timing"
+	"github.com/prewgsl/prewgsl/jit/internal/checked"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
 	"github.com/prewgsl/prewgsl/jit/internal/groups"
@@ -42,6 +44,10 @@ type Options struct {
 	// CacheDir is where tunings and warm lists are kept: by default the folder that
 	// PREWGSL_CACHE names, or else one in the user's cache folder.
 	CacheDir string
+	// Checks turns on checked mode. If it is zero, PREWGSL_CHECKED may name some.
+	Checks Checks
+	// Printed gets the lines of #print in checked mode, and is os.Stderr by default. It must not use the device.
+	Printed io.Writer
 }
 
 const defaultParamSlots = 512
@@ -83,6 +89,8 @@ type Device struct {
 	residents *residents
 	scratch   []*Buffer
 	samplers  map[int64]*memory
+	checker   *checked.Checker // It is nil outside checked mode.
+	arena     *Buffer
 }
 
 // Open opens a device. Close it when done.
@@ -99,6 +107,9 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	own := d.info.Limits
 	own.BindGroups = min(own.BindGroups, driver.MaxGroups)
 	limits, err := own.Within(driver.Limits(opts.Limits))
+	if err == nil {
+		d.checker, err = checked.New(drv, opts.Checks, opts.Printed, &limits)
+	}
 	if err != nil {
 		drv.Close()
 		return nil, err
@@ -106,6 +117,9 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.limits = Limits(limits)
 	d.faults.log.Stride = limits.StorageAlignment
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
+	if d.checker != nil {
+		d.queue.slots, d.info.Timestamps = 1, false // Each launch has the arena to itself.
+	}
 	d.groups, d.residents = groups.NewRecent(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
 	d.compiler.builders = make(chan struct{}, runtime.GOMAXPROCS(0))

@@ -66,8 +66,12 @@ const leastHistory = 1 << 20
 func (p *pipeline) addFlag(group, index int, explain func(k *Kernel, value uint32) error) {
 	flag := slot{Binding: &wgsl.Binding{Name: "a hidden flag", Group: group, Index: index, Space: "storage", Writable: true}, explain: explain}
 	flag.desc = driver.Slot{Binding: uint32(index), Kind: driver.ReadWrite}
-	at, _ := slices.BinarySearchFunc(p.slots, flag, func(a, b slot) int { return cmp.Or(a.Group-b.Group, a.Index-b.Index) })
-	p.slots, p.groupCount = slices.Insert(p.slots, at, flag), max(p.groupCount, group+1)
+	p.insertSlot(flag)
+}
+
+func (p *pipeline) insertSlot(s slot) {
+	at, _ := slices.BinarySearchFunc(p.slots, s, func(a, b slot) int { return cmp.Or(a.Group-b.Group, a.Index-b.Index) })
+	p.slots, p.groupCount = slices.Insert(p.slots, at, s), max(p.groupCount, s.Group+1)
 }
 
 // bindFlag gives the launch the next flag of the recording. The error is nil for a hidden flag.

@@ -3,6 +3,7 @@ package jit
 import (
 	"context"
 
+	"github.com/prewgsl/prewgsl/internal/wgsl/instrument/marker"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 )
 
@@ -33,5 +34,9 @@ func (d *Device) macros(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	defer d.leave()
-	return d.probes.Macros(ctx, (*driver.Limits)(&d.limits))
+	macros, err := d.probes.Macros(ctx, (*driver.Limits)(&d.limits))
+	if d.checker != nil {
+		macros = append(macros, marker.Macro+"=1")
+	}
+	return macros, err
 }

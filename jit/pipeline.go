@@ -8,6 +8,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/jit/internal/checked"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/jit/internal/grid"
 	"github.com/prewgsl/prewgsl/jit/internal/slots"
@@ -23,7 +24,8 @@ type pipeline struct {
 	groupCount int
 	// used describes the bindings of the entry point, and declared those of the whole shader.
 	used, declared []*reflection.Binding
-	hasReports     bool // lowering gave it a flag
+	hasReports     bool // lowering gave it a flag, or it has checks
+	checks         *checked.Shader
 
 	// The driver's objects are made from desc and tableData.
 	objects
@@ -43,6 +45,9 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	entry, err := slots.ChooseEntry(module, s.entry)
+	if err == nil {
+		err = d.checker.Admit(entry)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +61,12 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		used: described.EntryPoints[slices.Index(module.EntryPoints, entry)].Bindings, declared: described.Bindings,
 	}
 	p.addSlots(entry, layout)
+	at := entry.Offset
+	if d.checker != nil {
+		if module, entry, err = d.instrument(p, module, entry); err != nil {
+			return nil, err
+		}
+	}
 
 	if err := d.enter(); err != nil {
 		return nil, err
@@ -66,7 +77,6 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	p.setCode(label, lowered)
-	at := entry.Offset
 	p.backend.build = func(ctx context.Context) error { return d.pointAt(d.build(ctx, p), lowered, at) }
 	return p, nil
 }

@@ -87,7 +87,9 @@ func (p *Program) Profile(ctx context.Context) (profile []LaunchTime, err error)
 // stampedRun runs the program with a timestamp after each launch, and returns the times between them.
 func (p *Program) stampedRun(ctx context.Context) (times []time.Duration, err error) {
 	err = p.locked(func() (err error) {
-		if d := p.device; !d.info.Timestamps {
+		if d := p.device; d.checker != nil {
+			return errors.New("checked mode has no timestamps: use Program.Time")
+		} else if !d.info.Timestamps {
 			return errors.New("the " + d.info.Driver + " driver has no timestamps on this adapter: use Program.Time")
 		}
 		zero, save, err := p.prepareRun()

@@ -211,6 +211,11 @@ func (p *Program) locked(f func() error) error {
 // host encodes the next.
 func (p *Program) submit(commands []driver.Command, runs int) error {
 	d := p.device
+	if d.checker != nil {
+		p.isHeld = true
+		p.params.Refresh()
+		return d.submitChecked(&p.recording, runs)
+	}
 	zero, save, err := p.prepareRun()
 	if err != nil || len(commands) == 0 {
 		return err

@@ -19,6 +19,8 @@ type slot struct {
 	layout  *pack.Layout
 	// explain is set for a hidden flag, which has no Type.
 	explain func(k *Kernel, value uint32) error
+	// isCheck marks a binding of checked mode, which is filled in at each submit.
+	isCheck bool
 }
 
 // addSlots gives the pipeline a slot for each of its used bindings.

@@ -16,6 +16,13 @@ func (f *deviceFlags) register(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("driver", drivers) // fails only for a flag that doesn't exist
 }
 
+// registerChecked is for the commands that can run in checked mode.
+func (f *deviceFlags) registerChecked(cmd *cobra.Command) {
+	cmd.Flags().Func("checked", "look for bugs in kernels, and run #assert and #print; `CHECKS` may list bounds, races, scratch and asserts",
+		func(checks string) error { return f.options.Checks.UnmarshalText([]byte(checks)) })
+	cmd.Flags().Lookup("checked").NoOptDefVal = "all"
+}
+
 func (f *deviceFlags) open() (*jit.Device, error) {
 	switch f.options.Driver {
 	case "", "builtin", "native", "dawn", "browser":

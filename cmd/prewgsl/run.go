@@ -41,6 +41,7 @@ bound by the names of the shader's variables, and --param fills the fields of it
 		RunE: f.run,
 	}
 	f.launch.register(cmd)
+	f.launch.device.registerChecked(cmd)
 	cmd.Flags().StringArrayVar(&f.print, "print", nil, "print the buffer or texture `NAME` afterwards, on one line")
 	cmd.Flags().StringArrayVar(&f.save, "save", nil, "save a buffer or texture afterwards, as `NAME=FILE.npy` or, for a texture, NAME=FILE.png")
 	cmd.Flags().BoolVar(&f.time, "time", false, "then time the kernel over many runs")

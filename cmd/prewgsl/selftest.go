@@ -58,6 +58,7 @@ with a CPU reference. Case names give shapes in ggml's order, fastest axis first
 	}
 	f.register(cmd)
 	f.device.register(cmd)
+	f.device.registerChecked(cmd)
 	cmd.Flags().BoolVar(&f.quick, "quick", false, "leave out the large cases")
 	cmd.Flags().IntVar(&f.sample, "sample", 0, "only `N` cases of each operation, evenly spread")
 	cmd.Flags().BoolVar(&f.table, "table", false, "print the support table, as Markdown")
