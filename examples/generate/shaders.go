@@ -150,7 +150,7 @@ type scaleMachineProgram struct {
 }
 
 func (p *scaleMachineProgram) run(pc int, registers []int64, words []string) (string, error) {
-	var head, out []byte
+	head, out := []byte(nil), make([]byte, 0, 8192)
 	top := len(registers)
 	var a int64
 	for turns := 0; ; {

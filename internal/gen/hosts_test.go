@@ -90,7 +90,7 @@ func main() {
 prewgsl::Expansion expand(const std::string* f) { switch (std::stoi(f[0])) { %s } return {}; }
 int main() {
     for (char line[4096]; std::fgets(line, sizeof line, stdin);) {
-        std::string f[64], *field = f;
+        std::string f[256], *field = f;
         for (char* c = line; *c != '\n'; c++) *c == '\t' ? *++field : *field += *c;
         const auto result = expand(f);
         std::printf("%%s%%s%%c", result ? "" : "!", result ? result.code.c_str() : result.error, 0);
@@ -295,12 +295,12 @@ func TestListsHaveTheKeys(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var text strings.Builder
 	text.WriteString("//#variant n")
-	var derives string
+	var derives strings.Builder
 	for _, size := range slices.Concat([]int{0, 20, 50, 500, 2500}, span(75, 95), span(180, 205), span(970, 985)) {
 		fmt.Fprint(&text, " ", size)
-		derives += fmt.Sprintf("//#derive n == %d -> M=x%s\n", size, strings.Repeat("y", size))
+		fmt.Fprintf(&derives, "//#derive n == %d -> M=x%s\n", size, strings.Repeat("y", size))
 	}
-	write(t, "k.wgsl", text.String()+"\n//#variant more (NO) YES\n//#exclude n == 0 && more == NO\n"+derives+"#ifdef more\n#include \"more\"\n#endif\nconst a = n;")
+	write(t, "k.wgsl", text.String()+"\n//#variant more (NO) YES\n//#exclude n == 0 && more == NO\n"+derives.String()+"#ifdef more\n#include \"more\"\n#endif\nconst a = n;")
 	write(t, "more", "const b = 1;")
 	o := Options{Files: []string{"k.wgsl"}}
 	variants, _ := load(t, "k.wgsl").Variants("")

@@ -59,7 +59,7 @@ type machineProgram struct {
 
 // run returns what the instructions from pc produce. It changes the registers, the last of which are the stack of calls.
 func (p *machineProgram) run(pc int, registers []int64, words []string) (string, error) {
-	var head, out []byte
+	head, out := []byte(nil), make([]byte, 0, 8192)
 	top := len(registers)
 	var a int64
 	for turns := 0; ; {
