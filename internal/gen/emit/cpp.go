@@ -108,7 +108,7 @@ func (c *cppFile) runtime(hasAxes bool) {
 		c.linef("namespace prewgsl {\ninline namespace %s {\n%s\n}\n}\n#endif", version, runtimeText(4, name+".hpp"))
 	}
 	if part("machine", "#include <string>"); hasAxes {
-		part("lookup", "#include <atomic>\n#include <new>")
+		part("lookup", "#include <new>\n#ifndef __GNUC__\n#include <atomic>\n#endif")
 	}
 }
 

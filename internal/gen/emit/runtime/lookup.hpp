@@ -61,6 +61,19 @@ inline Expansion build(const Shader& s, int entry, const Integer* values) {
     return result;
 }
 
+// GCC and Clang can do without <atomic>, which would take a tenth of the time to compile a large header.
+#ifdef __GNUC__
+template <class T>
+struct Atomic {
+    T value;
+    T load() const { return __atomic_load_n(&value, __ATOMIC_SEQ_CST); }
+    bool compare_exchange_weak(T& old, T v) { return __atomic_compare_exchange_n(&value, &old, v, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); }
+};
+#else
+template <class T>
+using Atomic = std::atomic<T>;
+#endif
+
 // Two threads may both add a variant, which wastes a little memory and needs no lock.
 inline const char* find(const Shader& s, const Integer* values) {
     struct Known {
@@ -69,7 +82,7 @@ inline const char* find(const Shader& s, const Integer* values) {
         Expansion result;
         Known* next;
     };
-    static std::atomic<Known*> table[1021];
+    static Atomic<Known*> table[1021];
     const std::string_view bytes(reinterpret_cast<const char*>(values), s.axes * sizeof *values);
     std::size_t hash = static_cast<std::size_t>(s.source);
     for (std::size_t i = 0; i < s.axes; i++) hash = (hash * 31 + static_cast<std::size_t>(values[i])) % 1021;
