@@ -75,12 +75,13 @@ func (p *Plan) fill(s *shader, o Options) error {
 		return err
 	}
 	c := &collector{shader: s, Options: o, plan: p, warned: map[diag.Position]bool{}, structs: structSet{space: inspect.NewSpace(s.template)}}
+	isHuge := selection.Exceeds(maxVariants)
 	if o.Lang != "wgsl" && !o.Unexpanded {
-		if err := c.reduce(); err != nil {
+		if err := c.reduce(isHuge); err != nil {
 			return err
 		}
 	}
-	switch isHuge := selection.Exceeds(maxVariants); {
+	switch {
 	case o.Unexpanded && selection.Exceeds(inspect.MaxListed):
 		return nil
 	case o.Unexpanded:
@@ -100,7 +101,7 @@ func (p *Plan) fill(s *shader, o Options) error {
 }
 
 // reduce compiles the template itself, unless its code goes through a step that needs all of a variant.
-func (c *collector) reduce() error {
+func (c *collector) reduce(isHuge bool) error {
 	for range c.Axes {
 		c.Unit.Axes = append(c.Unit.Axes, new(program.Register))
 	}
@@ -108,6 +109,12 @@ func (c *collector) reduce() error {
 		return nil
 	}
 	result, err := reduce.Reduce(c.template, c.Unit.Axes, c.Filter, c.Defines)
+	if refusal, ok := errors.AsType[*reduce.Irreducible](err); ok && !isHuge {
+		c.plan.Warnings = append(c.plan.Warnings, refusal.Warning("", "each variant is expanded ahead of time",
+			"the host cannot set params or DEVICE_ macros: choose their values with -D"))
+		return nil
+	}
+	c.plan.Warnings = append(c.plan.Warnings, result.Warnings...)
 	c.reduced, c.Unit.Inputs, c.standIns = &result, result.Inputs, standIns(result.Inputs)
 	return err
 }

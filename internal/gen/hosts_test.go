@@ -11,9 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen/internal/gentest"
 	"github.com/prewgsl/prewgsl/internal/gen/program"
 	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
 var randomTemplates = flag.Int("templates", 12, "how many random templates each host runs")
@@ -259,7 +261,8 @@ func TestHostsMatchThePreprocessor(t *testing.T) {
 			write(t, c.IncludeName, c.Included)
 		}
 		// Gen refuses a template in which some variant does not expand with the params' defaults.
-		if _, err := new(Plan).load(Options{Files: []string{name}, Lang: "rust", AllowInvalid: true}); err == nil {
+		plan, err := Prepare(Options{Files: []string{name}, Lang: "rust", AllowInvalid: true})
+		if err == nil && !slices.ContainsFunc(plan.Warnings, func(w diag.Diagnostic) bool { return w.Kind == diagnostic.FixedValue }) {
 			o.Files, cases[name] = append(o.Files, name), c
 		} else if c.IncludeName == "" {
 			t.Fatal(err)

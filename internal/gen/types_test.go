@@ -123,3 +123,20 @@ func TestTooManyVariantsToList(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// Whatever expands can be generated, even if it has no small form.
+func TestIrreducibleTemplatesAreExpanded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#variant n 1 2\n//#param N 3\nconst a = n + N; // \U0002A6D6\n")
+	plan, err := Prepare(Options{Files: []string{"a.wgsl"}, Lang: "js", Output: "a.mjs"})
+	if err == nil {
+		_, err = plan.Write()
+	}
+	if err != nil || len(plan.Warnings) != 1 || plan.Warnings[0].Kind != diagnostic.FixedValue {
+		t.Fatal(err, plan.Warnings)
+	}
+	write(t, "main.mjs", `import { aShader } from "./a.mjs"; process.stdout.write(aShader.source({ n: "2" }));`)
+	if got := run(t, "node", "main.mjs"); got != expansionOf(t, "a.wgsl", "n=2") {
+		t.Errorf("got %s", got)
+	}
+}

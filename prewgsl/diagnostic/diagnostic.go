@@ -52,6 +52,7 @@ const (
 	OverLimit        Kind = "over-limit"        // the shader is over a device limit; the Subject names it, if it is one of WebGPU's defaults
 	NotCompiled      Kind = "not-compiled"      // a driver was asked for an entry point that it cannot build
 	NoHostType       Kind = "no-host-type"      // gen gives the struct that is the Subject no type
+	FixedValue       Kind = "fixed-value"       // gen cannot leave the Subject, or with none any value, until run time
 	DiagnosticFilter Kind = "diagnostic-filter" // a shader's filter lowered an error to this, or names an unknown rule
 	NotListed        Kind = "not-listed"        // a list of the variants that a host used has none of a template
 	UndeclaredName   Kind = "undeclared-name"   // an error: the code uses the Subject, which it does not declare

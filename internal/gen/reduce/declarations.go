@@ -158,6 +158,9 @@ func (r *reducer) param(param *template.Param) *program.Node {
 	if r.variables[variableKey{byCaller, param.Name}] != nil {
 		return nil
 	}
+	if !r.isFree(param.Name) {
+		return r.assign(byDeclaration, param.Name, newMacro(param.Name, param.Default))
+	}
 	in := r.newInput(param.Name, r.kindOf(param), param.Default)
 	suffix, given := Suffix(in), program.Load(in.Given)
 	digits := strings.TrimSuffix(param.Default, suffix)

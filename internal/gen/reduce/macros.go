@@ -127,7 +127,7 @@ var deviceFeatures = []string{"F16", "SUBGROUPS", "SUBGROUP_MATRIX", "SOFTWARE",
 func (r *reducer) mayBeMacro(name string) bool {
 	if r.holes[name] == nil && strings.HasPrefix(name, template.DevicePrefix) && !hasMarker(name) && name == strings.ToUpper(name) {
 		r.reserve(name)
-		if r.variables[variableKey{byCaller, name}] == nil && !r.isParam(name) {
+		if r.variables[variableKey{byCaller, name}] == nil && !r.isParam(name) && r.isFree(name) {
 			kind := program.Integer
 			if slices.Contains(deviceFeatures, strings.TrimPrefix(name, template.DevicePrefix)) {
 				kind = program.Boolean

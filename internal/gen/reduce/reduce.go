@@ -29,33 +29,32 @@ type Result struct {
 	Inputs []*program.Input // the params, and then the device's macros that the template reads
 	// Samples holds, for each input, the numbers and names that conditions compare it with.
 	Samples map[*program.Input][]string
+	// Warnings has one for each param or macro of the device that had to be fixed.
+	Warnings []diag.Diagnostic
 }
 
-// Reduce compiles the variants that pass the filter. A param or a macro of the device that is among
-// the defines is fixed, and so is not an input.
-func Reduce(t *template.Template, axes []*program.Register, filter string, defines []string) (result Result, err error) {
-	allowed, macros, err := t.Narrow(filter, defines)
-	if err != nil {
-		return result, err
-	}
-	r := &reducer{
+func newReducer(t *template.Template, axes []*program.Register, isFree func(name string) bool) *reducer {
+	return &reducer{
 		Result:   Result{Samples: map[*program.Input][]string{}},
-		template: t, substituter: t.NewSubstituter(), axes: axes, at: syntax.Place{File: t.Root()},
+		template: t, substituter: t.NewSubstituter(), axes: axes, at: syntax.Place{File: t.Root()}, isFree: isFree,
 		path: everything, sets: map[string]set{}, combinations: map[combination]set{},
 		variables: map[variableKey]*variable{}, holes: map[string]*syntax.Macro{}, captures: map[capture]*marker{},
 	}
+}
+
+func (r *reducer) run(allowed [][]int32, defines []*syntax.Macro) (result Result, refusal *Irreducible) {
 	defer func() {
 		switch stop := recover().(type) {
 		case nil:
-		case irreducible:
-			err = stop.Diagnostic
+		case *Irreducible:
+			refusal = stop
 		default:
 			panic(stop)
 		}
 	}()
-	declarations := r.declare(allowed, macros)
+	declarations := r.declare(allowed, defines)
 	var body *program.Node
-	if t.IsWESL() {
+	if t := r.template; t.IsWESL() {
 		body = r.linked(t.Linked())
 	} else {
 		body = r.file(t.Root())
@@ -70,6 +69,7 @@ type reducer struct {
 	substituter *template.Substituter
 	at          syntax.Place // what errors are blamed on
 	work        int
+	isFree      func(name string) bool // whether a param or a macro of the device may become an input
 
 	axes      []*program.Register
 	withValue [][]set // the combinations that have each value of each axis
@@ -94,14 +94,9 @@ type reducer struct {
 	compared     comparison
 }
 
-// irreducible unwinds the reducer.
-type irreducible struct{ *diag.Diagnostic }
-
-// refuse gives up on the template.
+// refuse gives up on this attempt.
 func (r *reducer) refuse(format string, args ...any) {
-	d := r.at.Errorf("cannot generate code for this: "+format, args...)
-	d.Notes = append(d.Notes, "fix the value with -D, make it an axis, or use --unexpanded")
-	panic(irreducible{d})
+	panic(&Irreducible{r.at, fmt.Sprintf(format, args...)})
 }
 
 // The budget of work, in units of about a nanosecond.
@@ -112,7 +107,7 @@ const (
 
 func (r *reducer) charge(work int) {
 	if r.work += work; r.work > maxWork {
-		r.refuse("it takes more work than the limit allows")
+		r.refuse("compiling the template takes more work than the limit allows")
 	}
 }
 

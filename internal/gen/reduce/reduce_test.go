@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen/internal/gentest"
 	"github.com/prewgsl/prewgsl/internal/gen/program"
 	"github.com/prewgsl/prewgsl/internal/template"
@@ -18,7 +19,8 @@ var seeds = flag.Uint64("seeds", 120, "how many random templates to try")
 type compiled struct {
 	*template.Template
 	*program.Program
-	unit *program.Unit
+	unit     *program.Unit
+	warnings []diag.Diagnostic
 }
 
 func compile(t *testing.T, c gentest.Case) (compiled, error) {
@@ -38,7 +40,7 @@ func compileFiles(t *testing.T, files fstest.MapFS, name string) (compiled, erro
 	}
 	result, err := Reduce(parsed, axes, "", nil)
 	unit := &program.Unit{Axes: axes, Inputs: result.Inputs, Entries: []*program.Node{result.Code}}
-	return compiled{parsed, program.Assemble(unit), unit}, err
+	return compiled{parsed, program.Assemble(unit), unit, result.Warnings}, err
 }
 
 func (c compiled) run(slot int, settings map[string]string) (spec, code string, err error) {
@@ -92,15 +94,22 @@ func TestRandomTemplates(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := gentest.Random(seed)
-			if p, err := compile(t, c); err != nil {
+			p, err := compile(t, c)
+			if err != nil || p.warnings != nil {
 				refused++
-				t.Log(err, "\n", c.Main, c.Included)
-			} else {
+				t.Log(err, p.warnings, "\n", c.Main, c.Included)
+			}
+			for _, w := range p.warnings {
+				for _, settings := range c.Settings {
+					delete(settings, w.Subject)
+				}
+			}
+			if err == nil {
 				expanded += uint64(compare(t, c, p))
 			}
 		})
 	}
-	t.Logf("%d templates were refused, and %d expansions compared", refused, expanded)
+	t.Logf("%d templates were refused or had a value fixed, and %d expansions compared", refused, expanded)
 	if refused > *seeds/5 || expanded < *seeds*30 {
 		t.Error("the templates test too little")
 	}
@@ -129,18 +138,24 @@ func TestIdioms(t *testing.T) {
 	}
 }
 
-func TestWhatCannotBeReduced(t *testing.T) {
-	for text, want := range map[string]string{
-		"#for I in 0..N\n#define R##I 1\n#endfor": "main:4:1: error: cannot generate code for this: the name of the macro R{I}",
-		"//#derive 1 -> MODE_{N}":                 "main:3:1: error: cannot generate code for this: the name of the macro MODE_{N}",
-		"#if N##0\n#endif":                        "main:3:1: error: cannot generate code for this: the number {N}0",
-		"\n#if S > 1\n#endif":                     "main:4:1: error: cannot generate code for this: S is text",
-		"// " + markerSign:                        "is reserved",
+func TestOnlyWhatCannotWaitIsFixed(t *testing.T) {
+	for _, c := range []struct{ text, warning, inputs string }{
+		{"#for I in 0..N\n#define R##I S\n#endfor\nR1", "main:4:1: warning: the name of the macro R{I} is not known until run time, so N keeps", "S"},
+		{"//#derive 1 -> MODE_{N}", "main:3:1: warning: the name of the macro MODE_{N}", "S"},
+		{"#if N##0\nDEVICE_A\n#endif", "main:3:1: warning: the number {N}0", "S DEVICE_A"},
+		{"\n#if S == 1.5 || S > 1\n#endif", "so S keeps its default", "N"},
+		{"#if N > 5\n#define R##DEVICE_A 1\nDEVICE_B\n#endif", "so DEVICE_A stays undefined", "N S DEVICE_B"},
 	} {
-		_, err := compile(t, gentest.Case{Main: "//#param N 2\n//#param S f32\n" + text, IncludeName: "unused"})
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v", text, err)
+		test := gentest.Case{Main: "//#param N 2\n//#param S 3.0\n" + c.text, IncludeName: "unused", Settings: []map[string]string{{}}}
+		p, err := compile(t, test)
+		var inputs []string
+		for _, in := range p.unit.Inputs {
+			inputs = append(inputs, in.Name)
 		}
+		if err != nil || len(p.warnings) != 1 || !strings.Contains(p.warnings[0].Error(), c.warning) || strings.Join(inputs, " ") != c.inputs {
+			t.Fatalf("%q: got %v, %v and the inputs %v", c.text, err, p.warnings, inputs)
+		}
+		compare(t, test, p)
 	}
 }
 
