@@ -15,7 +15,7 @@ type shaderFile struct {
 	code  []byte
 	names []string
 
-	parts    []string // the template's stem, and then the value on each axis
+	parts    []string // the template's stem, the features of WESL that are on, and the value on each other axis
 	required int      // how many of the parts are left once the defaults at their end are dropped
 }
 
@@ -33,14 +33,9 @@ func nameFiles(shaders []*shader, earlier manifest, unexpanded bool) []*shaderFi
 			files = append(files, &shaderFile{entry: manifestEntry{Template: s.File, Defines: []string{}}, code: []byte(s.Text), parts: []string{stem}, required: 1})
 		}
 		for _, v := range s.variants {
-			f := &shaderFile{entry: manifestEntry{Template: s.File, Name: v.Name(), Key: v.Key().String(), Defines: v.Defines()}, code: []byte(v.code), required: 1}
-			f.parts = append([]string{stem}, valuesOf(v.Variant)...)
-			for i, axis := range s.Axes {
-				if v.Value(i) != axis.Default {
-					f.required = i + 2
-				}
-			}
-			files, byName[[2]string{s.File, strings.Join(f.parts[1:], " ")}] = append(files, f), f
+			f := &shaderFile{entry: manifestEntry{Template: s.File, Name: v.Name(), Key: v.Key().String(), Defines: v.Defines()}, code: []byte(v.code)}
+			f.parts, f.required = partsOf(stem, v.Variant)
+			files, byName[[2]string{s.File, strings.Join(valuesOf(v.Variant), " ")}] = append(files, f), f
 		}
 	}
 	taken := emit.Scope{} // The keys are in lower case, since some file systems ignore case.
@@ -78,6 +73,24 @@ func nameFiles(shaders []*shader, earlier manifest, unexpanded bool) []*shaderFi
 		}
 	}
 	return files
+}
+
+// partsOf spells features by name and sorted, since the order of their axes is only that in which
+// the linker met them, and any edit may change it.
+func partsOf(stem string, v template.Variant) (parts []string, required int) {
+	var features, values []string
+	for i, axis := range v.Template().Axes() {
+		switch isDefault := v.Value(i) == axis.Default; {
+		case axis.IsFeature && !isDefault:
+			features = append(features, axis.Name)
+		case !axis.IsFeature:
+			if values = append(values, axis.Values[v.Value(i)]); !isDefault {
+				required = len(values)
+			}
+		}
+	}
+	slices.Sort(features)
+	return slices.Concat([]string{stem}, features, values), 1 + len(features) + required
 }
 
 // fileStem stays within the 255 bytes that most file systems allow.

@@ -208,6 +208,21 @@ int main() {
 	}
 }
 
+func TestCppTakesTheNamesOfFeatures(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wesl", "struct P { NAN: f32, EOF: u32, n: u32 }\n@group(0) @binding(0) var<uniform> p: P;\n@if(fog) const a = 1;\n@if(lit) const b = 1;\n")
+	generate(t, Options{Files: []string{"a.wesl"}}, "cpp", "a.hpp")
+	write(t, "main.cpp", `#include <cstdio>
+		#define NAN 0.f
+		#include "a.hpp"
+		static_assert(offsetof(AP, EOF_) == 4);
+		int main() { std::printf("%s%s%s%d", wgsl_a({}), wgsl_a("lit=true"), wgsl_a("lit=true fog=true"), !wgsl_a("lit=tru") + !wgsl_a("li=true")); }`)
+	run(t, "c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "main.cpp", "-o", "main")
+	if got := run(t, "./main"); got != expansionOf(t, "a.wesl", "")+expansionOf(t, "a.wesl", "lit")+expansionOf(t, "a.wesl", "lit fog")+"2" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestJS(t *testing.T) {
 	o := project(t)
 	generate(t, o, "js", "shaders.mjs")
@@ -311,6 +326,20 @@ func TestFileNamesOutliveNewAxes(t *testing.T) {
 	generate(t, o, "wgsl", "old")
 	if left, _ := filepath.Glob("old/*"); len(left) != 2 {
 		t.Errorf("left %q", left)
+	}
+}
+
+func TestFileNamesOutliveNewFeatures(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const body = "@if(lit) const a = 1;\n@if(fog) const b = 1;\n"
+	for folder, text := range map[string]string{"before": body, "after": "@if(wet) const c = 1;\n" + body} {
+		write(t, "s.wesl", text)
+		generate(t, Options{Files: []string{"s.wesl"}}, "wgsl", folder)
+		for name, spec := range map[string]string{"s.wgsl": "", "s.lit.wgsl": "lit", "s.fog.lit.wgsl": "lit fog"} {
+			if read(t, folder+"/"+name) != expansionOf(t, "s.wesl", spec) {
+				t.Errorf("%s/%s is not %q", folder, name, spec)
+			}
+		}
 	}
 }
 

@@ -29,10 +29,15 @@ register reinterpret_cast requires return short signed sizeof static static_asse
 template this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile
 wchar_t while xor xor_eq errno linux unix near far small`
 
+// cppMacros are the macros of the C library and of <windows.h> that a shader might well use as a member's name.
+const cppMacros = `NULL EOF BUFSIZ NAN INFINITY HUGE DOMAIN OVERFLOW UNDERFLOW I M_E M_PI FLT_EPSILON FLT_MAX FLT_MIN INT_MAX
+INT_MIN UINT_MAX RAND_MAX SIZE_MAX DEBUG NDEBUG stdin stdout stderr TRUE FALSE IN OUT NEAR FAR ERROR CONST DELETE
+INFINITE OPAQUE TRANSPARENT ABSOLUTE RELATIVE interface`
+
 func isCppKeyword(name string) bool { return slices.Contains(strings.Fields(cppKeywords), name) }
 
 func cppField(name string) string {
-	if isCppKeyword(name) {
+	if isCppKeyword(name) || slices.Contains(strings.Fields(cppMacros), name) {
 		return name + "_"
 	}
 	return name
@@ -278,7 +283,9 @@ func (c *cppFile) lookups(s *cppShader, shader string, values []string) {
 	c.linef("\n// These return a variant's code with every param at its default, or nullptr if there is no such variant.")
 	c.linef("inline const char* %s(%s v) {\n    const std::int64_t values[] = {%s};", s.name, s.variantType, strings.Join(values, ", "))
 	c.linef("    return %s::find(%s, values);\n}", c.machine, shader)
-	c.linef("inline const char* %s(std::string_view name) {\n    std::int64_t values[%d];", s.name, len(values))
+	defaults := join(s.axes, ", ", func(a cppAxis) string { return strconv.Itoa(a.Default) })
+	c.linef("template <class = void>  // This lets {} mean the variant with every default.")
+	c.linef("const char* %s(std::string_view name) {\n    std::int64_t values[] = {%s};", s.name, defaults)
 	c.linef("    return %s::find(%s, values, name);\n}", c.machine, shader)
 	if s.Variants == 0 {
 		return

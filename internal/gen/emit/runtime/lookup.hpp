@@ -96,14 +96,22 @@ inline const char* find(const Shader& s, const Integer* values) {
     return known->result ? known->result.code.c_str() : nullptr;
 }
 
+// The values start as the defaults, with -1 where an axis has none.
 inline const char* find(const Shader& s, Integer* values, std::string_view name) {
-    const char* const* settings = s.settings;
-    for (std::size_t i = 0; i < s.axes; settings += s.sizes[i++]) {
-        const std::string_view setting(name.data(), i + 1 < s.axes && name.find(' ', 1) != name.npos ? name.find(' ', 1) : name.size());
-        for (values[i] = 0; setting != settings[values[i]];) {
-            if (++values[i] == s.sizes[i]) return nullptr;
+    const auto bare = [](std::string_view text) { return text.substr(text[0] == ' '); };
+    for (std::size_t end = 0; !name.empty(); name.remove_prefix(end)) {
+        end = name.find(' ', 1) < name.size() ? name.find(' ', 1) : name.size();
+        bool known = false;
+        const char* const* settings = s.settings;
+        for (std::size_t i = 0; i < s.axes && !known; settings += s.sizes[i++]) {
+            for (int value = 0; value < s.sizes[i]; value++) {
+                if (bare(settings[value]) == bare(name.substr(0, end))) values[i] = value, known = true;
+            }
         }
-        name.remove_prefix(setting.size());
+        if (!known) return nullptr;
+    }
+    for (std::size_t i = 0; i < s.axes; i++) {
+        if (values[i] < 0) return nullptr;
     }
     return find(s, values);
 }
