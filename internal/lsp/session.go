@@ -21,6 +21,7 @@ type client struct {
 	watchesFiles  bool
 	showsDocument bool
 	nestsSymbols  bool
+	takesOffsets  bool // for the parameters of a signature
 }
 
 // initializeParams has only what the server reads, since the library's type is older than positionEncodings.
@@ -37,6 +38,11 @@ type initializeParams struct {
 		TextDocument struct {
 			PublishDiagnostics struct{ TagSupport any }
 			DocumentSymbol     struct{ HierarchicalDocumentSymbolSupport bool }
+			SignatureHelp      struct {
+				SignatureInformation struct {
+					ParameterInformation struct{ LabelOffsetSupport bool }
+				}
+			}
 		}
 	}
 }
@@ -49,6 +55,7 @@ func initialize(c *call, params *initializeParams) (any, error) {
 		watchesFiles:  offered.Workspace.DidChangeWatchedFiles.DynamicRegistration,
 		showsDocument: offered.Window.ShowDocument.Support,
 		nestsSymbols:  offered.TextDocument.DocumentSymbol.HierarchicalDocumentSymbolSupport,
+		takesOffsets:  offered.TextDocument.SignatureHelp.SignatureInformation.ParameterInformation.LabelOffsetSupport,
 	}
 	for _, e := range slices.Backward(offered.General.PositionEncodings) {
 		if e == document.UTF8 || e == document.UTF16 || e == document.UTF32 {

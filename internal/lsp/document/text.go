@@ -45,7 +45,8 @@ func (e Encoding) prefix(line string, columns int) (i int) {
 	return i
 }
 
-func (e Encoding) columns(s string) (n int) {
+// Columns returns the width of some text.
+func (e Encoding) Columns(s string) (n int) {
 	for _, r := range s {
 		n += e.width(r, utf8.RuneLen(r))
 	}
@@ -173,7 +174,7 @@ func (t *Text) Position(offset int, e Encoding) protocol.Position {
 	column := offset - t.LineStart(offset)
 	if !t.isASCII {
 		_, line := t.shown.at(number)
-		column = e.columns(line[:UTF32.prefix(line, utf8.RuneCountInString(t.Code[offset-column:offset])+t.hidden(number))])
+		column = e.Columns(line[:UTF32.prefix(line, utf8.RuneCountInString(t.Code[offset-column:offset])+t.hidden(number))])
 	}
 	return protocol.Position{Line: uint32(number), Character: uint32(column)}
 }

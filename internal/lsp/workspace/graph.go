@@ -39,7 +39,8 @@ func (s *Snapshot) holds(e *edges) bool {
 	return !slices.ContainsFunc(e.missing, exists) && !slices.ContainsFunc(e.names, func(path string) bool { return !exists(path) })
 }
 
-func isShader(path string) bool {
+// IsShader reports whether a file has the extension of a template, an include or a module.
+func IsShader(path string) bool {
 	ext := filepath.Ext(path)
 	return ext == ".wgsl" || ext == ".tmpl" || wesl.IsFileName(path)
 }
@@ -52,7 +53,7 @@ func newListing(folders []string) *listing {
 func (l *listing) with(paths ...string) *listing {
 	next := &listing{walked: l.walked, dirs: maps.Clone(l.dirs)}
 	for _, path := range paths {
-		if filepath.IsAbs(path) && isShader(path) {
+		if filepath.IsAbs(path) && IsShader(path) {
 			next.dirs[filepath.Dir(path)] = true
 		}
 	}
@@ -61,7 +62,7 @@ func (l *listing) with(paths ...string) *listing {
 		for dir := range next.dirs {
 			entries, _ := os.ReadDir(dir) // A folder that cannot be read has no templates to offer.
 			for _, entry := range entries {
-				if isShader(entry.Name()) {
+				if IsShader(entry.Name()) {
 					all = append(all, filepath.Join(dir, entry.Name()))
 				}
 			}
@@ -83,7 +84,7 @@ func walk(folders []string) (paths []string) {
 				return fs.SkipAll
 			case err != nil, entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 				return fs.SkipDir
-			case isShader(path):
+			case IsShader(path):
 				paths = append(paths, path)
 			}
 			return nil

@@ -21,6 +21,8 @@ type Program struct {
 	// Template is nil only if nothing could be made of the text. After an Err it lacks the lines at
 	// fault, and serves only for a [template.Sketch].
 	Template *template.Template
+	// IsRepaired says that it does lack some lines.
+	IsRepaired bool
 	// Variant is the chosen one. Choice is what chose it, and is zero if that no longer names a variant.
 	Variant template.Variant
 	Choice  Choice
@@ -72,6 +74,7 @@ func (s *Snapshot) load(root string) *Program {
 	dirs := s.SearchDirs(root)
 	if p.Template, p.Err = template.Reader(l.read).Load(root, dirs); p.Err != nil {
 		p.Template = l.loadRepaired(root, dirs)
+		p.IsRepaired = len(l.patched) > 0
 	}
 	if p.Template == nil {
 		return p

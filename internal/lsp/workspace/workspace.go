@@ -164,6 +164,15 @@ func (s *Snapshot) Document(path string) *Document { return s.open[path] }
 // Text returns the editor's text of a file, or else the disk's, or else nil.
 func (s *Snapshot) Text(path string) *document.Text { return s.read(path).text }
 
+// Read returns the bytes of that text.
+func (s *Snapshot) Read(path string) (string, error) {
+	r := s.read(path)
+	if r.err != nil {
+		return "", r.err
+	}
+	return r.text.Bytes, nil
+}
+
 func (s *Snapshot) read(path string) read {
 	if d := s.open[path]; d != nil {
 		return read{text: d.Text}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -39,6 +40,9 @@ var directiveNames = [...]string{
 }
 
 func (k Kind) String() string { return "#" + directiveNames[k] }
+
+// DirectiveNames returns the words that can follow a #.
+func DirectiveNames() []string { return slices.Clone(directiveNames[If:Unknown]) }
 
 // KindOf returns the directive that has the given name, without its #, or Unknown.
 func KindOf(name string) Kind {
