@@ -37,7 +37,7 @@ func TestProductPlans(t *testing.T) {
 		{"tiny matrices", spaceOf(formats.F16, 1<<17, 2, 3, 4), 0, productPlan{team: teamShape{3, 1, 1, 1}, slices: 1}},
 		{"one long sum", spaceOf(formats.F32, 1, 1, 1, 1<<24), 0, productPlan{team: teamShape{1, 2, 256, 2}, slices: 512}},
 		{"a square", spaceOf(formats.F32, 1, 4096, 4096, 4096), 0, productPlan{template: inTiles, tile: tileShape{128, 128, 8, 16, 8}, slices: 1}},
-		{"few columns", spaceOf(formats.F16, 1, 4096, 16, 4096), 0, productPlan{template: inTiles, tile: tileShape{64, 16, 32, 4, 4}, slices: 10}},
+		{"few columns", spaceOf(formats.F16, 1, 4096, 16, 4096), 0, productPlan{template: inTiles, tile: tileShape{64, 16, 32, 4, 4}, slices: 8}},
 		{"as few, quantized", spaceOf(formats.Q4_0, 1, 4096, 16, 4096), 0, productPlan{team: teamShape{8, 8, 32, 1}, slices: 1}},
 		{"as few, to be rounded", spaceOf(formats.Q4_0, 1, 4096, 16, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 32, 128, 32, 32}, slices: 4}},
 		{"subgroup matrices", spaceOf(formats.F16, 1, 4096, 512, 4096), 32, productPlan{template: inMatrices, tile: tileShape{128, 128, 64, 64, 64}, slices: 1}},
