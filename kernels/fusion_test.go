@@ -100,9 +100,14 @@ func TestWhatIsFused(t *testing.T) {
 		"halves":         {func(p *randomProgram) { attentionInputs(p, false) }, inputs},
 		"one token":      {func(p *randomProgram) { feedForward(p, 1, 256, 2048) }, "RMSNorm MulMat MulMat SwiGLU | MulMat Add"},
 		"many tokens":    {func(p *randomProgram) { feedForward(p, 20, 64, 96) }, "RMSNorm | MulMat | MulMat SwiGLU | MulMat Add"},
-		"vector":         {func(p *randomProgram) { dense(p, 1, 72, 301) }, "MulMat Add Eval"},
-		"odd tiles":      {func(p *randomProgram) { dense(p, 19, 37, 50) }, "MulMat Add Eval"},
-		"slices":         {func(p *randomProgram) { dense(p, 20, 24, 2048) }, "MulMat Add Eval | MulMat Add Eval"},
+		"long rows": {func(p *randomProgram) {
+			x, weights, y := p.fresh(F32, 14336), p.fresh(Q4_0, 21, 14336), p.fresh(F32, 21)
+			p.then(func(b *jit.Batch) { MulMat(b, y, weights, x) })
+			p.then(func(b *jit.Batch) { Mul(b, y, y, y) })
+		}, "MulMat Mul"},
+		"vector":    {func(p *randomProgram) { dense(p, 1, 72, 301) }, "MulMat Add Eval"},
+		"odd tiles": {func(p *randomProgram) { dense(p, 19, 37, 50) }, "MulMat Add Eval"},
+		"slices":    {func(p *randomProgram) { dense(p, 20, 24, 2048) }, "MulMat Add Eval | MulMat Add Eval"},
 		"grouped heads": {func(p *randomProgram) {
 			q, cache, scores, mixed := p.fresh(F32, 4, 1, 16), p.fresh(F16, 40, 2, 16), p.fresh(F32, 4, 1, 40), p.fresh(F32, 4, 1, 16)
 			weights := p.fresh(F32, 4, 1, 40)

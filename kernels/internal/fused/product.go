@@ -113,43 +113,49 @@ func (k *Kernel) planProducts(p *plan, limits *jit.Limits, largest int) bool {
 		p.parts = append(p.parts, partPlan{rowPlan: rowPlan{width: 1, steps: 1}, product: product})
 	}
 
-	first := k.Parts[0].weights()[0]
-	p.groupSize = min(p.parts[0].product.groupSize(first, rows), largest)
-	for i := range p.parts {
-		part, product := &k.Parts[i], &p.parts[i].product
-		product.share(part.weights()[0], rows, p.groupSize)
-		p.parts[i].groups = part.Count / part.Row * calc.DivideUp(part.Row, product.indices(p.groupSize))
-		if k.Terms/(product.piece*product.lanes*product.unroll) > maxTurns || product.indices(p.groupSize) > p.groupSize {
-			return false
-		}
-	}
-
-	// Threads that take long pieces of X from memory would each ask for a cache line of their own.
 	hasPrologue := len(k.Prologue.Statements) > 0
 	if k.Prologue.Row != 0 && k.Prologue.Row != k.Terms {
 		return false
 	}
-	if hasPrologue || first.Type.Quantized() || p.parts[0].product.isAcross() {
-		width := calc.Either(k.Terms%4 == 0, 4, 1)
-		p.prologue = rowPlan{k.Terms, p.groupSize, width, calc.DivideUp(k.Terms, p.groupSize*width)}
-		if !hasPrologue && (p.prologue.steps > maxSteps || k.memory(p) > limits.WorkgroupMemory) {
-			p.prologue = rowPlan{}
-		}
+	// Threads that take long pieces of X from memory would each ask for a cache line of their own.
+	wantsStaging := k.Parts[0].weights()[0].Type.Quantized() || p.parts[0].product.isAcross()
+	isStaged := (hasPrologue || wantsStaging) && k.shareProducts(p, rows, largest, true) &&
+		p.prologue.steps <= maxSteps && k.memory(p) <= limits.WorkgroupMemory
+	if !isStaged && (hasPrologue || !k.shareProducts(p, rows, largest, false)) {
+		return false
 	}
 	isCrowded := p.groups() < processors/3 && bytes/p.groups() > maxLoneGroupBytes
 	return rereadBytes <= maxRereadBytes && !isCrowded
 }
 
+// shareProducts sizes the workgroups and the teams of a kernel with this many rows of weights.
+func (k *Kernel) shareProducts(p *plan, rows, largest int, isStaged bool) bool {
+	p.groupSize, p.prologue = min(p.parts[0].product.groupSize(k.Parts[0].weights()[0], rows, isStaged), largest), rowPlan{}
+	if isStaged {
+		width := calc.Either(k.Terms%4 == 0, 4, 1)
+		p.prologue = rowPlan{k.Terms, p.groupSize, width, calc.DivideUp(k.Terms, p.groupSize*width)}
+	}
+	for i := range p.parts {
+		part, product := &k.Parts[i], &p.parts[i].product
+		product.share(part.weights()[0], rows, p.groupSize, isStaged)
+		p.parts[i].groups = part.Count / part.Row * calc.DivideUp(part.Row, product.indices(p.groupSize))
+		if k.Terms/(product.piece*product.lanes*product.unroll) > maxTurns || product.indices(p.groupSize) > p.groupSize {
+			return false
+		}
+	}
+	return true
+}
+
 func (p *productPlan) isAcross() bool { return p.walk == walkQuads || p.walk == walkAcross }
 
 // groupSize returns the threads of a workgroup for a kernel with this many rows of weights.
-func (p *productPlan) groupSize(weights *View, rows int) int {
+func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 	pieces := weights.Along.Size / p.piece
 	switch {
 	case p.isAcross():
 		// A thread has at least a few terms to load at once.
 		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(rows)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
-	case weights.Type.Quantized() && rows*pieces >= 1<<19 && rows <= manyRows:
+	case weights.Type.Quantized() && isStaged && rows*pieces >= 1<<19 && rows <= manyRows:
 		return 2 * usualGroupSize
 	}
 	return usualGroupSize
@@ -164,17 +170,20 @@ func (p *productPlan) teamsAcross(rows int) int {
 }
 
 // share chooses the teams.
-func (p *productPlan) share(weights *View, rows, groupSize int) {
+func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 	pieces := weights.Along.Size / p.piece
 	p.loads, p.unroll = max(1, 2/p.products), 2
 	switch {
 	case p.isAcross():
 		p.lanes, p.loads, p.unroll = groupSize/p.teamsAcross(rows), 1, 16/p.products
+	case weights.Type.Quantized() && !isStaged:
+		// A piece of X is then slow to load, and has to serve many rows.
+		p.lanes, p.loads, p.unroll = min(max(calc.FloorPowerOfTwo(pieces), 8), 128), max(1, 8/p.products), 1
 	case weights.Type.Quantized():
 		// Few lanes share the work of staging and of adding up between more rows.
 		p.lanes = min(max(calc.CeilPowerOfTwo(busyThreads*2/rows), 8), calc.FloorPowerOfTwo(pieces), 64)
 	default:
-		p.lanes = min(max(calc.FloorPowerOfTwo(pieces/2), 8), calc.FloorPowerOfTwo(pieces), 128)
+		p.lanes = min(max(calc.CeilPowerOfTwo(pieces/2), 8), calc.FloorPowerOfTwo(pieces), 128)
 		if p.piece == 1 {
 			p.unroll = 8
 		}

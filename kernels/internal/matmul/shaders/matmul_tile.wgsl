@@ -143,9 +143,24 @@ fn main(
         advance(&sums, &current, load_term(0u, seat));
     }
 
+#define PLACE(N, M) part, (M##u * SEATS0 + seat.x) * 4u, (N##u / 4u * SEATS1 + seat.y) * 4u + N##u % 4u
 #for N in 0..PART_N
+#ifdef EPILOGUE
+#if STORE == VECTOR
+    // A load can't pass a store to its own buffer, so those of the next column come before this one's stores.
+#for NEXT in N + (N > 0)..N + 2 - (N + 1 == PART_N)
 #for M in 0..QUADS0
-    store_quad(part, (M##u * SEATS0 + seat.x) * 4u, (N##u / 4u * SEATS1 + seat.y) * 4u + N##u % 4u, sums.column##N##_##M);
+    let fetched##NEXT##_##M = fetch_at(PLACE(NEXT, M));
+#endfor
+#endfor
+#define STORE_QUAD(N, M, SUMS) finish_at(PLACE(N, M), fetched##N##_##M, SUMS)
+#endif
+#endif
+#ifndef STORE_QUAD
+#define STORE_QUAD(N, M, SUMS) store_quad(PLACE(N, M), SUMS)
+#endif
+#for M in 0..QUADS0
+    STORE_QUAD(N, M, sums.column##N##_##M);
 #endfor
 #endfor
 }

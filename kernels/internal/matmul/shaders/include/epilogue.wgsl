@@ -5,18 +5,25 @@
 #include "views.wgsl"
 #include "include/math/functions.wgsl"
 
-#define INDEX_OF(S) index
+#define INDEX_OF(S) fetched.index
 
-// The loads come before the test, so that a compiler can make those of several calls at once.
+// The loads are a step of their own, so that a thread can have those for several sums on their way.
+#define FETCH(V, S) bits##V##_##S: QUAD_OF(VIEW_TYPE(V)),
+struct Fetched { index: u32, FETCHES0(0) }
+
+fn fetch_for(index: u32) -> Fetched {
+#define FETCH(V, S) fetch##V(index, 0u),
+    return Fetched(index, FETCHES0(0));
+}
+
 // View 2 is the sums.
-fn finish(index: u32, sums: vec4<f32>, is_wanted: bool) {
+fn finish(fetched: Fetched, sums: vec4<f32>) {
+#define FETCH(V, S) let bits##V##_##S = fetched.bits##V##_##S;
     let table_row = 0u;
     let bits2_0 = bitcast<vec4<u32>>(sums);
     FETCHES0(0)
     ONCE0_0
     PHASE0_0(0, 0)
-    if (is_wanted) {
-        STORES0(0, 0)
-    }
+    STORES0(0, 0)
 }
 #undef params

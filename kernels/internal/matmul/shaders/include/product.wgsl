@@ -49,10 +49,17 @@ alias Stored = f32;
 #ifdef EPILOGUE
 #include "epilogue.wgsl"
 
-fn store(part: Part, row: u32, column: u32, sum: Stored) {
-    let index = part.matrix.x + (part.row + row) * STRIDES(1).x + (part.column + column) * STRIDES(2).x;
-    finish(index, vec4(sum), all(vec2(part.row + row, part.column + column) < vec2(ROW_COUNT, COLUMN_COUNT)));
+fn fetch_at(part: Part, row: u32, column: u32) -> Fetched {
+    return fetch_for(part.matrix.x + (part.row + row) * STRIDES(1).x + (part.column + column) * STRIDES(2).x);
 }
+
+fn finish_at(part: Part, row: u32, column: u32, fetched: Fetched, sum: Stored) {
+    if (part.row + row < ROW_COUNT && part.column + column < COLUMN_COUNT) {
+        finish(fetched, vec4(sum));
+    }
+}
+
+fn store(part: Part, row: u32, column: u32, sum: Stored) { finish_at(part, row, column, fetch_at(part, row, column), sum); }
 #else
 @group(0) @binding(1) var<storage, read_write> dst: array<Stored>;
 
