@@ -178,7 +178,6 @@ func (s *speller) spellProduct(n int, part *Part, planned *partPlan) {
 	s.define("WALK%d=%s\nPRODUCTS%[1]d=%[3]d\nPIECE%[1]d=%[4]d", n, product.walk, product.products, product.piece)
 	s.define("LANES%d=%d\nLOADS%[1]d=%[3]d\nUNROLL%[1]d=%[4]d", n, product.lanes, product.loads, product.unroll)
 	s.define("VECTORS%d=%d\nFOLD%[1]d=%[3]d", n, part.Count/part.Row, fold(product.lanes))
-	s.define("AHEAD%d=%t", n, product.ahead)
 	var sums []int
 	for i, weights := range part.weights() {
 		role := "READ"

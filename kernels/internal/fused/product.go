@@ -27,8 +27,6 @@ type productPlan struct {
 	products, piece int
 	// A team of lanes threads takes some loads of indices, and each thread unroll pieces of each in a turn.
 	lanes, loads, unroll int
-	// ahead says that a turn starts with the loads of the next.
-	ahead bool
 }
 
 const (

@@ -94,7 +94,6 @@
 #define FOLD0 8
 #define LOADS0 1
 #define UNROLL0 1
-#define AHEAD0 ROW_INDEX_WORDS - 1
 #define FETCHES0(S)
 #define REDUCTIONS_0 0
 #define ONCE0_0

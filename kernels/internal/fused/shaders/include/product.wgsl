@@ -105,25 +105,6 @@
 #endif
 
     for (var turn = 1u; ; turn++) {
-        let is_last = turn * TURN >= TERMS##u;
-#for L in 0..LOADS##B
-#for D in 0..PRODUCTS##B
-#for U in 0..UNROLL##B
-        let current##L##_##D##_##U = piece##L##_##D##_##U;
-#endfor
-#endfor
-#endfor
-#if AHEAD##B
-        if (!is_last) {
-#for U in 0..UNROLL##B
-#for L in 0..LOADS##B
-#for D in 0..PRODUCTS##B
-            piece##L##_##D##_##U = FETCH_WEIGHTS(L, D, term + TURN + U##u * STRIDE);
-#endfor
-#endfor
-#endfor
-        }
-#endif
 #for U in 0..UNROLL##B
 #if TERMS % TURN == 0
         {
@@ -143,21 +124,20 @@
 #if WALK##B == PIECES
             var unscaled##L##_##D = 0.0;
 #for Q in 0..PIECE##B / 4
-            unscaled##L##_##D = add_products(unscaled##L##_##D, weights_quad##W(D)(current##L##_##D##_##U, Q##u), x##Q);
+            unscaled##L##_##D = add_products(unscaled##L##_##D, weights_quad##W(D)(piece##L##_##D##_##U, Q##u), x##Q);
 #endfor
-            sum##L##_##D.x += unscaled##L##_##D * weights_scale##W(D)(current##L##_##D##_##U);
+            sum##L##_##D.x += unscaled##L##_##D * weights_scale##W(D)(piece##L##_##D##_##U);
 #else
-            sum##L##_##D += DECODE(VIEW_TYPE(W(D)))(current##L##_##D##_##U) * x;
+            sum##L##_##D += DECODE(VIEW_TYPE(W(D)))(piece##L##_##D##_##U) * x;
 #endif
 #endfor
 #endfor
         }
 #endfor
-        if (is_last) {
+        if (turn * TURN >= TERMS##u) {
             break;
         }
         term += TURN;
-#if !AHEAD##B
 #for U in 0..UNROLL##B
 #for L in 0..LOADS##B
 #for D in 0..PRODUCTS##B
@@ -165,7 +145,6 @@
 #endfor
 #endfor
 #endfor
-#endif
     }
 
     // The lanes' sums meet in workgroup memory. If there are more than FOLD of each, threads first add those up to a few shares.
