@@ -251,9 +251,8 @@ function show(values, notice) {
     ? `variant ${variant.name || "the only one"}\nmacros  ${variant.defines.join(" ") || "none"}\nkey     ${variant.key}`
     : "This combination is excluded.";
   const problems = variant?.problems ?? [];
-  const box = Object.assign(byId("problems"), { textContent: "", hidden: problems.length === 0 });
-  box.classList.toggle("error", variant?.failed);
-  for (const problem of problems) add(box, "button", { className: "link", textContent: problem.text, onclick: () => showProblem(problem) });
+  Object.assign(byId("problems"), { textContent: "", hidden: problems.length === 0 }).classList.toggle("error", variant?.failed === true);
+  for (const problem of problems) add(byId("problems"), "button", { className: "link", textContent: problem.text, onclick: () => showProblem(problem) });
   drawLines(byId("expansion"), expansion().map((l) => l.text));
   lightTemplate();
   paintMatrix();
@@ -305,10 +304,10 @@ function showAddress() {
 function drawPickers() {
   data.axes.forEach((axis, i) => {
     const picker = add(add(byId("pickers"), "label", { textContent: axis.name + " " }), "select");
-    for (const value of inUse[i]) add(picker, "option", { value: String(value), textContent: valueLabel(i, value) });
+    for (const value of inUse[i]) picker.add(new Option(valueLabel(i, value), String(value)));
     picker.onchange = () => pick(i, Number(picker.value));
   });
-  for (const file of data.files) add(filePicker, "option", { textContent: file.name });
+  for (const file of data.files) filePicker.add(new Option(file.name));
   filePicker.onchange = () => showFile(filePicker.selectedIndex);
   byId("hide").onchange = (event) => byId("template").classList.toggle("live-only", /** @type {HTMLInputElement} */ (event.target).checked);
 }

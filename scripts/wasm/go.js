@@ -20,8 +20,16 @@ export function wasmExecPath() {
  */
 export function programEnvironment() {
   const wanted = /^(PREWGSL_.*|XDG_CACHE_HOME|HOME|TMPDIR|NO_COLOR|GODEBUG|GOGC)$/;
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => wanted.test(name)));
+  return Object.fromEntries(Object.entries(process.env).flatMap(([name, value = ""]) => (wanted.test(name) ? [[name, value]] : [])));
 }
+
+/**
+ * What wasm_exec.js and a runner add to a page.
+ * @typedef {object} Page
+ * @property {{writeSync: (descriptor: number, bytes: Uint8Array) => number}} fs
+ * @property {(descriptor: number, bytes: Uint8Array) => Promise<void>} print
+ * @property {new () => {importObject: WebAssembly.Imports, run: (instance: WebAssembly.Instance) => Promise<void>}} Go
+ */
 
 /**
  * Runs /program.wasm. It is sent to a page as text, and prints through the `print` that it finds there.
@@ -29,13 +37,14 @@ export function programEnvironment() {
  * @returns {Promise<number>} the exit status
  */
 export async function runInPage({ argv, env }) {
+  const page = /** @type {Page} */ (/** @type {unknown} */ (globalThis));
   let printed = Promise.resolve();
-  globalThis.fs.writeSync = (descriptor, bytes) => {
-    printed = globalThis.print(descriptor, bytes.slice());
+  page.fs.writeSync = (descriptor, bytes) => {
+    printed = page.print(descriptor, bytes.slice());
     return bytes.length;
   };
   let status = 1;
-  const go = Object.assign(new Go(), { argv, env, exit: (code) => (status = code) });
+  const go = Object.assign(new page.Go(), { argv, env, exit: (/** @type {number} */ code) => (status = code) });
   const { instance } = await WebAssembly.instantiateStreaming(fetch("/program.wasm"), go.importObject);
   await go.run(instance);
   await printed;
