@@ -143,24 +143,17 @@ fn main(
         advance(&sums, &current, load_term(0u, seat));
     }
 
-#define PLACE(N, M) part, (M##u * SEATS0 + seat.x) * 4u, (N##u / 4u * SEATS1 + seat.y) * 4u + N##u % 4u
+#define ROW_OF(M) (M##u * SEATS0 + seat.x) * 4u
+#define COLUMN_OF(N) (N##u / 4u * SEATS1 + seat.y) * 4u + N##u % 4u
 #for N in 0..PART_N
-#ifdef EPILOGUE
-#if STORE == VECTOR
-    // A load can't pass a store to its own buffer, so those of the next column come before this one's stores.
+    // A load can't pass a store to its own buffer, so an epilogue's loads keep a column ahead of its stores.
 #for NEXT in N + (N > 0)..N + 2 - (N + 1 == PART_N)
 #for M in 0..QUADS0
-    let fetched##NEXT##_##M = fetch_at(PLACE(NEXT, M));
+    PREPARE_QUAD(quad##NEXT##_##M, ROW_OF(M), COLUMN_OF(NEXT))
 #endfor
 #endfor
-#define STORE_QUAD(N, M, SUMS) finish_at(PLACE(N, M), fetched##N##_##M, SUMS)
-#endif
-#endif
-#ifndef STORE_QUAD
-#define STORE_QUAD(N, M, SUMS) store_quad(PLACE(N, M), SUMS)
-#endif
 #for M in 0..QUADS0
-    STORE_QUAD(N, M, sums.column##N##_##M);
+    STORE_PREPARED(quad##N##_##M, ROW_OF(M), COLUMN_OF(N), sums.column##N##_##M);
 #endfor
 #endfor
 }

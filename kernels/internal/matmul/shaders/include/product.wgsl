@@ -85,3 +85,13 @@ fn store_quad(part: Part, row: u32, column: u32, sums: vec4<f32>) {
     }
 #endif
 }
+
+// These do what store_quad does in two steps, of which the first makes any loads of an epilogue.
+#define PREPARE_QUAD(NAME, ROW, COLUMN)
+#define STORE_PREPARED(NAME, ROW, COLUMN, SUMS) store_quad(part, ROW, COLUMN, SUMS)
+#ifdef EPILOGUE
+#if STORE == VECTOR
+#define PREPARE_QUAD(NAME, ROW, COLUMN) let NAME = fetch_at(part, ROW, COLUMN);
+#define STORE_PREPARED(NAME, ROW, COLUMN, SUMS) finish_at(part, ROW, COLUMN, NAME, SUMS)
+#endif
+#endif
