@@ -6,7 +6,9 @@ package format
 
 import (
 	"errors"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -55,6 +57,9 @@ func layOut(file *syntax.File) (string, error) {
 	if failures, ok := errors.AsType[wgsl.Errors](err); ok {
 		return "", syntax.Place{File: file, Offset: failures[0].Offset}.Errorf("%s", failures[0].Message)
 	}
+	if i := slices.IndexFunc(items, isForeign); i >= 0 && !isNamedAsShader(file.Name) {
+		return "", syntax.Place{File: file, Offset: items[i].start}.Errorf("this is not WGSL, and the file's name does not end in .wgsl or .wesl, so it is left alone")
+	}
 	p := printer{file: file, items: items, context: context{frame: &frame{kind: block}}}
 	for i := range items {
 		if p.print(i); p.frame.depth > wgsl.MaxNesting {
@@ -66,4 +71,16 @@ func layOut(file *syntax.File) (string, error) {
 		return "", file.Errorf("the formatted file would be larger than the limit of %d MiB", syntax.MaxFileSize>>20)
 	}
 	return text, nil
+}
+
+// isForeign finds the signs of another language. A pattern such as shaders/* also matches scripts and
+// notes, whose blank space may matter.
+func isForeign(it item) bool {
+	return it.is(wgsl.Invalid) && !strings.HasPrefix(it.text, "#") || it.kind == directive && it.directive == syntax.Unknown
+}
+
+// isNamedAsShader also holds for a name such as <stdin>, which is no file's.
+func isNamedAsShader(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".wgsl" || extension == ".wesl" || strings.HasPrefix(name, "<")
 }

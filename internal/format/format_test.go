@@ -51,6 +51,14 @@ func TestStyle(t *testing.T) {
 			"#define F(x)  x+ \\\n   1\n#define G (x)\nfn f(){\nSTEP(1)\nlet acc##I=N.0*ROWS##u;x[0] OP= 2;\n}",
 			"#define F(x)  x+ \\\n   1\n#define G (x)\nfn f() {\n    STEP(1)\n    let acc##I = N.0 * ROWS##u;\n    x[0] OP= 2;\n}\n",
 		},
+		"lists that end in a separator": {
+			"struct S{a:array<f32,2,>,}\nfn f(){for(;;){}for(var i=0;i<2;){i++;;}}",
+			"struct S { a: array<f32, 2,>, }\nfn f() {\n    for (;;) {}\n    for (var i = 0; i < 2;) {\n        i++;;\n    }\n}\n",
+		},
+		"a chain of conditions": {
+			"fn f(){\n@if(A){\na();\n}@elif(B){\nb();\n}@else{\nc();\n}@if(C){d();}\n}",
+			"fn f() {\n    @if(A) {\n        a();\n    } @elif(B) {\n        b();\n    } @else {\n        c();\n    }\n    @if(C) { d(); }\n}\n",
+		},
 		"WESL": {
 			"import package :: a::{ b,c::{d as e} };\nimport {\nf::g,\n};\n@if( A&&!B )\nfn f(){@if(C) *p=super::h<i32,a::T>(1);}",
 			"import package::a::{b, c::{d as e}};\nimport {\n    f::g,\n};\n@if(A && !B)\nfn f() { @if(C) *p = super::h<i32, a::T>(1); }\n",
@@ -64,6 +72,17 @@ func TestStyle(t *testing.T) {
 				t.Errorf("a second run gives:\n%s", again)
 			}
 		})
+	}
+}
+
+func TestOtherLanguagesAreLeftAlone(t *testing.T) {
+	for name, text := range map[string]string{"embed.py": "if a:\n    print('x')\n", "README.md": "# Shaders\n\n    indented\n", "Makefile": "a: b\n\tcc $<\n"} {
+		if _, err := format.Source(name, text); err == nil || !strings.Contains(err.Error(), "left alone") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	if got, err := format.Source("part.tmpl", "#ifdef A\nlet a##N=1; // it's\n#endif\n"); got != "#ifdef A\nlet a##N = 1; // it's\n#endif\n" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

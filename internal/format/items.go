@@ -41,14 +41,14 @@ var onlyWGSLEndsLines = strings.NewReplacer("\v", " ", "\f", " ", "\u0085", "  "
 func readItems(file *syntax.File) ([]item, error) {
 	text := file.Text
 	code := []byte(onlyWGSLEndsLines.Replace(text))
-	var items []item
+	var others []item // than tokens
 	for d := range file.Directives() {
 		if d.Kind() == syntax.Text {
 			continue
 		}
 		span := d.Span()
 		line := strings.TrimSuffix(text[span.Start:span.End], "\n")
-		items = append(items, item{kind: directive, directive: d.Kind(), start: span.Start, text: line})
+		others = append(others, item{kind: directive, directive: d.Kind(), start: span.Start, text: line})
 		copy(code[span.Start:], strings.Repeat(" ", len(line)))
 	}
 	// WESL only adds tokens that WGSL has no use for.
@@ -56,14 +56,18 @@ func readItems(file *syntax.File) ([]item, error) {
 	if tokens == nil {
 		return nil, err
 	}
-	items = slices.Grow(items, len(tokens)+len(comments))
+	for _, c := range comments {
+		others = append(others, item{kind: comment, start: int(c.Start), text: text[c.Start:c.End]})
+	}
+	slices.SortFunc(others, func(a, b item) int { return cmp.Compare(a.start, b.start) })
+	items := make([]item, 0, len(tokens)+len(others))
 	for _, t := range tokens[:len(tokens)-1] {
+		for ; len(others) > 0 && others[0].start < int(t.Start); others = others[1:] {
+			items = append(items, others[0])
+		}
 		items = append(items, item{kind: token, token: t.Kind, start: int(t.Start), text: text[t.Start:t.End]})
 	}
-	for _, c := range comments {
-		items = append(items, item{kind: comment, start: int(c.Start), text: text[c.Start:c.End]})
-	}
-	slices.SortFunc(items, func(a, b item) int { return cmp.Compare(a.start, b.start) })
+	items = append(items, others...)
 	end := 0
 	for i := range items {
 		it := &items[i]
@@ -73,10 +77,16 @@ func readItems(file *syntax.File) ([]item, error) {
 	return items, nil
 }
 
-var (
-	trailingBlanks = regexp.MustCompile(`(?m)[ \t]+$`)
-	directiveHead  = regexp.MustCompile(`^#[ \t]*(\w+)[ \t]*`)
-)
+// trimLines removes the blanks at the end of each line.
+func trimLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	return strings.Join(lines, "\n")
+}
+
+var directiveHead = regexp.MustCompile(`^#[ \t]*(\w+)[ \t]*`)
 
 // tidyDirective leaves one space after the directive's name. The rest stays as it is written, since
 // spaces matter in a macro's definition and in a message.
@@ -85,7 +95,7 @@ func tidyDirective(it *item) string {
 	if head := directiveHead.FindStringSubmatch(text); head != nil && it.directive != syntax.Unknown {
 		text = "#" + head[1] + " " + text[len(head[0]):]
 	}
-	return trailingBlanks.ReplaceAllString(text, "")
+	return trimLines(text)
 }
 
 // moveComment gives the later lines of a comment the change of indentation that its first line has had.

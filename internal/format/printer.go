@@ -99,7 +99,7 @@ func (p *printer) branch(kind syntax.Kind) {
 
 func (p *printer) printComment(i int) {
 	it := &p.items[i]
-	text := trailingBlanks.ReplaceAllString(it.text, "")
+	text := trimLines(it.text)
 	switch {
 	case i == 0 || it.breaks > 0:
 		indent := p.indentFor(role{})
@@ -157,20 +157,27 @@ func (p *printer) breaksBefore(i int, closed *frame) bool {
 	if !p.line().hasToken || it.is(wgsl.Invalid) || joins(previous, it) {
 		return false
 	}
-	if closed != nil && closed.kind <= members {
-		return !closed.oneLine
+	if closed != nil {
+		return closed.kind <= members && !closed.oneLine
 	}
 	if p.frame.kind > members || p.frame.oneLine {
 		return false
 	}
 	switch p.last.kind {
-	case wgsl.LBrace, wgsl.Semicolon:
+	case wgsl.LBrace:
 		return true
+	case wgsl.Semicolon:
+		return !it.is(wgsl.Semicolon)
 	case wgsl.Comma:
 		return p.frame.kind == members
 	default:
-		return p.last.endsBlock && !it.is(wgsl.Else, wgsl.Semicolon, wgsl.Comma)
+		return p.last.endsBlock && !it.is(wgsl.Else, wgsl.Semicolon, wgsl.Comma) && !continuesCondition(p.items[i:])
 	}
+}
+
+// continuesCondition reports whether the items start with WESL's @else or @elif.
+func continuesCondition(items []item) bool {
+	return len(items) > 1 && items[0].is(wgsl.At) && (items[1].text == "else" || items[1].text == "elif")
 }
 
 // joins reports whether a token always goes on the line of the one before it.
