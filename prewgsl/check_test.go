@@ -140,3 +140,25 @@ func TestDiagnosticsHaveARange(t *testing.T) {
 		}
 	}
 }
+
+func TestNotesLeaveOutTheLocalsOfOtherFunctions(t *testing.T) {
+	template, err := prewgsl.Parse("a.wesl", `struct S { a: u32, @if(d) x: u32 }
+		fn f(@if(b) x: u32) { @if(a) var x = 1; }
+		@if(c) var<private> x: u32;
+		fn g() {
+			@if(e) let x = 1;
+			_ = x;
+		}
+		fn h() { @if(a) let x = 1; }`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := template.Check(t.Context(), prewgsl.CheckOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "[x is declared at a.wesl:3 only under @if(c) x is declared at a.wesl:5 only under @if(e)]"
+	if got := fmt.Sprint(result.Findings[len(result.Findings)-1].Notes); got != want {
+		t.Errorf("got %s", got)
+	}
+}

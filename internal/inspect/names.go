@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -59,13 +60,21 @@ type names struct {
 	macroList    func() []string
 	unusedMacros func() []string
 	declarations func() map[string][]declaration
+	scopes       map[string][]scope // of each file, once declarations has been called
 }
 
 // A declaration is a place where WGSL text introduces a name.
 type declaration struct {
 	node   syntax.Directive
 	offset int
-	member bool // of a struct, or a parameter
+	member bool   // of a struct, or a parameter
+	within string // the function or struct outside which it means nothing, if that is known
+}
+
+// A scope is a function or a struct. It is taken to last until the next, since branches need not balance their braces.
+type scope struct {
+	name string
+	line int
 }
 
 func newNames(t *template.Template, r *reach) *names {
@@ -110,27 +119,46 @@ func (n *names) isMacro(name string) bool {
 // findDeclarations scans the text, since that of a dead branch is never parsed.
 func (n *names) findDeclarations() map[string][]declaration {
 	found := map[string][]declaration{}
+	n.scopes = map[string][]scope{}
 	for _, f := range n.reach.Files {
+		latest := ""
 		for d := range f.Directives() {
 			if d.Kind() != syntax.Text {
 				continue
 			}
-			text, expecting := d.Text(), false
+			text, keyword, isLocal := d.Text(), "", true
 			for word, offset := range syntax.Identifiers(text) {
+				after := strings.TrimLeft(text[offset+len(word):], " \t")
 				switch word {
-				case "fn", "var", "let", "const", "override", "struct", "alias":
-					expecting = true
+				case "fn", "let", "const", "override", "struct", "alias":
+					keyword, isLocal = word, word == "let"
+				case "var": // That of a module has an address space or attributes.
+					keyword, isLocal = word, !strings.HasPrefix(after, "<") && !strings.HasSuffix(strings.TrimSpace(text[:offset]), ")")
 				case "storage", "uniform", "workgroup", "private", "function", "read", "read_write":
 				default:
-					if expecting || strings.HasPrefix(strings.TrimLeft(text[offset+len(word):], " \t"), ":") {
-						found[word] = append(found[word], declaration{d, d.Place().Offset + offset, !expecting})
+					declared := declaration{node: d, offset: d.Place().Offset + offset, member: keyword == ""}
+					if isLocal {
+						declared.within = latest
+					} else if keyword == "fn" || keyword == "struct" {
+						line, _ := syntax.Place{File: f, Offset: declared.offset}.Line()
+						latest, n.scopes[f.Name] = word, append(n.scopes[f.Name], scope{word, line})
 					}
-					expecting = false
+					if keyword != "" || strings.HasPrefix(after, ":") && !strings.HasPrefix(after, "::") {
+						found[word] = append(found[word], declared)
+					}
+					keyword, isLocal = "", true
 				}
 			}
 		}
 	}
 	return found
+}
+
+// isOutOfScope reports whether a declaration is plainly local to another function than that of a use.
+func (n *names) isOutOfScope(d declaration, use diag.Position) bool {
+	scopes := n.scopes[use.File]
+	i := sort.Search(len(scopes), func(i int) bool { return scopes[i].line > use.Line })
+	return d.within != "" && i > 0 && scopes[i-1].name != d.within && !slices.Contains(scopes[:i], scope{d.within, use.Line})
 }
 
 // guard names the branch that a node is directly in, or returns "".
@@ -184,7 +212,7 @@ func lineOf(p syntax.Place) string {
 // addHints says why a name might be undeclared in the expansion that left the trace.
 func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 	const most = 3
-	hints := n.elsewhere(name, trace)
+	hints := n.elsewhere(name, d.Position, trace)
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
 		d.Message = withoutGuess(d.Message) // The name is spelt right.
@@ -200,7 +228,7 @@ func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 }
 
 // elsewhere lists where a name has a meaning for other variants.
-func (n *names) elsewhere(name string, trace *Trace) []string {
+func (n *names) elsewhere(name string, use diag.Position, trace *Trace) []string {
 	var hints []string
 	for _, d := range n.defines[name] {
 		if guard := n.failedGuard(d, trace); guard != "" {
@@ -210,7 +238,7 @@ func (n *names) elsewhere(name string, trace *Trace) []string {
 		}
 	}
 	for _, d := range n.declarations()[name] {
-		if guard := n.failedGuard(d.node, trace); guard != "" {
+		if guard := n.failedGuard(d.node, trace); guard != "" && !n.isOutOfScope(d, use) {
 			at := syntax.Place{File: d.node.File, Offset: d.offset}
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}

@@ -232,8 +232,10 @@ func (t *Template) isFeature(name string) bool {
 }
 
 // withFeatureValue lets a spec that starts with the bare name of a feature turn it on.
+// An unknown name is taken for one too, so that it is reported as misspelt.
 func (t *Template) withFeatureValue(spec string) string {
-	if end := settingEnd(spec); t.isFeature(spec[:end]) {
+	end := settingEnd(spec)
+	if name := spec[:end]; t.isFeature(name) || t.IsWESL() && syntax.IsIdentifier(name) && !slices.Contains(t.names(), name) {
 		return spec[:end] + "=true" + spec[end:]
 	}
 	return spec

@@ -68,6 +68,9 @@ func (l *linker) throughImports(m *module, name *syntax.Name, rest []*syntax.Nod
 			for _, earlier := range all {
 				if l.charge(1); earlier.item != nil && found.item != nil && earlier.item != found.item {
 					all = l.addMeaning(all, l.and(when, found.when), meaning{when: earlier.when, err: func(syntax.Span) *diag.Diagnostic {
+						if earlier.item.module == m {
+							return m.errorf(imp.last.Span, "this module declares %s too: import this one under another name, with as", name.Text)
+						}
 						return m.errorf(imp.last.Span, "%s already means %s here: import this one under another name, with as", name.Text, earlier.item.path())
 					}})
 				}
