@@ -54,6 +54,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 #for K in 0..2
     _ = K;
 #endfor
+#assert other.x < LANES
+#print "other {} {}", i, other.x
 }
 `,
 	"b.wgsl": `#define T f32
@@ -90,15 +92,15 @@ func (e *editor) places(locations []protocol.Location) string {
 func TestDefinitionsAndReferences(t *testing.T) {
 	e := newEditor(t, project).open("a.wgsl")
 	for _, c := range []struct{ file, cursor, definitions, references string }{
-		{"a.wgsl", "+ ‸LANES", "common.tmpl:2", "a.wgsl:20 b.wgsl:5 common.tmpl:2"},
+		{"a.wgsl", "+ ‸LANES", "common.tmpl:2", "a.wgsl:20 a.wgsl:32 b.wgsl:5 common.tmpl:2"},
 		{"a.wgsl", "sc‸ale(1.0", "common.tmpl:10", "a.wgsl:24 b.wgsl:6 common.tmpl:10"},
-		{"a.wgsl", "LOAD(i‸ +", "a.wgsl:18 a.wgsl:20", "a.wgsl:18 a.wgsl:20 a.wgsl:23 a.wgsl:26"},
-		{"a.wgsl", "tint * f32(‸i)", "a.wgsl:18 a.wgsl:20", "a.wgsl:18 a.wgsl:20 a.wgsl:23 a.wgsl:26"},
+		{"a.wgsl", "LOAD(i‸ +", "a.wgsl:18 a.wgsl:20", "a.wgsl:18 a.wgsl:20 a.wgsl:23 a.wgsl:26 a.wgsl:33"},
+		{"a.wgsl", "tint * f32(‸i)", "a.wgsl:18 a.wgsl:20", "a.wgsl:18 a.wgsl:20 a.wgsl:23 a.wgsl:26 a.wgsl:33"},
 		{"a.wgsl", "; ‸i++", "a.wgsl:24", "a.wgsl:24 a.wgsl:24 a.wgsl:24 a.wgsl:24"},
 		{"a.wgsl", "_ = ‸unseen", "a.wgsl:26", "a.wgsl:26 a.wgsl:27"},
 		{"a.wgsl", "params.‸tint", "a.wgsl:7", "a.wgsl:7 a.wgsl:26"},
 		{"a.wgsl", "other.‸offset", "a.wgsl:8", "a.wgsl:8 a.wgsl:23"},
-		{"a.wgsl", "other.‸x", "a.wgsl:8", "a.wgsl:8 a.wgsl:23"},
+		{"a.wgsl", "other.‸x", "a.wgsl:8", "a.wgsl:8 a.wgsl:23 a.wgsl:32 a.wgsl:33"},
 		{"a.wgsl", "{ ‸offset: u32, tint", "a.wgsl:7", "a.wgsl:7 b.wgsl:3 common.tmpl:3"},
 		{"a.wgsl", "const ‸size", "a.wgsl:11", "a.wgsl:11 a.wgsl:22"},
 		{"a.wgsl", "array<‸ITEM", "common.tmpl:8 common.tmpl:6", "a.wgsl:9 common.tmpl:6 common.tmpl:8"},

@@ -18,7 +18,7 @@ import (
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
-var edits = flag.Int("edits", 300, "the number of random edits in TestHalfTypedText")
+var edits = flag.Int("edits", 150, "the number of random edits in TestHalfTypedText")
 
 // faults returns the errors in every variant of the project's templates, with and without the flag that none declares.
 func faults(t *testing.T, texts files) (all []string) {

@@ -103,6 +103,10 @@ func (x *expander) runSketch(f *syntax.File, i, end int) {
 		if x.sketch.Reach != nil {
 			x.sketch.Reach(d)
 		}
+		if n.Kind == syntax.Assert || n.Kind == syntax.Print {
+			x.attempt(func() { x.sketchOperands(f, n) })
+			continue
+		}
 		written := len(x.out)
 		succeeded := x.attempt(func() { x.runStrictly(f, i, i+1) })
 		switch {
@@ -114,6 +118,20 @@ func (x *expander) runSketch(f *syntax.File, i, end int) {
 		case n.Kind == syntax.Text && !succeeded:
 			x.copyUpTo(&cursor{text: f.Text[n.Start:n.End]}, int(n.End-n.Start))
 		}
+	}
+}
+
+// sketchOperands makes statements of the expressions of an #assert or a #print, so that their names mean something.
+func (x *expander) sketchOperands(f *syntax.File, n *syntax.Node) {
+	x.reach(n)
+	for _, operand := range x.parsed(f, n).Operands {
+		x.charge(workCall + len(operand.Text)*workScanByte)
+		x.base = int(n.Start) + operand.Offset
+		x.beginReplacement(-1, len(x.out))
+		x.write("_ = ")
+		x.expandText(operand.Text, syntax.Lex(nil, operand.Text))
+		x.beginReplacement(len(operand.Text), len(x.out))
+		x.write(";\n")
 	}
 }
 

@@ -256,7 +256,14 @@ func (v *visit) classify(place source.Place, at document.Location) bool {
 		return false
 	}
 	m := d.Macro()
-	switch kind := d.Kind(); {
+	kind := d.Kind()
+	if (kind == source.Assert || kind == source.Print) && slices.ContainsFunc(d.File.Parse(d.Node()).Operands, func(o source.Operand) bool {
+		start := int(d.Node().Start) + o.Offset
+		return start <= at.Start && at.End <= start+len(o.Text)
+	}) {
+		kind = source.Text
+	}
+	switch {
 	case kind != source.Text && at.Start < int(d.Node().Start), kind >= source.Include:
 	case m != nil && kind == source.Define && m.IsParameter(v.name) && at.Start > int(d.Node().Start):
 		parameter := meaning{program: v.p, kind: macroParameter, scope: d.Place()}

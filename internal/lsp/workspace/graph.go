@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/lsp/document"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/internal/wesl"
 )
 
@@ -178,7 +178,7 @@ func (s *Snapshot) Users(path string) []string {
 }
 
 // Roots returns the templates that a file is a part of. The first is the one to show it in: the file
-// itself if it is a template, or else the open one that was edited last.
+// itself if it is a template, or else the open one that was edited last, or else one that declares variants.
 func (s *Snapshot) Roots(path string) []string {
 	users := s.Users(path)
 	if len(users) == 1 && (strings.HasSuffix(path, template.SidecarSuffix) || filepath.Base(path) == wesl.ManifestName) {
@@ -189,10 +189,15 @@ func (s *Snapshot) Roots(path string) []string {
 		return []string{path} // Its users form a cycle.
 	}
 	rank := func(root string) int {
-		if i := slices.Index(s.recent, root); root != path {
-			return cmp.Or(i+1, len(s.recent)+1)
+		switch i := slices.Index(s.recent, root); {
+		case root == path:
+			return -1
+		case i >= 0:
+			return i
+		case s.Text(root+template.SidecarSuffix) != nil || strings.Contains(s.Text(root).Code, syntax.DeclarationPrefix):
+			return len(s.recent)
 		}
-		return 0
+		return len(s.recent) + 1
 	}
 	slices.SortStableFunc(roots, func(a, b string) int { return rank(a) - rank(b) })
 	return roots
