@@ -9,7 +9,7 @@ ifneq ($(LIBRARY),)
 export PREWGSL_WGPU_NATIVE ?= $(CURDIR)/$(LIBRARY)
 endif
 
-.PHONY: run test selftest stress race lint lint-scripts runtime plugin vite cross platforms page dist tools vulkan clean
+.PHONY: run test selftest stress race lint lint-scripts runtime plugin vite extension editors cross platforms page dist tools vulkan clean
 
 run: vulkan ## Expand a variant, compile it, run it and show the result
 	@go run ./examples/quickstart
@@ -38,10 +38,12 @@ lint: lint-scripts ## Lint the native and the browser builds, and check every va
 RUNTIME := internal/gen/emit/runtime
 NPM := npm/node_modules/.bin
 
-lint-scripts: ## Lint and type-check the JavaScript and TypeScript, and check the layout of the Rust
+lint-scripts: ## Lint and type-check the JavaScript, TypeScript and Lua, and check the layout of the Rust
 	$(NPM)/oxlint --deny-warnings
 	$(NPM)/tsc -p .
 	$(NPM)/tsc -p $(RUNTIME) --outDir bin/runtime && diff -r bin/runtime $(RUNTIME)/js
+	$(NPM)/tsc -p editors/vscode
+	lua-language-server --check editors/neovim --checklevel Warning --logpath bin/lua
 	rustfmt --check --edition 2021 $(RUNTIME)/machine.rs
 
 runtime: ## Compile the JavaScript that gen emits from its TypeScript
@@ -53,6 +55,16 @@ plugin: ## Pack the Vite plugin into bin/vite-plugin-prewgsl-VERSION.tgz
 
 vite: plugin ## Test the packed plugin on a Vite project, in Chromium
 	node --test npm/test/vite.test.js
+
+extension: ## Pack the VS Code extension into bin/prewgsl.vsix
+	mkdir -p bin
+	cd editors/vscode && { [ -d node_modules ] || npm ci --ignore-scripts --no-audit --no-fund; } && \
+		npx vsce package --no-dependencies --skip-license --allow-missing-repository -o ../../bin/prewgsl.vsix
+
+editors: extension ## Drive the language server with Neovim, and with the extension's code
+	go build -o bin/prewgsl ./cmd/prewgsl
+	PATH="$(CURDIR)/bin:$$PATH" XDG_STATE_HOME="$(CURDIR)/bin" nvim --clean -n -l editors/neovim/test.lua
+	node --test editors/vscode/test/extension.test.mjs
 
 cross: ## Build for other systems, and without cgo
 	CGO_ENABLED=0 go build ./...
@@ -72,11 +84,11 @@ page: ## Build the example page into bin/page
 dist: ## Pack the last commit into bin, as source and as ready binaries
 	@scripts/dist.sh
 
-tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint, Rust and TypeScript
+tools: ## Install wgpu-native, Chromium, Dawn for Node, golangci-lint, Rust, TypeScript and Neovim
 	@scripts/install-tools.sh
 
 vulkan:
 	@scripts/install-vulkan.sh
 
 clean:
-	rm -rf bin .tools scripts/wasm/node_modules npm/node_modules npm/dist
+	rm -rf bin .tools scripts/wasm/node_modules npm/node_modules npm/dist editors/vscode/node_modules editors/vscode/dist

@@ -26,7 +26,9 @@ more=()
 command -v clippy-driver >/dev/null && command -v rustfmt >/dev/null || more+=(rust=1.96)
 node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || a == 22 && b >= 12 || a == 20 && b >= 19 ? 0 : 1)' ||
   more+=(nodejs=22)
-micromamba "$action" -q -y -p "$PWD/.tools" -c conda-forge wgpu-native=27.0.4.0 golangci-lint=2.12.2 ${more[@]+"${more[@]}"}
+micromamba "$action" -q -y -p "$PWD/.tools" -c conda-forge wgpu-native=27.0.4.0 golangci-lint=2.12.2 \
+  nvim=0.12.2 lua-language-server=3.17.1 ${more[@]+"${more[@]}"}
 
 npm ci --prefix scripts/wasm --no-audit --no-fund --loglevel=error
 npm ci --prefix npm --no-audit --no-fund --loglevel=error
+npm ci --prefix editors/vscode --ignore-scripts --no-audit --no-fund --loglevel=error
