@@ -310,7 +310,7 @@ func TestFileNamesOutliveNewAxes(t *testing.T) {
 		{"template": "b.wgsl", "file": "b.ADD.OFF.wgsl", "name": "op=ADD alias=OFF", "key": "0", "defines": ["op=ADD"]},
 		{"template": "b.wgsl", "file": "b.SUB.ON.wgsl", "name": "op=SUB alias=ON", "key": "0", "defines": ["ALIAS", "op=SUB"]}]}`)
 
-	write(t, "b.wgsl", axes+fast+body)
+	write(t, "b.wgsl", axes+"//#variant fast (SLOW) QUICK -> FAST\n"+body)
 	generate(t, o, "wgsl", "fresh")
 	requireNames("fresh")
 
