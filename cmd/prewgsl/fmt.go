@@ -1,10 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -81,7 +83,13 @@ func shadersIn(root string) (paths []string, err error) {
 	return paths, err
 }
 
+// shaderName keeps "fmt -w *" away from other files. Any text can be formatted, and in Python or a Makefile the blank space matters.
+var shaderName = regexp.MustCompile(`(?i)\.(w[ge]sl(\.(in|inc))?|tmpl)$`)
+
 func (f *formatFlags) format(cmd *cobra.Command, path string) error {
+	if f.write && !shaderName.MatchString(filepath.Base(path)) {
+		return fmt.Errorf("%s is not named as a shader is, so -w will not rewrite it: leave out -w to print it", path)
+	}
 	name, saved, err := readSource(path)
 	if err != nil {
 		return err

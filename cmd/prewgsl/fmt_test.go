@@ -30,3 +30,16 @@ func TestFormatChecksAndWrites(t *testing.T) {
 		t.Errorf("standard input gives %q, %v", out, err)
 	}
 }
+
+func TestFormatRewritesOnlyShaders(t *testing.T) {
+	const script = "def f(x):\n    if x:\n        return 1\n"
+	dir := folderWith(t, map[string]string{"build.py": script, "common.tmpl": "const a=1;"})
+	if got := runIn(t, dir, "fmt", "-w", "build.py", "common.tmpl"); got.status != 1 || !strings.Contains(got.stderr, "build.py is not named as a shader") {
+		t.Errorf("got %+v", got)
+	}
+	for name, want := range map[string]string{"build.py": script, "common.tmpl": "const a = 1;\n"} {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); err != nil || string(text) != want {
+			t.Errorf("%s holds %q (%v), want %q", name, text, err, want)
+		}
+	}
+}
