@@ -34,11 +34,13 @@ func (b *backend) finish(ctx context.Context) error {
 	return nil
 }
 
-// start builds the pipeline once one of the builders is free.
-func (b *backend) start(builders chan struct{}) {
+// start builds the pipeline once one of the builders is free. It waits while the backlog is full,
+// since each pipeline in that holds a syntax tree.
+func (b *backend) start(builders, backlog chan struct{}) {
+	backlog <- struct{}{}
 	go func() {
 		builders <- struct{}{}
-		defer func() { <-builders }()
+		defer func() { _, _ = <-builders, <-backlog }()
 		_ = b.finish(context.Background()) // The batch that needs it tries again, and reports.
 	}()
 }

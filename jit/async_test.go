@@ -3,11 +3,13 @@ package jit_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
@@ -59,4 +61,24 @@ func TestAnAsyncFailureComesFromSubmitAndIsNotKept(t *testing.T) {
 	}
 	failure.Store(new(error(nil)))
 	f.expectStores(k, 1)
+}
+
+func TestAsyncCompilesCannotOutrunTheDriver(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const kernels, backlog = 48, 16
+	f := newFixture(t, jit.Options{})
+	template := f.Parse(storeShader)
+	f.compile(template, "value=1 unused=A") // This runs the probes.
+	var tried atomic.Int64
+	f.SetDriver(hookedDriver{f.Driver(), func() error {
+		time.Sleep(2 * time.Millisecond)
+		tried.Add(1)
+		return jit.ErrOutOfMemory
+	}})
+	for i := range kernels {
+		f.compile(f.Parse(fmt.Sprintf("%s\nconst extra = %d;", storeShader, i)), "value=1 unused=A", jit.Async())
+		if waiting := int64(i+1) - tried.Load(); waiting > backlog {
+			t.Fatalf("%d pipelines wait to be built", waiting)
+		}
+	}
 }

@@ -113,8 +113,8 @@ type compiler struct {
 	kernels   cache.Memo[variantKey, *Kernel]
 	pipelines cache.Memo[codeKey, *pipeline]
 
-	// builders has a place for each pipeline that may be built in the background at once.
-	builders chan struct{}
+	// These have a place for each pipeline that may be built in the background at once, and that may be unfinished.
+	builders, backlog chan struct{}
 
 	hits, misses, built, buildTime atomic.Int64
 }
@@ -264,7 +264,7 @@ func (d *Device) newKernel(ctx context.Context, t *prewgsl.Template, v prewgsl.V
 	switch {
 	case err != nil:
 	case s.async:
-		k.pipeline.backend.start(d.compiler.builders)
+		k.pipeline.backend.start(d.compiler.builders, d.compiler.backlog)
 	default:
 		err = k.pipeline.backend.finish(ctx)
 	}

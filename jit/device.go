@@ -122,7 +122,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	}
 	d.groups, d.residents = groups.NewRecent(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
-	d.compiler.builders = make(chan struct{}, runtime.GOMAXPROCS(0))
+	d.compiler.builders, d.compiler.backlog = make(chan struct{}, runtime.GOMAXPROCS(0)), make(chan struct{}, 16*runtime.GOMAXPROCS(0))
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
 	d.tunings.store.Disk = d.store
 	return d, nil
