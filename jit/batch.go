@@ -146,7 +146,7 @@ func (b *Batch) copy(toRegion, fromRegion Region) error {
 	if err != nil || from.size == 0 {
 		return err
 	}
-	to.noteContents(reflect.Invalid)
+	to.noteContents(reflect.Kind(from.buffer.holds.Load()))
 	to = to.inWords()
 	from.size, from.lead, from.trail = to.size, 0, 0
 	if (to.offset|from.offset|to.size)&3 != 0 {

@@ -219,6 +219,10 @@ func TestBuffersThatWouldBeMisread(t *testing.T) {
 	inPlace := f.Batch()
 	inPlace.Dispatch(f.Kernel(CounterShader), jit.Groups(1), jit.Args{"data": doubles, "amount": uint32(1)})
 	ExpectError(t, inPlace.Submit(), "holds float64")
+	copied, copying := f.Buffer(16), f.Batch()
+	copying.Copy(copied, doubles)
+	f.Check(copying.Submit())
+	ExpectError(t, launch(copied, out), "holds float64")
 	f.Check(launch(doubles.Whole().Aligned(), out))
 	f.Check(launch(f.Buffer(16), doubles)) // The kernel only stores, and leaves floats there.
 	f.Check(launch(doubles, out))
