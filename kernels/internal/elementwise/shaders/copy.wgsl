@@ -21,6 +21,9 @@
 #endif
 
 #include "include/elementwise.wgsl"
+#if IN0_TYPE == F32 && DST_TYPE == I32
+#include "include/math/bits.wgsl"
+#endif
 
 #if IN0_TYPE == NONE
 fn apply() -> QUAD_OF(DST_TYPE) {
@@ -31,7 +34,7 @@ fn apply(quad: QUAD_OF(IN0_TYPE)) -> QUAD_OF(DST_TYPE) {
 #if IN0_TYPE == DST_TYPE
     return quad;
 #elif DST_TYPE == I32
-    return encode_I32(vec4<i32>(DECODE(IN0_TYPE)(quad)));
+    return encode_I32(truncate_to_i32(DECODE(IN0_TYPE)(quad)));
 #else
     return ENCODE(DST_TYPE)(vec4<f32>(DECODE(IN0_TYPE)(quad)));
 #endif

@@ -50,15 +50,6 @@ fn float_of_rank(rank: Bits) -> Floats {
     return floats_of(select(~sorted, sorted - SIGN_BIT, sorted >= vec4(SIGN_BIT)));
 }
 
-// Devices differ on NaN, and on whether they stop at the largest integer or at the float below it.
-fn truncate_to_i32(x: Floats) -> vec4<i32> {
-    return select(select(vec4<i32>(x), vec4(0x7fffffffi), x >= vec4(0x1p31f)), vec4(0i), is_nan(x));
-}
-
-fn truncate_to_u32(x: Floats) -> Bits {
-    return select(select(Bits(x), vec4(0xffffffffu), x >= vec4(0x1p32f)), vec4(0u), is_nan(x));
-}
-
 fn math_ldexp(x: Floats, power: Floats) -> Floats {
     return nan_where(is_nan(power), scaled(x, vec4<i32>(clamp(power, vec4(-512.0), vec4(512.0)))));
 }

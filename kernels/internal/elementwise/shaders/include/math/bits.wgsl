@@ -58,3 +58,12 @@ fn scaled(x: Floats, power: vec4<i32>) -> Floats {
     let size = bits_where(exponent > vec4(254i), INFINITY_BITS, select(placed, placed * 0x1p-64f, underflows));
     return select(with_sign_of(x, size), x, is_tiny(normal) | !is_finite(x));
 }
+
+// Devices differ on NaN, and on whether they stop at the largest integer or at the float below it.
+fn truncate_to_i32(x: Floats) -> vec4<i32> {
+    return select(select(vec4<i32>(x), vec4(0x7fffffffi), x >= vec4(0x1p31f)), vec4(0i), is_nan(x));
+}
+
+fn truncate_to_u32(x: Floats) -> Bits {
+    return select(select(Bits(x), vec4(0xffffffffu), x >= vec4(0x1p32f)), vec4(0u), is_nan(x));
+}
