@@ -38,8 +38,12 @@ func TestReductionsRefuse(t *testing.T) {
 		"the type of the source":          func(b *jit.Batch) { TopK(b, of(F16, 3, 2), of(I32, 3, 2), x, 1) },
 		"with k as the size of axis 0":    func(b *jit.Batch) { TopK(b, of(F32, 3, 2), of(I32, 3, 2), x, 0) },
 		"fewer elements than the 6":       func(b *jit.Batch) { TopK(b, of(F32, 3, 6), of(I32, 3, 6), x, 1) },
-		"sums floats into a float type":   func(b *jit.Batch) { CumSum(b, of(I32, 3, 5), x, 1) },
-		"needs the shape of the source":   func(b *jit.Batch) { CumSum(b, of(F32, 5, 3), x, 1) },
+		"share memory": func(b *jit.Batch) {
+			both := of(I32, 3)
+			TopK(b, both.Slice(0, 0, 2), both.Slice(0, 1, 3), of(I32, 5), 0)
+		},
+		"sums floats into a float type": func(b *jit.Batch) { CumSum(b, of(I32, 3, 5), x, 1) },
+		"needs the shape of the source": func(b *jit.Batch) { CumSum(b, of(F32, 5, 3), x, 1) },
 	} {
 		b := dev.Batch()
 		record(b)
@@ -72,4 +76,15 @@ func TestReductionsFollowAPrefix(t *testing.T) {
 	}
 	expectFloats(t, sums, 6, 9)
 	expectFloats(t, asFloats, 2, 2)
+}
+
+func TestASumOfIntegersIntoFloatsDoesNotWrap(t *testing.T) {
+	dev := openDevice(t)
+	x, err := Upload(dev, I32, []int32{2e9, 2e9}, 2)
+	b, sum := dev.Batch(), zerosOn(t, dev)(F32, 1)
+	Sum(b, sum, x, 0)
+	if err := errors.Join(err, b.Submit()); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, sum, 4e9)
 }

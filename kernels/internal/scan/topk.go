@@ -38,6 +38,8 @@ func (op *TopK) Check() error {
 		err = fmt.Errorf("the values %s need the type of the source %s, and the shape of the indices %s", values, x, indices)
 	case indices.Rank != x.Rank || !layout.FitsAxes(&kept.Layout, 1, &lines.Layout, 1, layout.Equal):
 		err = fmt.Errorf("the results %s need the shape of the source %s, with k as the size of axis %d", values, x, op.axis)
+	case collide(values, indices):
+		err = fmt.Errorf("the values %s and the indices %s share memory", values, indices)
 	case kept.SizeFromEnd(0) > lines.SizeFromEnd(0):
 		err = fmt.Errorf("axis %d of %s has fewer elements than the %d that the results have room for", op.axis, x, kept.SizeFromEnd(0))
 	}
@@ -45,6 +47,16 @@ func (op *TopK) Check() error {
 		return fmt.Errorf("%s: %w", op.Kind, err)
 	}
 	return nil
+}
+
+// collide reports whether two results are sure to share a byte. Ones with gaps may be interleaved.
+func collide(a, b *layout.Tensor) bool {
+	if a.Buffer != b.Buffer || a.Count() == 0 {
+		return false
+	}
+	aStart, aSize := a.Extent()
+	bStart, bSize := b.Extent()
+	return aStart == bStart || a.Span() == a.Count() && b.Span() == b.Count() && aStart < bStart+bSize && bStart < aStart+aSize
 }
 
 type sortClass struct {
