@@ -1,7 +1,9 @@
 package hostdata
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
@@ -45,7 +47,42 @@ func (a *Array) Fit(b *reflection.Binding) error {
 	default:
 		return fmt.Errorf("the buffer %s holds %s, and the shader reads it as %s", a.Name, wide, b.Type)
 	}
-	return a.fitRows(b, element, stride)
+	if err := a.fitRows(b, element, stride); err != nil {
+		return err
+	}
+	return a.checkIntegerMembers(element, stride)
+}
+
+// checkIntegerMembers refuses floats for a struct of floats and integers, if an integer member was plainly
+// written as a float: it is a small whole number in every element. Anything else is taken to be its bits.
+func (a *Array) checkIntegerMembers(element *reflection.Type, stride int) error {
+	stride = cmp.Or(stride, element.Size)
+	if a.Type != typeF32 || element.Kind != reflection.Struct || a.Data == nil || stride == 0 || stride > a.DeviceSize() {
+		return nil
+	}
+	var integers []leaf
+	hasFloats := false
+	for l := range leavesOf(element, 0) {
+		if hasFloats = hasFloats || l.typ.Kind == reflection.F32; l.typ.Kind == reflection.U32 || l.typ.Kind == reflection.I32 {
+			integers = append(integers, l)
+		}
+	}
+	if !hasFloats || integers == nil {
+		return nil
+	}
+	data := a.DeviceData()
+	for _, l := range integers {
+		example, isWhole := 0.0, true
+		for at := l.offset; at+4 <= len(data) && isWhole; at += stride {
+			value := float64(a.Type.toFloat(a.Type.load(data[at : at+4])))
+			example, isWhole = cmp.Or(example, value), value == math.Trunc(value) && math.Abs(value) < 1<<23
+		}
+		if isWhole && example != 0 {
+			return fmt.Errorf("the buffer %s has the float %v at byte %d of %s, which the shader reads as %s: give the structs as u32, with the bits of their floats",
+				a.Name, example, l.offset, element, l.typ)
+		}
+	}
+	return nil
 }
 
 // FitAlone is Fit for an array that no binding uses. It narrows 64-bit numbers, and takes a texture's file to be 2D.

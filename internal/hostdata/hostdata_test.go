@@ -165,7 +165,7 @@ func TestNumPysOwnFiles(t *testing.T) {
 
 func bindingOf(t *testing.T, typ string) *reflection.Binding {
 	t.Helper()
-	template, err := prewgsl.Parse("test.wgsl", `struct Point { at: vec3f, uv: vec2f } struct Wrapped { all: array<vec3f> }
+	template, err := prewgsl.Parse("test.wgsl", `struct Point { at: vec3f, uv: vec2f } struct Mixed { mass: f32, id: u32 } struct Wrapped { all: array<vec3f> }
 @group(0) @binding(0) var<storage> x: `+typ+";")
 	if err != nil {
 		t.Fatal(err)
@@ -214,6 +214,10 @@ func TestRowsGetTheirPadding(t *testing.T) {
 		{"f32[2,3]:1,2,3,4,5,6", "array<vec2f>", "1 2 3 4 5 6\n"},
 		{"f32[12]", "array<vec3f>", "[N,3]"},
 		{"f32[3,8]", "array<vec3f>", "[N,4]"},
+		{"f32[2,2]:0.5,0,1.5,2", "array<Mixed>", "the float 2 at byte 4"},
+		{"f32:0.5,2", "Mixed", "the float 2 at byte 4"},
+		{"f32[2,2]:1,0,2,0", "array<Mixed>", "1 0 2 0\n"},
+		{"f32[2,2]:1,2,3,0.25", "array<Mixed>", "1 2 3 0.25\n"},
 		{"i32[1,8]", "array<Point>", "holds i32"},
 	} {
 		a, err := ParseSpec("x=" + c.spec)
@@ -231,5 +235,12 @@ func TestRowsGetTheirPadding(t *testing.T) {
 		if a.SetDeviceData(onDevice.Data); string(onDevice.Text()) != c.want || describe(a) != before {
 			t.Errorf("%s as %s is %q, and reads back as %q", c.spec, c.typ, onDevice.Text(), describe(a))
 		}
+	}
+}
+
+func TestAResultIsNotSavedAsAnImage(t *testing.T) {
+	a := Array{Type: typeF32}
+	if _, err := a.kindAt("out.png"); err == nil || !strings.HasPrefix(err.Error(), "the result is a buffer") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -269,7 +269,7 @@ func isPNG(path string) bool { return strings.EqualFold(filepath.Ext(path), ".pn
 func (a *Array) kindAt(path string) (outfile.Kind, error) {
 	switch {
 	case a.Texture == nil && isPNG(path):
-		return npyKind, fmt.Errorf("%s is a buffer, and only a texture can be saved as an image", a.Name)
+		return npyKind, fmt.Errorf("%s is a buffer, and only a texture can be saved as an image", cmp.Or(a.Name, "the result"))
 	case isPNG(path):
 		return pngKind, picture.Check(a.Texture.Format)
 	case a.Texture != nil && !strings.EqualFold(filepath.Ext(path), ".npy"):
