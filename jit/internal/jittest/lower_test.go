@@ -281,7 +281,7 @@ func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
 		"var<private> a: array<vec4u, 60000>;" + entry + "a[0].x = 1; }": {"test.wgsl:1:1", "256 KiB"},
 	}
 	if !features.Subgroups {
-		cases["enable subgroups;"+entry+"let x = subgroupAdd(1); }"] = []string{"test.wgsl:3:9", "subgroupAdd needs subgroups", "native and browser"}
+		cases["enable subgroups;"+entry+"let x = subgroupAdd(1); }"] = []string{"test.wgsl:3:9", "subgroupAdd needs subgroups", "native, dawn and browser"}
 	}
 	if f.Info().Driver != "browser" {
 		cases["enable chromium_experimental_subgroup_matrix;"+entry+"var m: subgroup_matrix_left<f32, 8, 8>; }"] = []string{"test.wgsl:3:8", "browser driver"}
