@@ -32,8 +32,8 @@ func TestStyle(t *testing.T) {
 			"fn f(a: i32, p: ptr<function, i32>) -> i32 {\n    let b = -a * ~a;\n    *p += 1;\n    a++;\n\n    if (b > a) { return b; } else {\n        b--;\n        return (a);\n    }\n}\n",
 		},
 		"declarations": {
-			"diagnostic (off,x);@group (0)@binding(0)var < private >x:array<vec4<f32> ,2 >=array ( ) ;struct A{a:u32,b:f32};struct B{\na:u32,b:array<f32,2>}",
-			"diagnostic(off, x);\n@group(0) @binding(0) var<private> x: array<vec4<f32>, 2> = array();\nstruct A { a: u32, b: f32 };\nstruct B {\n    a: u32,\n    b: array<f32, 2>\n}\n",
+			"diagnostic (off,x);@group (0)@binding(0)var < private >x:array<vec4<f32> ,2 >=array ( ) ;struct A{a:u32,b:f32};struct B##K{\na:u32,b:array<f32,2>}",
+			"diagnostic(off, x);\n@group(0) @binding(0) var<private> x: array<vec4<f32>, 2> = array();\nstruct A { a: u32, b: f32 };\nstruct B##K {\n    a: u32,\n    b: array<f32, 2>\n}\n",
 		},
 		"continued lines": {
 			"@compute\n  fn f(\na:u32,\n){\nlet x=a+\na\n-g(a,\nh(\n1));for(var i=0;i<2;i++){\n}\nswitch a{case 1,\n2:{}default{}}}",

@@ -240,7 +240,7 @@ func (p *printer) open(i int) {
 			break
 		}
 		f.kind, f.indent = block, p.frame.indent+1
-		if p.beforeLast.kind == wgsl.Struct {
+		if p.last.inStructHead {
 			f.kind = members
 		}
 		f.oneLine = staysOnOneLine(p.items[i+1:])

@@ -14,6 +14,8 @@ type role struct {
 	needsMore bool
 	endsBlock bool
 	isImport  bool
+	// inStructHead marks the word struct and its name, which may be pasted from several tokens.
+	inStructHead bool
 	// mayBeOperator marks a name next to an operand. It is probably a macro, and may join the
 	// punctuation beside it, as in x OP= y.
 	mayBeOperator bool
@@ -27,7 +29,7 @@ func isOperator(kind wgsl.TokenKind) bool { return kind >= wgsl.Arrow && kind <=
 
 func (p *printer) roleOf(i int, closed *frame) role {
 	it := &p.items[i]
-	r := role{kind: it.token}
+	r := role{kind: it.token, inStructHead: it.is(wgsl.Struct) || p.last.inStructHead && it.is(wgsl.Ident, wgsl.Invalid, wgsl.Number)}
 	next := func(kinds ...wgsl.TokenKind) bool { return i+1 < len(p.items) && p.items[i+1].is(kinds...) }
 	switch {
 	case closed != nil:

@@ -303,7 +303,8 @@ function showAddress() {
 
 function drawPickers() {
   data.axes.forEach((axis, i) => {
-    const picker = add(add(byId("pickers"), "label", { textContent: axis.name + " " }), "select");
+    const label = add(byId("pickers"), "label", { textContent: axis.name + " " });
+    const picker = label.appendChild(document.createElement("select"));
     for (const value of inUse[i]) picker.add(new Option(valueLabel(i, value), String(value)));
     picker.onchange = () => pick(i, Number(picker.value));
   });
