@@ -215,6 +215,7 @@ func attentionCases() []Case {
 		{context: 600, room: 600, appends: true, rotation: llama, heads: 16},
 		{context: 50, appends: true, rotation: halves, cache: f32, batch: 2, order: p0213, limits: "default"},
 		{context: 50, tokens: 2, appends: true, rotation: ragged, causal: true},
+		{context: 50, appends: true, rotation: llama, mask: f16}, {context: 50, appends: true, rotation: llama, mask: f16, limits: "default"},
 		{context: 90, room: 300, appends: true, cache: q8},
 		{context: 700, room: 900, appends: true, rotation: llama, limits: "small_binding"},
 

@@ -46,6 +46,10 @@ func (c class) describe() (spec string, defines []string) {
 	}
 	if c.types[opNewKeys] != 0 {
 		spec += fmt.Sprintf(" append=APPENDS IN4_TYPE=%s IN5_TYPE=%s", macro(opNewKeys, ""), macro(opNewValues, ""))
+		if c.types[opMask] != 0 {
+			// That is past WebGPU's default limit, and canAppend has seen that the device has room.
+			defines = append(defines, "NINE_BINDINGS")
+		}
 	}
 	for operand := opKeys; operand < operandCount; operand++ {
 		if c.writable[operand] {
