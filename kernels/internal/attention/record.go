@@ -48,7 +48,7 @@ func (c class) describe() (spec string, defines []string) {
 		spec += fmt.Sprintf(" append=APPENDS IN4_TYPE=%s IN5_TYPE=%s", macro(opNewKeys, ""), macro(opNewValues, ""))
 		if c.types[opMask] != 0 {
 			// That is past WebGPU's default limit, and canAppend has seen that the device has room.
-			defines = append(defines, "NINE_BINDINGS")
+			spec += " NINE_BINDINGS=1"
 		}
 	}
 	for operand := opKeys; operand < operandCount; operand++ {

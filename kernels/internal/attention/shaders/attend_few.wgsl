@@ -15,7 +15,8 @@
 //#variant append  (READS) APPENDS                    -> {append}
 //#derive  append == APPENDS -> IN0_ACCESS=read_write IN1_ACCESS=read_write
 //#exclude append == APPENDS && (keys == Q8_0 || keys == Q4_0 || load == GATHER)
-//#exclude append == APPENDS && mask != NONE && pairing != NONE && !defined(NINE_BINDINGS)
+//#exclude append == APPENDS && mask != NONE && pairing != NONE && !NINE_BINDINGS
+//#param   NINE_BINDINGS 0
 //#param   IN1_TYPE F16
 //#param   IN2_TYPE F32
 //#param   IN4_TYPE F32
