@@ -3,6 +3,7 @@ package diag
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -15,7 +16,7 @@ func Nearest(name string, candidates []string) string {
 	}
 	best, bestDistance := "", min((len(name)+1)/3, 2)+1
 	for _, c := range candidates {
-		if c == name || len(c) > longest {
+		if c == name || len(c) > longest || !MayBeNear(name, c) {
 			continue
 		}
 		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(c))
@@ -27,6 +28,12 @@ func Nearest(name string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// MayBeNear reports whether two names are close enough in length for [Nearest]. It is far quicker than their distance.
+func MayBeNear(a, b string) bool {
+	difference := utf8.RuneCountInString(a) - utf8.RuneCountInString(b)
+	return -2 <= difference && difference <= 2
 }
 
 // Suggest returns " (did you mean X?)" for the nearest candidate, or "".

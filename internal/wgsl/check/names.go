@@ -211,12 +211,12 @@ func (c *checker) undeclared(n *syntax.Node) {
 	}
 	var known []string
 	for _, other := range c.Names {
-		if c.lookUp(other) != nil {
+		if diag.MayBeNear(text, other.Text) && c.lookUp(other) != nil {
 			known = append(known, other.Text)
 		}
 	}
 	for word, meaning := range PredeclaredNames() {
-		if !meaning.isUnmodelled {
+		if diag.MayBeNear(text, word) && !meaning.isUnmodelled {
 			known = append(known, word)
 		}
 	}
