@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/lsp"
@@ -18,6 +20,8 @@ func newLSPCommand() *cobra.Command {
 renames and formats. docs/editors.md has the set-up for VS Code, Neovim and Helix.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A check makes much garbage and keeps little, so a few more megabytes save a quarter of its time.
+			debug.SetGCPercent(200)
 			return lsp.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), lsp.Options{
 				Settings: workspace.Settings{IncludeDirs: flags.includeDirs, Defines: flags.defines},
 				Version:  buildVersion(),

@@ -133,7 +133,7 @@ func (c *call) diagnostics(report *problems.Report) []protocol.Diagnostic {
 
 // describeVariant names a program's chosen variant, for someone who is looking at the given file.
 func describeVariant(p *workspace.Program, path string) string {
-	label := cmp.Or(p.Variant.Label(), "the default variant")
+	label := cmp.Or(p.Describe(p.Variant), "the default variant")
 	if path != p.Root {
 		label += " of " + filepath.Base(p.Root)
 	}

@@ -99,6 +99,20 @@ func TestWESLDiagnostics(t *testing.T) {
 	e.expect("main.wesl", "2 error `;`", "3 error `;`")
 }
 
+func TestAModuleTakesConstantsFromItsImporters(t *testing.T) {
+	e := newEditor(t, files{
+		"main.wesl":  "//#param N 4\nconst twice = 2 * package::sizes::size;\n",
+		"sizes.wesl": "const size: u32 = constants::N + constants::M;\n",
+	}, object{"initializationOptions": object{"defines": []string{"M=1"}}}).open("sizes.wesl")
+	e.expect("sizes.wesl")
+	e.replace("sizes.wesl", "u32", "bool")
+	if d := e.expect("sizes.wesl", "1 error `constants::N + constants"); strings.Contains(d[0].Message, "M=1") {
+		t.Errorf("the settings are in the message %q", d[0].Message)
+	}
+	e.open("main.wesl").replace("main.wesl", "//#param N 4", "")
+	e.expect("sizes.wesl", "1 error `constants` constants::N has no value")
+}
+
 func TestChoosingAVariant(t *testing.T) {
 	e := newEditor(t, files{"a.wgsl": binary}, dims).open("a.wgsl")
 	d := e.expect("a.wgsl", "7 hint `return a - b;` inactive in op=ADD T=f32")

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -213,13 +214,18 @@ func (x *expander) runLinked(p *wesl.Program) {
 
 func (x *expander) failWith(d *diag.Diagnostic) { panic(failure{d}) }
 
+// ErrNoConstant is the cause of the error about a name in WESL's package constants that nothing gives a value.
+var ErrNoConstant = errors.New("no such constant")
+
 // Constant returns the value that a macro, which may be nil, gives to a name in WESL's package constants.
 func (t *Template) Constant(piece *wesl.Piece, m *syntax.Macro) (string, *diag.Diagnostic) {
 	switch {
 	case m == nil && t.isFeature(piece.Text):
 		return "false", nil
 	case m == nil || m.IsFunction:
-		return "", piece.Place.Errorf("constants::%s has no value: give it one with -D %[1]s=VALUE, or a default with //#param %[1]s VALUE", piece.Text)
+		d := piece.Place.Errorf("constants::%s has no value: give it one with -D %[1]s=VALUE, or a default with //#param %[1]s VALUE", piece.Text)
+		d.Cause = ErrNoConstant
+		return "", d
 	case m.Value == "":
 		return "true", nil
 	}

@@ -28,6 +28,8 @@ type Problem struct {
 	Related  []Related
 	// Root is the template, Variant says which of its variants have the problem, and Example names one.
 	Root, Variant, Example string
+
+	lacksConstant bool
 }
 
 // Related is another place that explains a problem.
@@ -46,6 +48,9 @@ func check(ctx context.Context, p *workspace.Program, selection inspect.Selectio
 		return nil, err
 	}
 	for _, f := range checker.Findings() {
+		if f.Variant == p.Variant.Label() {
+			f.Variant = p.Describe(p.Variant)
+		}
 		if keep(&f) {
 			all = append(all, convert(p, &f)...)
 		}
@@ -55,7 +60,9 @@ func check(ctx context.Context, p *workspace.Program, selection inspect.Selectio
 
 // ofChosen returns the problems of the chosen variant. One variant is no evidence on the template as a whole.
 func ofChosen(ctx context.Context, p *workspace.Program) ([]Problem, error) {
-	return check(ctx, p, inspect.Listed(p.Template, []template.Variant{p.Variant}), func(f *inspect.Finding) bool { return f.Variants > 0 })
+	return check(ctx, p, inspect.Listed(p.Template, []template.Variant{p.Variant}), func(f *inspect.Finding) bool {
+		return f.Variants > 0
+	})
 }
 
 // refusal returns the problems of a template that cannot be checked.
@@ -91,6 +98,7 @@ func locate(p *workspace.Program, start, end diag.Position) (document.Location, 
 // convert returns the problem of a finding. An error in an include is marked at the template's #include too.
 func convert(p *workspace.Program, f *inspect.Finding) (all []Problem) {
 	problem := Problem{Severity: f.Severity, Kind: f.Kind, Message: f.Message, Notes: f.Notes, Root: p.Root, Variant: f.Variant, Example: f.Example}
+	problem.lacksConstant = errors.Is(f.Cause, template.ErrNoConstant)
 	relate := func(position diag.Position, message string) {
 		if at, ok := locate(p, position, diag.Position{}); ok {
 			problem.Related = append(problem.Related, Related{at, message})

@@ -39,7 +39,7 @@ const (
 	// fewVariants are checked so soon after the chosen one that it is not reported first.
 	fewVariants = 32
 	// patience is how long results are held back, so that many quick checks make one report.
-	patience = 25 * time.Millisecond
+	patience = 10 * time.Millisecond
 )
 
 // Update checks what has changed since the last call: first each template's chosen variant, and then
@@ -59,7 +59,9 @@ func (t *Tracker) Update(ctx context.Context, s *workspace.Snapshot, publish fun
 			if r.checkChosen(ctx, s.Program(root)) != nil {
 				return
 			}
-			u.hasNews = true
+			if u.hasNews = true; r.rest != nil && root == u.roots[0] {
+				flush(true) // The user is looking at this one, and the rest of its variants will take a while.
+			}
 		}
 	}
 	for _, root := range u.roots {
@@ -163,6 +165,10 @@ func (u *update) reports() map[string]*Report {
 	for _, root := range u.roots {
 		for _, p := range u.results[root].problems() {
 			if u.snapshot.Document(p.Path) == nil && u.snapshot.Document(root) == nil {
+				continue
+			}
+			// The modules that import this one may well give it the constant.
+			if p.lacksConstant && len(u.snapshot.Users(root)) > 1 {
 				continue
 			}
 			if reports[p.Path] == nil {

@@ -48,7 +48,7 @@ func Hover(ctx context.Context, snapshot *workspace.Snapshot, text *document.Tex
 	if parts == nil {
 		return "", c.word
 	}
-	if label := v.sketch.Variant.Label(); len(v.sketch.Forced) > 0 {
+	if label := c.Describe(v.sketch.Variant); len(v.sketch.Forced) > 0 {
 		parts = append(parts, "No declared variant takes this branch, so it is shown as if one did.")
 	} else if label != "" {
 		parts = append(parts, "In the variant "+inline(label)+".")

@@ -204,13 +204,7 @@ func (s *Snapshot) Roots(path string) []string {
 }
 
 // isRoot reports whether a file is to be checked on its own. An include is not, unless it has a
-// sidecar. A module of WESL says where all its names come from, so it is, unless it needs the host's constants.
+// sidecar. A module of WESL always is, since it says where its names come from.
 func (s *Snapshot) isRoot(path string) bool {
-	switch {
-	case len(s.users()[path]) == 0:
-		return true
-	case wesl.IsFileName(path) && !strings.Contains(s.Text(path).Code, "constants::"):
-		return true
-	}
-	return s.Text(path+template.SidecarSuffix) != nil
+	return len(s.users()[path]) == 0 || wesl.IsFileName(path) || s.Text(path+template.SidecarSuffix) != nil
 }

@@ -200,3 +200,12 @@ func (p *Program) Name() string {
 	}
 	return p.Variant.Name()
 }
+
+// Describe names a variant for a reader. It leaves out the macros of the settings, which all variants have.
+func (p *Program) Describe(v template.Variant) string {
+	label := " " + v.Label() + " "
+	for _, define := range p.config.Defines {
+		label = strings.Replace(label, " -D "+define+" ", " ", 1)
+	}
+	return strings.TrimSpace(label)
+}
