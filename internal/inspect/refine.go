@@ -17,30 +17,38 @@ func (e *explorer) refineConditions() {
 	e.blame = make([]int, len(e.everyAxis))
 	deadline, floor := time.Now().Add(e.budget), e.table.Len()+least
 	mayGoOn := func() bool { return !e.isOver() && (e.table.Len() < floor || time.Now().Before(deadline)) }
-	// Every fault gets one term before any gets a second. What is examined for one fault can also
-	// upset the condition of another, so this goes round until nothing changes.
-	for terms, changed := 1, true; changed; terms++ {
-		changed = terms == 1
+	round := func(terms, steps int) (changed bool) {
 		for _, isError := range []bool{true, false} {
 			for i := 0; i < len(e.groups) && mayGoOn(); i++ {
-				if g := e.groups[i]; (g.first.Severity == diag.Error) == isError && e.refine(g, terms, mayGoOn) {
+				if g := e.groups[i]; (g.first.Severity == diag.Error) == isError && e.refine(g, terms, steps, mayGoOn) {
 					changed = true
 				}
 			}
 		}
+		return changed
+	}
+	// Most terms take three steps. Faults take turns, so that a hard one does not use up the time of many easy ones.
+	const turn, mostSteps = 3, 16 // for each term
+	for steps := turn; steps < mostSteps; steps += turn {
+		round(1, steps)
+	}
+	// Every fault gets one term before any gets a second. What is examined for one fault can also
+	// upset the condition of another, so this goes round until nothing changes.
+	for terms, changed := 1, true; changed; terms++ {
+		changed = round(terms, mostSteps*min(terms, 4)) || terms == 1
 	}
 }
 
-// refine works on a condition until its first terms stand up to their tests. It reports whether there was anything to do.
-func (e *explorer) refine(g *group, terms int, mayGoOn func() bool) (worked bool) {
-	const mostSteps = 16 // for each term
+// refine works on a condition until its first terms stand up to their tests, or it has had so many steps in all.
+// It reports whether there was anything to do.
+func (e *explorer) refine(g *group, terms, steps int, mayGoOn func() bool) (worked bool) {
 	// One mistake often gives many errors, in the same variants.
 	if h := e.groups[slices.IndexFunc(e.groups, func(h *group) bool { return h.stops == g.stops && slices.Equal(h.rows, g.rows) })]; h.trial != nil {
 		g.trial = h.trial
 	} else if g.trial == nil {
 		g.trial = &trial{shrunk: map[int]bool{}, passed: map[string]bool{}, parts: 4}
 	}
-	for t := g.trial; t.steps < mostSteps*min(terms, 4) && mayGoOn(); t.steps, worked = t.steps+1, true {
+	for t := g.trial; t.steps < steps && mayGoOn(); t.steps, worked = t.steps+1, true {
 		c := e.table.Separate(g.rows, e.others(g), t.suspects)
 		n := t.confirmed(e.table, c)
 		if n >= min(terms, len(c)) {
