@@ -74,6 +74,7 @@ func (p *Plan) fill(s *shader, o Options) error {
 	if err != nil {
 		return err
 	}
+	s.Axes = withFixedFeatures(s.template, o)
 	c := &collector{shader: s, Options: o, plan: p, warned: map[diag.Position]bool{}, structs: structSet{space: inspect.NewSpace(s.template)}}
 	isHuge := selection.Exceeds(maxVariants)
 	if o.Lang != "wgsl" && !o.Unexpanded {
@@ -98,6 +99,20 @@ func (p *Plan) fill(s *shader, o Options) error {
 	}
 	c.finish()
 	return nil
+}
+
+// withFixedFeatures returns the axes. A feature of WESL that the flags turn on is on by default, since a
+// host that does not mention it would otherwise ask for a variant that was left out.
+func withFixedFeatures(t *template.Template, o Options) []*template.Axis {
+	axes := slices.Clone(t.Axes())
+	allowed, _, _ := t.Narrow(o.Filter, o.Defines) // Selecting the variants has reported any error.
+	for i, values := range allowed {
+		if axes[i].IsFeature && len(values) == 1 {
+			axes[i] = new(*axes[i])
+			axes[i].Default = int(values[0])
+		}
+	}
+	return axes
 }
 
 // reduce compiles the template itself, unless its code goes through a step that needs all of a variant.

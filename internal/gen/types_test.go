@@ -140,3 +140,13 @@ func TestIrreducibleTemplatesAreExpanded(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAFeatureThatTheFlagsTurnOnIsOnByDefault(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wesl", "@if(fog) const a = 1;\n@if(lit) const b = 1;\n")
+	generate(t, Options{Files: []string{"a.wesl"}, Defines: []string{"fog"}}, "js", "a.mjs")
+	write(t, "main.mjs", `import { aShader } from "./a.mjs"; process.stdout.write(aShader.source() + aShader.source({ fog: true, lit: true }));`)
+	if got := run(t, "node", "main.mjs"); got != expansionOf(t, "a.wesl", "fog")+expansionOf(t, "a.wesl", "fog lit") {
+		t.Errorf("got %s", got)
+	}
+}
