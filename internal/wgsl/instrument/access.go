@@ -102,6 +102,7 @@ func (p *pass) findAccesses() {
 			if p.isCallOf(n, "subgroupMatrixStore") || p.isCallOf(n, "atomicCompareExchange") {
 				unseen[p.pathOf(n.Second()).root] = true
 			} else if a := p.accessAt(n); a != nil {
+				a.mayRace, a.reads = a.mayRace && !p.isWaived(n, "races"), a.reads && !p.isWaived(n, "scratch")
 				found[a.path.root] = append(found[a.path.root], a)
 			}
 			return true
@@ -157,7 +158,7 @@ func (p *pass) trackAccess(n *syntax.Node) bool {
 	default:
 		statement = []any{lead, place}
 	}
-	key := fmt.Sprint(a.mayRace, parameters, statement)
+	key := fmt.Sprint(a.mayRace, a.reads, parameters, statement)
 	name := p.Helper("checked_"+a.variable.name, key, func(name string) {
 		p.Print("fn ", name, "(", parameters, p.Local("site"), ": u32)", result, " {\n", p.track(a, indices), "    ", statement, ";\n}\n")
 	})

@@ -12,7 +12,7 @@ func (p *pass) checkIndices() lower.Rule {
 	for _, s := range p.Kept() {
 		s.Decl.Walk(func(n *syntax.Node) bool {
 			// The checker has compared a constant index with any length that is constant.
-			if n.Kind == syntax.IndexExpr && (!p.IsConstant(n.Second()) || p.container(n).Count == 0) {
+			if n.Kind == syntax.IndexExpr && (!p.IsConstant(n.Second()) || p.container(n).Count == 0) && !p.isWaived(n, "bounds") {
 				containers[n.Second()] = n
 			}
 			return p.options.Bounds && !p.IsConstant(n)

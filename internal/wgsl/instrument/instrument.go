@@ -60,13 +60,14 @@ type pass struct {
 	lower.Writer
 	*Shader
 	options     Options
+	waivers     []waiver
 	accesses    map[*syntax.Node]*access
 	shadowWords int // in workgroup memory
 }
 
 // Instrument returns a module with the checks, and its entry point. Its error is a syntax.Errors.
 func Instrument(m *lower.Module, entry *check.EntryPoint, options Options) (*lower.Module, *check.EntryPoint, *Shader, error) {
-	p := &pass{Shader: &Shader{size: entry.WorkgroupSize}, options: options, accesses: map[*syntax.Node]*access{}}
+	p := &pass{Shader: &Shader{size: entry.WorkgroupSize}, options: options, waivers: findWaivers(m.File), accesses: map[*syntax.Node]*access{}}
 	m, entry, err := m.Rewrite(entry, func(w lower.Writer) []lower.Rule {
 		p.Writer = w
 		p.findAccesses()

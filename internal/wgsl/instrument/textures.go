@@ -12,7 +12,7 @@ import (
 // arguments with the texture's size. Sampling has no bounds, since a sampler says what lies outside.
 func (p *pass) checkTexels(n *syntax.Node) bool {
 	builtin := p.BuiltinOf(n)
-	if !p.options.Bounds || builtin == nil || builtin.Name != "textureLoad" && builtin.Name != "textureStore" {
+	if !p.options.Bounds || builtin == nil || builtin.Name != "textureLoad" && builtin.Name != "textureStore" || p.isWaived(n, "bounds") {
 		return false
 	}
 	var arguments, names, parameters, checks []any
