@@ -136,11 +136,25 @@ fn main(
     let quad = local % TEAM##u;
 
 #for T in 0..KEY_TURNS
-    var key_bits##T = fetch_key(task, task.start + key, (lane + T##u * LANES##u) * 4u);
+    var key_bits##T: Bits0;
 #endfor
 #for T in 0..VALUE_TURNS
-    var value_bits##T = fetch_value(task, task.start + team + T##u * TEAMS, quad * 4u);
+    var value_bits##T: Bits1;
 #endfor
+#ifdef APPENDS
+    // A task with only the new position has nothing to load, and would race with its store.
+    let loads = task.start + 1u < context_length();
+#else
+    let loads = true;
+#endif
+    if (loads) {
+#for T in 0..KEY_TURNS
+        key_bits##T = fetch_key(task, task.start + key, (lane + T##u * LANES##u) * 4u);
+#endfor
+#for T in 0..VALUE_TURNS
+        value_bits##T = fetch_value(task, task.start + team + T##u * TEAMS, quad * 4u);
+#endfor
+    }
     for (var first = 0u; first < VALUE_JOBS + VALUE_QUADS; first += WG_SIZE##u) {
         prepare(task, first + local);
     }

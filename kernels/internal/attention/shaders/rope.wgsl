@@ -48,12 +48,16 @@ fn main(
 #else
     let position = rope.start + rope.signed_start + bitcast<i32>(rope.unsigned_start + place.z);
 #endif
-    let own = load(place.y, k);
-    let turned = rotate(own, PARTNERS(load, place.y, k, own), k, position);
+    let is_wanted = local < rope.group_quads && item < params.count;
+    var turned: vec4<f32>;
+    if (is_wanted) {
+        let own = load(place.y, k);
+        turned = rotate(own, PARTNERS(load, place.y, k, own), k, position);
+    }
 #ifdef IN_PLACE
     storageBarrier();
 #endif
-    if (local < rope.group_quads && item < params.count) {
+    if (is_wanted) {
         dst[(place.x + k) / 4u] = ENCODE(DST_TYPE)(turned);
     }
 }

@@ -33,6 +33,7 @@
 #define OWN(NAME) NAME##B
 // Where in its row a thread is at step S of a part.
 #define COLUMN_OF(PART, S) ((thread % u32(TEAM##PART) + S##u * u32(TEAM##PART)) * u32(WIDTH##PART))
+#define IN_ROW_OF(PART, S) ((S##u + 1u) * u32(TEAM##PART * WIDTH##PART) <= u32(ROW##PART) || COLUMN_OF(PART, S) < u32(ROW##PART))
 
 fn add_products(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
@@ -76,13 +77,14 @@ fn part##B(group: u32, thread: u32) {
 #else
     let first = (group * (WG_SIZE##u / OWN(TEAM)##u) + thread / OWN(TEAM)##u) * OWN(ROW)##u;
 #define INDEX_OF(S) (first + COLUMN_OF(B, S))
+#define IS_WANTED(S) (IN_ROW_OF(B, S) && INDEX_OF(S) < COUNT##B)
     let table_row = load_table_row();
 #for S in 0..STEPS##B
     FETCHES##B(S)
 #endfor
 #include "include/rows.wgsl"
 #for S in 0..STEPS##B
-    if (IN_ROW(S) && INDEX_OF(S) < COUNT##B) {
+    if (IS_WANTED(S)) {
         STORES##B(S, 0)
     }
 #endfor

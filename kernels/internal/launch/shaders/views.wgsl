@@ -17,8 +17,7 @@
 //   ROW_INDEX       the view of an index of ROW_INDEX_WORDS words. It says how far along its axis
 //                   a store goes, and is out of range from TABLE_ROWS on.
 //
-// A load has two steps, so that a kernel can work while memory answers. Threads with no work load
-// too. Their addresses may be out of bounds, which WebGPU makes harmless for a load.
+// A load has two steps, so that a kernel can work while memory answers.
 #pragma once
 #include "packing.wgsl"
 
@@ -102,8 +101,8 @@ fn set_four##K(at: u32, words: vec4<u32>) {
 fn hidden(x: vec4<f32>) -> vec4<f32> { return bitcast<vec4<f32>>(bitcast<vec4<u32>>(x) + vec4(params.zero)); }
 
 #define VIEW_TYPE(V) VIEW##V##_TYPE
-// INDEX_OF(S) is the first index of a thread's step S.
-#define FETCH(V, S) let bits##V##_##S = fetch##V(INDEX_OF(S), 0u);
+// INDEX_OF(S) is the first index of a thread's step S. Unless IS_WANTED(S), that is out of bounds or another thread's.
+#define FETCH(V, S) var bits##V##_##S: QUAD_OF(VIEW_TYPE(V)); if (IS_WANTED(S)) { bits##V##_##S = fetch##V(INDEX_OF(S), 0u); }
 #define INPUT(V, S, Q) DECODE(VIEW_TYPE(V))(bits##V##_##S)
 #define KEEP(V, S, VALUES) store##V(INDEX_OF(S), table_row, ENCODE(VIEW_TYPE(V))(VALUES));
 

@@ -100,6 +100,8 @@ fn main(
 #for T in 0..TURNS(K)
     let unit##K##_##T = find_unit##K(part, (thread + T##u * THREADS) % UNITS(K));
     let first##K##_##T = fetch_unit##K(unit##K##_##T, part.start, unit##K##_##T.term < first_terms);
+    // If rows are shorter than a step, what is fetched ahead is their start, which is in bounds.
+    let ahead##K##_##T = Unit##K(unit##K##_##T.row, select(unit##K##_##T.term, 0u, part.end < TILE_K##u), unit##K##_##T.starts);
 #endfor
 #endfor
 #for K in 0..2
@@ -118,7 +120,7 @@ fn main(
         let next = min(k, max(part.end, TILE_K##u) - TILE_K##u);
 #for K in 0..2
 #for T in 0..TURNS(K)
-        let held##K##_##T = fetch_unit##K(unit##K##_##T, next, true);
+        let held##K##_##T = fetch_unit##K(ahead##K##_##T, next, true);
 #endfor
 #endfor
 #ifdef DEVICE_SOFTWARE

@@ -86,7 +86,7 @@ fn follow_index(place: ptr<function, vec3<u32>>, number: u32) -> bool {
 #else
     let index = index_at((*place).z);
 #ifdef REPEATING
-    let repeated = is_repeated(index, (*place).z, number, repeats[number]);
+    let repeated = is_repeated(index, (*place).z, number, repeats[number]); // unchecked(scratch): see repeats.wgsl
 #else
     let repeated = false;
 #endif

@@ -91,8 +91,14 @@ fn main(
     let number = grid_group(group, groups);
     let task = find_task(number, index);
     let offset = task.member * 4u * QUADS##u;
+#ifdef IN_PLACE
+    // A surplus team must not load what the last one stores.
+    let load_end = select(0u, task.end, task.is_wanted);
+#else
+    let load_end = task.end;
+#endif
 #for Q in 0..QUADS
-    var bits##Q = fetch0(task.place.y, task.start + offset + Q##u * 4u, task.end);
+    var bits##Q = fetch0(task.place.y, task.start + offset + Q##u * 4u, load_end);
 #endfor
     var carry = Number();
 #if PASS == SECOND
@@ -106,7 +112,7 @@ fn main(
         var own = Number();
 #for Q in 0..QUADS
         var sums##Q = unpack0(bits##Q, task.place.y, first + offset + Q##u * 4u);
-        bits##Q = fetch0(task.place.y, first + STEP + offset + Q##u * 4u, task.end);
+        bits##Q = fetch0(task.place.y, first + STEP + offset + Q##u * 4u, load_end);
 #for LANE in 0..4
         own += sums##Q[LANE];
         sums##Q[LANE] = own;

@@ -38,8 +38,7 @@
 #define QUADS 1
 #endif
 
-// Lanes outside first..end get addresses too. They may be out of bounds, which WebGPU makes
-// harmless for a load, and their values are dropped.
+// Lanes outside first..end get addresses too. Their loads are kept in bounds, and their values are dropped.
 struct Chunk {
     first: u32,
     end: u32,
@@ -90,7 +89,7 @@ fn store(chunk: Chunk, results: Results) {
     let at = chunk.place.dst / LANES##u;
     var words = words_of(results);
     if (!is_whole(chunk)) {
-        words = blended(chunk, words, dst[at]);
+        words = blended(chunk, words, dst[at]); // unchecked(scratch): the other lanes go back as they were
     }
     dst[at] = words;
 }

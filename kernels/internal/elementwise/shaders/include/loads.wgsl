@@ -76,6 +76,12 @@ fn load##K(chunk: Chunk) -> Quads##K {
 #else
 fn load##K(chunk: Chunk) -> Quads##K {
     let at = chunk.place.in##K;
+#if IN##K##_LOAD == SELF
+    // An empty chunk points at what another thread stores.
+    if (chunk.end == 0u) {
+        return Quads##K();
+    }
+#endif
 #if IN##K##_LOAD == SELF && LANES == 1
     return Quads##K(QUAD_FROM(DST_TYPE)(vec4(element_of_dst(chunk.place.dst))));
 #elif IN##K##_LOAD == SPLAT || LANES == 1
@@ -86,13 +92,18 @@ fn load##K(chunk: Chunk) -> Quads##K {
     return Quads##K(quad);
 #endif
 #elif IN_SIZE(K) * LANES == 32
-    return Quads##K(in##K[at / 4u], in##K[at / 4u + 1u]);
+    return Quads##K(NEAREST(in##K, at / 4u), NEAREST(in##K, at / 4u + 1u)); // unchecked(scratch): lanes outside the chunk are dropped
 #else
 #if IN##K##_LOAD == SELF
     let words = dst[chunk.place.dst / LANES##u];
 #elif IN##K##_LOAD == SHIFTED
     // Rounding up also undoes the wrap of a lane 0 that lies just before the binding.
-    let words = shifted(in##K[at / LANES##u], in##K[(at + LANES##u - 1u) / LANES##u], at * IN_SIZE(K)##u);
+    let low = NEAREST(in##K, at / LANES##u); // unchecked(scratch): lanes outside the chunk are dropped
+    let high = NEAREST(in##K, (at + LANES##u - 1u) / LANES##u); // unchecked(scratch)
+    let words = shifted(low, high, at * IN_SIZE(K)##u);
+#elif defined(TILED) && (TILED != DIRECT || STEPS > 1)
+    // An empty chunk is loaded too, and may lie past the end.
+    let words = NEAREST(in##K, at / LANES##u);
 #else
     let words = in##K[at / LANES##u];
 #endif

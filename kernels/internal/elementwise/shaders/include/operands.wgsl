@@ -12,6 +12,9 @@
 #pragma once
 #include "packing.wgsl"
 
+// This is for a load whose value is dropped if it is out of bounds. WGSL lets such a load end the thread.
+#define NEAREST(BUFFER, AT) BUFFER[min(AT, arrayLength(&BUFFER) - 1u)]
+
 #define IN_TYPE(K) IN##K##_TYPE
 #define IN_SIZE(K) SIZE_##IN_TYPE(K)
 
@@ -22,6 +25,9 @@
 #endif
 #if !defined(IN##K##_ACCESS)
 #define IN##K##_ACCESS read
+#endif
+#if IN##K##_LOAD == SELF
+#define IN_PLACE
 #endif
 #endfor
 
@@ -62,9 +68,10 @@ fn element_of_in##K(at: u32, like: u32) -> u32 { return at; }
 // like is any address that is odd if at is. Loads that share one need no register each to keep it.
 fn element_of_in##K(at: u32, like: u32) -> u32 {
 #if IN_SIZE(K) == 4
-    return in##K[at];
+    return NEAREST(in##K, at); // unchecked(scratch): lanes outside the chunk are dropped
 #else
-    return in##K[at / 2u] >> (like * 16u); // WGSL takes a shift modulo 32
+    let word = NEAREST(in##K, at / 2u); // unchecked(scratch): lanes outside the chunk are dropped
+    return word >> (like * 16u); // WGSL takes a shift modulo 32
 #endif
 }
 #endif

@@ -110,10 +110,10 @@ fn chunk_of_row(row: Place, length: u32, number: u32, in_step_0: bool) -> Chunk 
 
 #if EDGES && WALK != COLUMN
 fn around(chunk: Chunk) -> vec4<u32> {
-    if (is_whole(chunk)) {
+    if (is_whole(chunk) || chunk.end == 0u) {
         return vec4(0u);
     }
-    return dst[chunk.place.dst / LANES##u];
+    return dst[chunk.place.dst / LANES##u]; // unchecked(scratch): the other lanes go back as they were
 }
 #endif
 
@@ -125,6 +125,13 @@ fn around(chunk: Chunk) -> vec4<u32> {
 #define FIRST_PHASE(P) P
 #endif
 
+// A surplus thread may load the last row too, unless another thread stores to it.
+#ifdef IN_PLACE
+#define SNUG_END u32(length > 0u)
+#else
+#define SNUG_END 1u
+#endif
+
 #ifdef STAGED
 var<workgroup> staged: array<u32, WG_SIZE##u * STEPS##u>;
 
@@ -134,6 +141,9 @@ fn store_staged(first_row: u32, local: u32) {
     let count = rows * AXIS_SIZE(0u);
     let start = DST_OFFSET + first_row * AXIS_SIZE(0u);
     workgroupBarrier();
+#ifdef IN_PLACE
+    storageBarrier(); // Other threads have loaded what this one stores.
+#endif
 #if SIZE_OF(DST_TYPE) == 4
 #for S in 0..STEPS
     if (local + S##u * WG_SIZE##u < count) {
@@ -166,7 +176,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
 #ifndef REREAD
 #for S in 0..STEPS
 #if (defined(SNUG) || defined(STAGED)) && S < STEPS - 1
-    let chunk##S = Chunk(0u, 1u, moved(row, 0u, member + S##u * params.row_threads));
+    let chunk##S = Chunk(0u, SNUG_END, moved(row, 0u, member + S##u * params.row_threads));
 #else
     let chunk##S = chunk_of_row(row, length, member + S##u * params.row_threads, S == 0);
 #endif

@@ -24,10 +24,16 @@
 #define STRIDE (TEAM_SIZE * OWN(PIECE)##u)
 #define TURN (STRIDE * OWN(UNROLL)##u)
 #define W(D) WEIGHTS##B##_##D
-#if WALK##B == PIECES
-#define FETCH_WEIGHTS(L, D, TERM) weights_piece##W(D)(place##W(D)(row##L, 0u), TERM)
+#if TERMS % TURN == 0
+#define WITHIN_ROW(TERM) TERM
 #else
-#define FETCH_WEIGHTS(L, D, TERM) fetch##W(D)(row##L, TERM)
+// Terms past the end read the last piece, which is dropped.
+#define WITHIN_ROW(TERM) min(TERM, TERMS##u - OWN(PIECE)##u)
+#endif
+#if WALK##B == PIECES
+#define FETCH_WEIGHTS(L, D, TERM) weights_piece##W(D)(place##W(D)(row##L, 0u), WITHIN_ROW(TERM))
+#else
+#define FETCH_WEIGHTS(L, D, TERM) fetch##W(D)(row##L, WITHIN_ROW(TERM))
 #endif
 #ifdef STAGED_PITCH
 #if PIECE##B == 4 * STAGED_QUADS
@@ -46,6 +52,9 @@
     let vector = 0u;
 #else
     let vector = group / GROUPS_A_VECTOR;
+    if (vector >= OWN(VECTORS)##u) {
+        return;
+    }
 #endif
     let start = (group - vector * GROUPS_A_VECTOR) * INDICES;
 #if WALK##B == QUADS || WALK##B == ACROSS
@@ -58,6 +67,7 @@
 
 #ifdef STAGED_PITCH
 #define INDEX_OF(S) (vector * TERMS##u + COLUMN_OF(PARTS, S))
+#define IS_WANTED(S) IN_ROW_OF(PARTS, S)
 #for S in 0..STEPS##PARTS
     FETCHES##PARTS(S)
 #endfor
@@ -82,6 +92,7 @@
     let column = start + thread % INDICES;
     let table_row = load_table_row();
 #define INDEX_OF(S) (vector * OWN(ROW)##u + column)
+#define IS_WANTED(S) (thread < INDICES && column < OWN(ROW)##u)
     FETCHES##B(0)
 
 #ifdef STAGED_PITCH
@@ -93,7 +104,7 @@
         if (IN_ROW(S)) {
             stage(COLUMN_OF(B, S), STAGED(S, 0));
             // All workgroups of a vector compute the same, so only one of them stores what is kept.
-            if (NUMBER_OF_PART == 0 && start == 0u && vector < VECTORS0##u) {
+            if (NUMBER_OF_PART == 0 && start == 0u) {
                 STORES##B(S, 0)
             }
         }
@@ -169,7 +180,7 @@
     workgroupBarrier();
 #endif
 
-    if (thread < INDICES && column < OWN(ROW)##u && vector < OWN(VECTORS)##u) {
+    if (IS_WANTED(0)) {
 #for D in 0..PRODUCTS##B
         var total##D = partials[0][D##u * INDICES + thread];
 #for N in 1..SHARES

@@ -3,11 +3,7 @@
 // A team of TEAMB threads keeps a row of ROWB indices in registers. A thread takes WIDTHB of them,
 // 1 or 4, at each of STEPSB steps.
 #define MEMBERS OWN(TEAM)##u
-#if ROW##B == TEAM##B * WIDTH##B * STEPS##B
-#define IN_ROW(S) true
-#else
-#define IN_ROW(S) (COLUMN_OF(B, S) < OWN(ROW)##u)
-#endif
+#define IN_ROW(S) IN_ROW_OF(B, S)
 
     let team = thread / MEMBERS;
     let member = thread % MEMBERS;

@@ -25,8 +25,8 @@
 #define TERM_STRIDE(K) STRIDES(0)[K + 1]
 
 // WGSL lets a store to one lane of a vector rewrite the others, and Metal does. Threads that share
-// a quad need an array there, though NVIDIA runs vectors 3% faster.
-#if LANES_APART
+// a quad need an array there, though NVIDIA runs vectors 3% faster. Checked mode holds to WGSL's rule.
+#if LANES_APART && !defined(DEVICE_CHECKED)
 alias Quad = vec4<f32>;
 #else
 alias Quad = array<f32, 4>;
