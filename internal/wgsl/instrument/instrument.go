@@ -105,7 +105,11 @@ func (p *pass) wrapEntry(n *syntax.Node) bool {
 	}
 	p.WrapEntry(func(input func(string) any) (before, after []any) {
 		start := p.call("start", input("workgroup_id"), input("num_workgroups"), input("local_invocation_index"))
-		return []any{start, ";\n    "}, []any{"\n    ", p.call("finish"), ";"}
+		if before = []any{start, ";\n    "}; p.shadowWords > 0 {
+			// In a shader with no barrier, SwiftShader zeroes workgroup memory again for each subgroup.
+			before = append(before, "workgroupBarrier();\n    ")
+		}
+		return before, []any{"\n    ", p.call("finish"), ";"}
 	})
 	p.Helper("runtime", "", func(string) { p.writeRuntime() })
 	return true

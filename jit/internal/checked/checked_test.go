@@ -77,12 +77,22 @@ func TestFindings(t *testing.T) {
 		"return skips barrier":  {tile + " fn f(i: u32) { workgroupBarrier(); tile[i] = 1u; if arrayLength(&o) > 0u { return; } workgroupBarrier(); }", "f(i % 4u); o[i] = tile[0];", []string{"race"}},
 		"continue skips it too": {tile, "for (var n = 0; n < 2; n++) { o[i] = tile[0]; workgroupBarrier(); tile[i % 4u] = 1u; if n == 0 { continue; } workgroupBarrier(); }", []string{"race"}},
 
+		"waived":             {"", "o[0] = o[i + 1u]; // unchecked(bounds, races): why not", nil},
+		"waived another":     {"", "o[0] = i; // unchecked(bounds)", []string{"race"}},
+		"waived on one line": {"", "_ = o[i + 1u]; // unchecked(bounds)\n_ = o[i + 2u];", []string{"test.wgsl:5:"}},
+
 		"assertion":    {"", "#define LIMIT 6u\n#assert i <  LIMIT // a comment", []string{"test.wgsl:5:1: error: assertion failed in thread (6, 0, 0): i < LIMIT\n"}},
 		"no condition": {"", "#assert i", []string{"test.wgsl:4:9", "bool"}},
 		"no vector":    {"", `#print "{}", array(i)`, []string{"test.wgsl:4:14", "scalars and vectors"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, run(f, shader(c.declarations, c.statements)), c.want...) })
 	}
+}
+
+func TestARaceBetweenSubgroupsInAShaderWithNoBarrier(t *testing.T) {
+	text := shader("var<workgroup> tile: array<u32, 64>;", "tile[i % 64u] = i;\n_ = tile[63u - i % 64u];")
+	err := run(jittest.New(t, jit.Options{Checks: jit.CheckRaces}), strings.Replace(text, "size(4)", "size(64)", 1))
+	expect(t, err, "race", "test.wgsl:4:", "test.wgsl:5:")
 }
 
 func TestAFindingIsADiagnosticWithItsVariant(t *testing.T) {
@@ -174,6 +184,8 @@ func TestScratch(t *testing.T) {
 		b.Recycle(scratch)
 		b.Scratch(1024)
 	}), "reads more[0]")
+	read = f.Kernel(shader("@group(0) @binding(1) var<storage> more: array<u32>;", "o[i] = more[i]; // unchecked(scratch)"))
+	expect(t, readAfter(fillWith(1)))
 }
 
 func TestLaunchesDoNotRaceWithEachOther(t *testing.T) {
