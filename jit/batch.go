@@ -208,7 +208,8 @@ func (b *Batch) Recycle(scratch *Buffer) {
 }
 
 // Submit queues the launches and returns without waiting for them. If an error was recorded it
-// returns the first, and nothing runs. Either way the batch is then empty and can be used again.
+// returns the first, and nothing runs. With [Checks] it waits, and returns what they find.
+// Either way the batch is then empty and can be used again.
 func (b *Batch) Submit() error {
 	defer b.reset()
 	if err := b.complete(false); err != nil {

@@ -32,7 +32,7 @@ tests_dawn() { for_dawn tests_native; }
 tests_browser() {
   go test ./internal/wgsl -run Tint -tint
   in_chromium test ./jit/internal/browser
-  in_node test -short ./jit/internal/browser ./jit
+  in_node test -short ./jit/internal/browser ./jit ./jit/internal/checked
   in_node test -run 'Texture|Format|Indirect|Structs' ./jit/internal/jittest
   make -s page
   node examples/browser/page.test.mjs bin/page
@@ -42,7 +42,10 @@ tests_browser() {
 
 # A line a case is too much here.
 failures_only() { grep -v ': OK$' || true; }
-selftest_builtin() { go run ./cmd/prewgsl selftest | failures_only; }
+selftest_builtin() {
+  go run ./cmd/prewgsl selftest | failures_only
+  go run ./cmd/prewgsl selftest --checked --quick --sample 3 | failures_only
+}
 selftest_native() { selftest_builtin; }
 selftest_dawn() { for_dawn selftest_builtin; }
 # The large cases take minutes in WebAssembly on a software adapter.

@@ -16,7 +16,7 @@ var updateDocs = flag.Bool("update-docs", false, "rewrite the output shown in th
 // TestDocSessions runs the console blocks of some pages. A wgsl block that starts with a file's name is that file.
 func TestDocSessions(t *testing.T) {
 	fences := regexp.MustCompile("(?s)```(wgsl|console)\n(.*?)```")
-	for _, name := range []string{"templates.md", "wesl.md", "format.md", "inspect.md", "generate.md", "from-pre-wgsl.md", "expressions.md", "commands.md", "../README.md"} {
+	for _, name := range []string{"templates.md", "wesl.md", "format.md", "inspect.md", "generate.md", "from-pre-wgsl.md", "expressions.md", "commands.md", "checked.md", "../README.md"} {
 		path, dir := filepath.Join("../../docs", name), t.TempDir()
 		page, err := os.ReadFile(path)
 		if err != nil {
