@@ -50,7 +50,11 @@ alias Stored = f32;
 #include "epilogue.wgsl"
 
 fn fetch_at(part: Part, row: u32, column: u32) -> Fetched {
-    return fetch_for(part.matrix.x + (part.row + row) * STRIDES(1).x + (part.column + column) * STRIDES(2).x);
+    var fetched: Fetched;
+    if (part.row + row < ROW_COUNT && part.column + column < COLUMN_COUNT) {
+        fetched = fetch_for(part.matrix.x + (part.row + row) * STRIDES(1).x + (part.column + column) * STRIDES(2).x);
+    }
+    return fetched;
 }
 
 fn finish_at(part: Part, row: u32, column: u32, fetched: Fetched, sum: Stored) {
