@@ -1,7 +1,7 @@
 package jit
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl"
@@ -44,7 +44,7 @@ func (r *recording) boundTo(l *launch, b *wgsl.Binding) *bound {
 
 func (r Range) forChecker() checked.Range {
 	if r.buffer == nil {
-		return checked.Range{}
+		return checked.Range{Size: r.size}
 	}
 	return checked.Range{Buffer: r.buffer.memory.handle, Offset: r.offset, Size: r.size}
 }
@@ -77,10 +77,32 @@ func (r *recording) forChecker() []checked.Launch {
 	return launches
 }
 
-// submitChecked runs a recording some times, a launch at a time, and waits for it. It needs d.mu.
-func (d *Device) submitChecked(r *recording, runs int) (err error) {
+// submitChecked runs a recording some times, and waits for it. It needs d.mu.
+func (d *Device) submitChecked(r *recording, runs int) error {
+	if len(r.launches) == 0 {
+		return nil
+	}
 	run := d.checker.Start(r.forChecker())
-	if size := run.ArenaSize(); d.arena == nil || size > d.arena.size {
+	if err := cmp.Or(d.bindArena(r, run.ArenaSize()), d.reserveFlags(len(r.flags)), d.fillRing(r.params.Bytes)); err != nil {
+		return err
+	}
+	zero, save, err := d.prepareFlags(len(r.flags), d.faults.live, d.faults.zeros)
+	if err != nil {
+		return err
+	}
+	encode := func(launch int) (driver.Command, error) {
+		return d.encode(r, &r.launches[launch], d.queue.ring, 0, d.groups)
+	}
+	if err := run.Submit(d.arena.memory.handle, runs, zero, encode, save); err != nil {
+		return err
+	}
+	d.faults.log.Add(r.describe(d.faults.log.NewFlow()), runs)
+	return run.Finish()
+}
+
+// bindArena gives each launch the device's arena, grown to this size.
+func (d *Device) bindArena(r *recording, size int64) error {
+	if d.arena == nil || size > d.arena.size {
 		m, err := d.newMemory(size)
 		if err != nil {
 			return err
@@ -95,8 +117,5 @@ func (d *Device) submitChecked(r *recording, runs int) (err error) {
 			*r.boundTo(l, l.kernel.pipeline.checks.Arena) = d.arena.Whole()
 		}
 	}
-	for i := 0; i < runs && err == nil; i++ {
-		err = d.send(r, func(launch int) error { return run.Before(d.arena.memory.handle, launch) })
-	}
-	return errors.Join(err, run.Finish(d.arena.memory.handle))
+	return nil
 }

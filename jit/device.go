@@ -117,9 +117,7 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.limits = Limits(limits)
 	d.faults.log.Stride = limits.StorageAlignment
 	d.queue.slots = cmp.Or(max(opts.ParamSlots, 0), defaultParamSlots)
-	if d.checker != nil {
-		d.queue.slots, d.info.Timestamps = 1, false // Each launch has the arena to itself.
-	}
+	d.info.Timestamps = d.info.Timestamps && d.checker == nil
 	d.groups, d.residents = groups.NewRecent(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
 	d.compiler.builders, d.compiler.backlog = make(chan struct{}, runtime.GOMAXPROCS(0)), make(chan struct{}, 16*runtime.GOMAXPROCS(0))

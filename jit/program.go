@@ -212,7 +212,6 @@ func (p *Program) locked(f func() error) error {
 func (p *Program) submit(commands []driver.Command, runs int) error {
 	d := p.device
 	if d.checker != nil {
-		p.isHeld = true
 		p.params.Refresh()
 		return d.submitChecked(&p.recording, runs)
 	}

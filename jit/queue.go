@@ -18,16 +18,11 @@ type queue struct {
 
 // submit needs d.mu.
 func (d *Device) submit(r *recording) error {
-	if d.checker != nil {
-		return d.submitChecked(r, 1)
-	}
-	return d.send(r, nil)
-}
-
-// send calls before, unless it is nil, with the index of the first launch of each part.
-func (d *Device) send(r *recording, before func(launch int) error) error {
 	if err := r.checkLive(); err != nil {
 		return err
+	}
+	if d.checker != nil {
+		return d.submitChecked(r, 1)
 	}
 	if err := d.reserveFlags(len(r.flags)); err != nil {
 		return err
@@ -38,11 +33,6 @@ func (d *Device) send(r *recording, before func(launch int) error) error {
 	}
 	q := &d.queue
 	for rest := r.launches; len(rest) > 0; {
-		if before != nil {
-			if err := before(len(r.launches) - len(rest)); err != nil {
-				return err
-			}
-		}
 		q.commands = q.commands[:0]
 		if len(r.flags) > 0 && len(rest) == len(r.launches) {
 			q.commands = append(q.commands, zero)

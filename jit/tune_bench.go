@@ -73,7 +73,7 @@ func (b *testBench) redirect(batch *Batch) error {
 			continue
 		}
 		for i, s := range l.kernel.pipeline.slots {
-			if !s.Writable || bounds[i].isFlag {
+			if !s.Writable || bounds[i].buffer == nil {
 				continue
 			}
 			if err := b.noteWrite(s.Name, bounds[i], s.Type); err != nil {

@@ -203,6 +203,17 @@ func TestLaunchesDoNotRaceWithEachOther(t *testing.T) {
 	jittest.ExpectValues[uint32](f, o, 3, 3, 3, 3, 3, 3, 3, 3)
 }
 
+func TestTuningRunsUnderChecks(t *testing.T) {
+	f := jittest.New(t, jit.Options{Checks: jit.CheckAll})
+	template, o := f.Parse("//#param STEP 1 tune 2\n"+shader("", "o[i] = 1u; _ = o[i + 8u * (STEP - 1u)];")), f.Buffer(32)
+	result, err := f.Tune(t.Context(), template, f.Variant(template, ""), jit.TuneJob{
+		Launch: func(b *jit.Batch, k *jit.Kernel, _ prewgsl.Variant) { b.Dispatch(k, jit.Groups(2), jit.Args{"o": o}) },
+	})
+	if f.Check(err); result.Best.Variant.Key() != result.Default.Variant.Key() {
+		t.Errorf("the candidate that is out of bounds won: %v", result)
+	}
+}
+
 func TestWhatGoesUncheckedIsSaid(t *testing.T) {
 	var printed strings.Builder
 	f := jittest.New(t, jit.Options{Checks: jit.CheckRaces, Printed: &printed, Limits: jit.Limits{WorkgroupMemory: 16}})

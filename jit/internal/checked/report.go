@@ -10,7 +10,6 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/printable"
 	"github.com/prewgsl/prewgsl/internal/wgsl/instrument"
-	"github.com/prewgsl/prewgsl/jit/internal/driver"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -18,16 +17,16 @@ import (
 const maxFindings = 10
 
 // collect waits for the launches so far, and takes what they have reported.
-func (r *Run) collect(arena driver.Handle) error {
+func (r *Run) collect() error {
 	from := r.open
 	if r.open = (Origin{}); from.Shader == nil {
 		return nil
 	}
-	words, err := r.read(arena, instrument.HeadWords)
+	words, err := r.read(instrument.HeadWords)
 	if err != nil || instrument.IsEmpty(words) {
 		return err
 	}
-	if words, err = r.read(arena, from.ReportWords()); err != nil {
+	if words, err = r.read(from.ReportWords()); err != nil {
 		return err
 	}
 	report := from.Read(words)
@@ -42,9 +41,12 @@ func (r *Run) collect(arena driver.Handle) error {
 	return nil
 }
 
-func (c *Checker) read(arena driver.Handle, count int) ([]uint32, error) {
+func (r *Run) read(count int) ([]uint32, error) {
+	if err := r.flush(); err != nil {
+		return nil, err
+	}
 	data, words := make([]byte, 4*count), make([]uint32, count)
-	if err := c.driver.Read(context.Background(), arena, 0, data); err != nil {
+	if err := r.driver.Read(context.Background(), r.arena, 0, data); err != nil {
 		return nil, err
 	}
 	_, err := binary.Decode(data, binary.LittleEndian, words)

@@ -48,6 +48,8 @@ const (
 	maxArena   = 2<<30 - 16
 	maxBitmaps = 1 << 32 / 32
 	maxZeros   = 16 << 20
+	// maxPending is fewer commands than the device keeps pipelines and bind groups for.
+	maxPending = 256
 
 	bytesPerWord = 32 * instrument.BytesPerBit // of a bitmap
 )
@@ -61,6 +63,8 @@ type Run struct {
 	stampsAt int64
 	words    int64
 
+	arena    driver.Handle
+	pending  []driver.Command
 	open     Origin // what the report in the arena is about
 	findings []error
 	seen     map[string]bool
@@ -133,27 +137,65 @@ func (r *Run) place(l *Launch, room int64) {
 // ArenaSize is the number of bytes that the arena must have.
 func (r *Run) ArenaSize() int64 { return 4 * r.words }
 
-// Before readies the arena for launch i.
-func (r *Run) Before(arena driver.Handle, i int) error {
-	l := &r.launches[i]
-	var stale []span
-	if l.Shader != nil && (l.Origin != r.open || l.Prints) {
-		if err := r.collect(arena); err != nil {
-			return err
-		}
-		r.open, stale = l.Origin, append(stale, span{0, int64(l.ZeroedWords())})
-	}
-	for _, buffer := range l.Lent {
-		stale = append(stale, r.bitmaps[buffer])
-	}
-	if err := r.clear(arena, append(stale, span{r.stampsAt, l.stampWords})); err != nil {
+// Submit queues the launches some times, between two more commands unless those are zero. It waits
+// wherever a report has to make way for the next.
+func (r *Run) Submit(arena driver.Handle, runs int, first driver.Command, encode func(launch int) (driver.Command, error), last driver.Command) error {
+	if err := r.reserveZeros(); err != nil {
 		return err
 	}
+	r.arena = arena
+	r.queue(first)
+	for n := range runs * len(r.launches) {
+		i := n % len(r.launches)
+		if err := r.prepare(&r.launches[i]); err != nil {
+			return err
+		}
+		command, err := encode(i)
+		if r.queue(command); err == nil && len(r.pending) >= maxPending {
+			err = r.flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.queue(last)
+	return r.flush()
+}
+
+func (r *Run) queue(command driver.Command) {
+	if command != (driver.Command{}) {
+		r.pending = append(r.pending, command)
+	}
+}
+
+func (r *Run) flush() (err error) {
+	if len(r.pending) > 0 {
+		err, r.pending = r.driver.Submit(r.pending), r.pending[:0]
+	}
+	return err
+}
+
+// prepare readies the arena for a launch.
+func (r *Run) prepare(l *Launch) error {
+	if l.Shader != nil && (l.Origin != r.open || l.Prints) {
+		if err := r.collect(); err != nil {
+			return err
+		}
+		r.open = l.Origin
+		r.clear(span{0, int64(l.ZeroedWords())})
+	}
+	for _, buffer := range l.Lent {
+		r.clear(r.bitmaps[buffer])
+	}
+	r.clear(span{r.stampsAt, l.stampWords})
 	for j, bound := range l.Ranges {
 		// The host can't set a part of a word, so some bytes on either side count as written too.
 		if b, isScratch := r.bitmaps[bound.Buffer]; isScratch && (l.Shader == nil || l.Variables[j].HasUnseenWrites) {
 			first, end := bound.Offset/bytesPerWord, (bound.Offset+bound.Size+bytesPerWord-1)/bytesPerWord
-			if err := r.driver.Write(arena, 4*(b.at+first), bytes.Repeat([]byte{0xff}, int(4*(end-first)))); err != nil {
+			if err := r.flush(); err != nil {
+				return err
+			}
+			if err := r.driver.Write(r.arena, 4*(b.at+first), bytes.Repeat([]byte{0xff}, int(4*(end-first)))); err != nil {
 				return err
 			}
 		}
@@ -161,36 +203,31 @@ func (r *Run) Before(arena driver.Handle, i int) error {
 	return nil
 }
 
-func (c *Checker) clear(arena driver.Handle, spans []span) error {
-	var longest int64
-	for _, s := range spans {
-		longest = max(longest, 4*s.words)
-	}
-	if longest == 0 {
+func (r *Run) reserveZeros() error {
+	if r.zerosSize >= min(r.ArenaSize(), maxZeros) {
 		return nil
 	}
-	if size := min(2*longest, maxZeros); c.zerosSize < min(longest, size) {
-		zeros, err := c.driver.NewBuffer(size)
-		if err != nil {
-			return err
-		}
-		if c.zeros != 0 {
-			c.driver.Release(c.zeros)
-		}
-		c.zeros, c.zerosSize = zeros, size
+	size := min(2*r.ArenaSize(), maxZeros)
+	zeros, err := r.driver.NewBuffer(size)
+	if err != nil {
+		return err
 	}
-	var copies []driver.Command
-	for _, s := range spans {
-		for at, end := 4*s.at, 4*(s.at+s.words); at < end; at += c.zerosSize {
-			copies = append(copies, driver.Command{From: c.zeros, To: arena, ToOffset: at, Size: min(end-at, c.zerosSize)})
-		}
+	if r.zeros != 0 {
+		r.driver.Release(r.zeros)
 	}
-	return c.driver.Submit(copies)
+	r.zeros, r.zerosSize = zeros, size
+	return nil
+}
+
+func (r *Run) clear(s span) {
+	for at, end := 4*s.at, 4*(s.at+s.words); at < end; at += r.zerosSize {
+		r.queue(driver.Command{From: r.zeros, To: r.arena, ToOffset: at, Size: min(end-at, r.zerosSize)})
+	}
 }
 
 // Finish waits for the launches, and returns their findings.
-func (r *Run) Finish(arena driver.Handle) error {
-	err := r.collect(arena)
+func (r *Run) Finish() error {
+	err := r.collect()
 	if more := len(r.findings) - maxFindings; more > 0 {
 		r.findings = append(r.findings[:maxFindings], fmt.Errorf("%w in %d more places", ErrFinding, more))
 	}
