@@ -303,12 +303,24 @@ func (c *collector) note(v template.Variant, d description) {
 	c.probes.offer(v, d)
 }
 
+// pathOf keeps the numbers that WESL's linker adds to names from the host, since any edit may change them.
+func (c *collector) pathOf(name string) string {
+	if c.template.IsWESL() {
+		return c.template.Linked().Unmangle(name)
+	}
+	return name
+}
+
 // finish gives the shader its structs and its entries.
 func (c *collector) finish() {
 	effects := c.probe()
 	var omitted []string
 	c.Structs, omitted = c.structs.list(effects.onStructs, c.catalog != nil || c.Unexpanded)
+	for i, l := range c.Structs {
+		c.Structs[i].Path = c.pathOf(l.Name)
+	}
 	for _, name := range omitted {
+		name = c.pathOf(name)
 		c.plan.Warnings = append(c.plan.Warnings, diag.Diagnostic{
 			Position: diag.Position{File: c.template.Root().Name}, Severity: diag.Warning, Kind: diagnostic.NoHostType, Subject: name,
 			Message: fmt.Sprintf("struct %s has too many layouts to get a type for each: choose some variants with --variant", name),

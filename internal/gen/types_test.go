@@ -150,3 +150,14 @@ func TestAFeatureThatTheFlagsTurnOnIsOnByDefault(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestARenamedStructIsNamedByItsPath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wesl", "struct Params { a: f32 }\nfn f() { _ = package::io::p; }\n")
+	write(t, "io.wesl", "struct Params { a: u32, b: u32 }\n@group(0) @binding(0) var<uniform> p: Params;\n")
+	generate(t, Options{Files: []string{"a.wesl"}}, "js", "a.mjs")
+	write(t, "main.mjs", `import { AIoParams } from "./a.mjs"; console.log(AIoParams.size);`)
+	if got := run(t, "node", "main.mjs"); got != "8\n" {
+		t.Errorf("got %s", got)
+	}
+}

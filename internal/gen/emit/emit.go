@@ -56,6 +56,7 @@ const (
 // A Struct is one layout of a struct that a buffer holds. Equal types are the same pointer in all of a shader's.
 type Struct struct {
 	*reflection.Type
+	Path      string // its name, or for a struct that WESL's linker renamed, its path
 	Condition string // on the axes, if the name has other layouts
 	Assumes   string // the values of the inputs that the layout depends on
 }
@@ -82,11 +83,11 @@ func (s *Shader) sizedStructs() []Struct {
 
 // names returns the struct's name for its variants, and what follows that where it depends on inputs.
 func (l Struct) names(ascii bool) (name, suffix string) {
-	return exported(l.Name, ascii) + camel(strings.ReplaceAll(l.Condition, "!=", " not "), ascii), camel(l.Assumes, ascii)
+	return exported(strings.TrimPrefix(l.Path, "package::"), ascii) + camel(strings.ReplaceAll(l.Condition, "!=", " not "), ascii), camel(l.Assumes, ascii)
 }
 
 func (l Struct) describe(s *Shader) string {
-	text := fmt.Sprintf("struct %s of %s", comment(l.Name), comment(s.File))
+	text := fmt.Sprintf("struct %s of %s", comment(l.Path), comment(s.File))
 	if where := strings.TrimSpace(l.Condition + " " + l.Assumes); where != "" {
 		text += ", for " + comment(where)
 	}

@@ -224,7 +224,7 @@ func (c *scriptFile) structs(s *Shader, base string) {
 			return fmt.Sprintf("  %s: %s;\n", js(f.Name), scriptType(f.Type, names))
 		}))
 		c.constant("Writes "+l.describe(s)+".", name, "Struct<"+name+">", func() string {
-			return fmt.Sprintf("/* @__PURE__ */ struct(%s, %d, %d, [\n%s])", js(l.Name), l.Size, l.Align, join(l.Fields, "", func(f reflection.Field) string {
+			return fmt.Sprintf("/* @__PURE__ */ struct(%s, %d, %d, [\n%s])", js(l.Path), l.Size, l.Align, join(l.Fields, "", func(f reflection.Field) string {
 				return fmt.Sprintf("  [%s, %d, %s],\n", js(f.Name), f.Offset, scriptField(f.Type, names))
 			}))
 		})
