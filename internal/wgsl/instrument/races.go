@@ -86,8 +86,9 @@ func (p *pass) planRaces() {
 	p.clearSafeReads()
 	room, hasStorageBarrier := p.options.WorkgroupMemory, false
 	for _, s := range p.Kept() {
-		if size := 0; s.Space == types.WorkgroupSpace {
-			if size = s.Type.Size(); s.Type.Has(types.HoldsF16) {
+		if s.Space == types.WorkgroupSpace {
+			size := s.Type.Size()
+			if s.Type.Has(types.HoldsF16) {
 				size *= 2 // Lowering may widen it.
 			}
 			room -= types.WorkgroupBytes(size)

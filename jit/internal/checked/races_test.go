@@ -46,7 +46,7 @@ func (p *program) statement(depth int, callee func(*thread)) func(*thread) {
 	variable := []string{"tile", "o"}[p.IntN(2)]
 	switch choice := p.IntN(12); {
 	case choice < 4:
-		write(map[string]string{"tile": "workgroupBarrier();", "o": "storageBarrier();"}[variable])
+		write("%sBarrier();", map[string]string{"tile": "workgroup", "o": "storage"}[variable])
 		return func(t *thread) { t.epochs[variable]++ }
 	case choice == 4 && callee != nil:
 		write("helper(group, lane);")
@@ -55,7 +55,7 @@ func (p *program) statement(depth int, callee func(*thread)) func(*thread) {
 		turns := p.IntN(3)
 		write([]string{"for (var i = 0u; i < %du * one; i++) {", "{ var i = 0u; loop { if i == %du * one { break; } i++;"}[choice%2], turns)
 		body := p.block(depth+1, 3, callee)
-		write(strings.Repeat("}", 1+choice%2))
+		write("%s", strings.Repeat("}", 1+choice%2))
 		return func(t *thread) {
 			for range turns {
 				body(t)

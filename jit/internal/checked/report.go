@@ -62,7 +62,7 @@ func (r *Run) add(from Origin, f instrument.Finding) {
 	}
 	key := fmt.Sprint(from.Kernel, d.Position)
 	if d.Related != nil {
-		key += d.Related[0].Position.String()
+		key += d.Related[0].String()
 	} else if f.Threads > 1 {
 		d.Notes = append(d.Notes, fmt.Sprintf("it happens here in %d threads", f.Threads))
 	}
