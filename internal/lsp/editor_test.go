@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,9 +66,7 @@ func newEditor(t testing.TB, disk files, hello ...object) *editor {
 	}{toEditor, fromEditor}, jsonrpc2.VSCodeObjectCodec{}), e)
 	params := object{"rootUri": document.URIOf(e.dir), "capabilities": object{}}
 	for _, more := range hello {
-		for key, value := range more {
-			params[key] = value
-		}
+		maps.Copy(params, more)
 	}
 	e.call("initialize", params, &e.hello)
 	e.notify("initialized", object{})

@@ -240,7 +240,7 @@ func TestCompletion(t *testing.T) {
 		e, params := typing(t, c.file, c.before, c.typed)
 		var list struct{ Items []struct{ Label string } }
 		e.call("textDocument/completion", params, &list)
-		for _, label := range strings.Fields(c.offered + " " + c.withheld) {
+		for label := range strings.FieldsSeq(c.offered + " " + c.withheld) {
 			isOffered := slices.ContainsFunc(list.Items, func(item struct{ Label string }) bool { return item.Label == label })
 			if isOffered != slices.Contains(strings.Fields(c.offered), label) {
 				t.Errorf("%q: %s is offered: %v", c.typed, label, isOffered)
@@ -309,5 +309,16 @@ var<private> small: T;
 	var found []protocol.SymbolInformation
 	if e.call("workspace/symbol", object{"query": "SML"}, &found); len(found) != 1 || found[0].Name != "small" {
 		t.Errorf("the workspace has %v", found)
+	}
+}
+
+func TestANameInTooManyBranchesIsNotRenamed(t *testing.T) {
+	text := "const G = 1;\n/*" + strings.Repeat("filler ", 200_000) + "*/\n"
+	for i := range 30 {
+		text += fmt.Sprintf("#ifdef F%d\nconst c%[1]d = G;\n#endif\n", i)
+	}
+	e := newEditor(t, files{"a.wgsl": text})
+	if _, err := e.rename(e.at("a.wgsl", "‸G"), "H"); err == nil || !strings.Contains(err.Error(), "G is in too many branches of a.wgsl") {
+		t.Errorf("got %v", err)
 	}
 }

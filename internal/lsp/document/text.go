@@ -5,6 +5,7 @@ package document
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -66,6 +67,29 @@ type Text struct {
 	// Decoding keeps the lines, and the number of characters in each but for a byte-order mark.
 	code, shown lines
 	isASCII     bool
+	marks       func() []mark
+}
+
+// A mark gives the columns just after a character that is not ASCII, so that no position needs a scan of its line.
+type mark struct{ offset, utf8, utf16, utf32 int32 }
+
+func (t *Text) findMarks() (marks []mark) {
+	for number := range t.code.starts {
+		start, code := t.code.at(number)
+		_, shown := t.shown.at(number)
+		at := mark{offset: int32(start)}
+		for i, r := range shown {
+			if i > 0 || t.hidden(number) == 0 {
+				_, size := utf8.DecodeRuneInString(code)
+				at.offset, code = at.offset+int32(size), code[size:]
+			}
+			at.utf8, at.utf16, at.utf32 = at.utf8+int32(utf8.RuneLen(r)), at.utf16+int32(utf16.RuneLen(r)), at.utf32+1
+			if r >= utf8.RuneSelf {
+				marks = append(marks, at)
+			}
+		}
+	}
+	return marks
 }
 
 // New returns the text that an editor shows.
@@ -91,6 +115,7 @@ func newText(path, bytes, shown string) *Text {
 	if t.code = t.shown; t.Code != shown {
 		t.code = split(t.Code)
 	}
+	t.marks = sync.OnceValue(t.findMarks)
 	t.isASCII = utf8.RuneCountInString(bytes) == len(bytes) && utf8.ValidString(bytes)
 	return t
 }
@@ -170,13 +195,21 @@ func (t *Text) LineStart(offset int) int { return int(t.code.starts[t.Line(offse
 
 // Position returns an editor's position for an offset.
 func (t *Text) Position(offset int, e Encoding) protocol.Position {
-	number := t.Line(offset)
-	column := offset - t.LineStart(offset)
+	last := mark{offset: int32(t.LineStart(offset))}
 	if !t.isASCII {
-		_, line := t.shown.at(number)
-		column = e.Columns(line[:UTF32.prefix(line, utf8.RuneCountInString(t.Code[offset-column:offset])+t.hidden(number))])
+		i, _ := slices.BinarySearchFunc(t.marks(), offset+1, func(m mark, offset int) int { return int(m.offset) - offset })
+		if i > 0 && t.marks()[i-1].offset >= last.offset {
+			last = t.marks()[i-1]
+		}
 	}
-	return protocol.Position{Line: uint32(number), Character: uint32(column)}
+	column := last.utf32
+	switch e {
+	case UTF8:
+		column = last.utf8
+	case UTF16:
+		column = last.utf16
+	}
+	return protocol.Position{Line: uint32(t.Line(offset)), Character: uint32(int(column-last.offset) + offset)}
 }
 
 // At returns the location of the bytes from start up to end.

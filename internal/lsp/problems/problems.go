@@ -110,7 +110,8 @@ func convert(p *workspace.Program, f *inspect.Finding) (all []Problem) {
 	for _, position := range f.IncludedFrom {
 		relate(position, "included from here")
 	}
-	outer, hasPlace := problem, false
+	outer := problem
+	var hasPlace bool
 	if problem.Location, hasPlace = locate(p, f.Position, f.End); hasPlace {
 		all, outer.Related = append(all, problem), []Related{{problem.Location, f.Message}}
 		if f.IncludedFrom == nil || f.Severity != diag.Error {

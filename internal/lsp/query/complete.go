@@ -199,7 +199,7 @@ func (c *completer) addMembers() {
 		return
 	}
 	dot := source.Place{File: c.file, Offset: len(before(c.text.Code, c.word.Start)) - 1}
-	v := c.viewAt(dot, true)
+	v := c.viewAt(dot)
 	offset, stretch := v.offsetOf(dot)
 	code := source.Span{Start: offset, End: offset + 1}
 	if stretch.File == nil {
@@ -208,7 +208,7 @@ func (c *completer) addMembers() {
 		code = stretch.Code
 	}
 	var operand *types.Type
-	v.eachName(code, func(n, _ *syntax.Node) {
+	v.eachName(code, func(n *syntax.Node, _ []*syntax.Node) {
 		if n.Kind != syntax.MemberExpr {
 			return
 		}
@@ -272,7 +272,7 @@ func (c *completer) addNames() {
 
 func (c *completer) addInScope() {
 	place := source.Place{File: c.file, Offset: max(min(c.word.Start, len(c.file.Text)-1), 0)}
-	v := c.viewAt(place, true)
+	v := c.viewAt(place)
 	visible := v.Globals
 	if offset, stretch := v.offsetOf(place); stretch.File != nil {
 		visible = v.InScope(offset)
@@ -331,15 +331,15 @@ func (c *completer) addModuleItems(groups []string) {
 		c.addMacros()
 		return
 	}
-	imports := ""
+	var imports []string
 	if tree, _ := syntax.ParseWESL(c.text.Code); tree != nil {
 		for n := range tree.Root.Children() {
 			if n.Kind == syntax.Import && !n.Touches(c.offset) {
-				imports += tree.Text(n) + "\n"
+				imports = append(imports, tree.Text(n))
 			}
 		}
 	}
-	code := imports + "const a = " + groups[1] + "::" + probe + "::b;"
+	code := strings.Join(imports, "\n") + "\nconst a = " + groups[1] + "::" + probe + "::b;"
 	var dirs []string
 	references, _ := resolve(c.snapshot, c.text.Path, func(path string) (string, error) {
 		if path == c.text.Path {

@@ -28,7 +28,7 @@ func Hover(ctx context.Context, snapshot *workspace.Snapshot, text *document.Tex
 	if !isDeclaration && isInComment(text.Code, c.word.Start) {
 		return "", c.word
 	}
-	name, v := c.word.String(), c.viewAt(c.place(), true)
+	name, v := c.word.String(), c.viewAt(c.place())
 	n := v.nameAt(c.place(), name)
 	if d := c.node(); d.File != nil && d.Kind() == source.Define && d.Macro() != nil && d.Macro().IsParameter(name) {
 		return "", c.word

@@ -156,7 +156,7 @@ func (c *cursor) declarationInForce() source.Place {
 	if loop := c.enclosingLoop(); loop.File != nil {
 		return loop.Place()
 	}
-	v := c.viewAt(c.place(), false)
+	v := c.viewAt(c.place())
 	if n := v.nameAt(c.place(), c.word.String()); n != nil && v.DeclaredNameOf(n) != nil {
 		return v.placeOf(v.DeclaredNameOf(n).Start)
 	}

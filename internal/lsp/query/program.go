@@ -32,8 +32,8 @@ type program struct {
 	defines  map[string][]source.Directive
 	declared map[string]source.Place
 
-	views   []*view
-	samples []*run // nil until they are needed
+	views   []*view // the chosen variant's, and those for the cursor
+	samples []*run  // nil until they are needed
 }
 
 // newProgram returns nil if nothing could be made of the template.
@@ -49,7 +49,7 @@ func newProgram(ctx context.Context, loaded *workspace.Program) *program {
 	if t.IsWESL() {
 		p.files = slices.Clone(t.Linked().Modules)
 	}
-	for i := 0; i < len(p.files); i++ {
+	for i := 0; i < len(p.files); i++ { //nolint:intrange // The list grows as includes are found.
 		for d := range p.files[i].Directives() {
 			if m := d.Macro(); m != nil {
 				p.defines[m.Name] = append(p.defines[m.Name], d)
@@ -254,11 +254,12 @@ func before(text string, offset int) string { return strings.TrimRight(text[:off
 
 // followsDot reports whether the word at an offset is a member. The two dots of a #for are no access.
 func followsDot(text string, offset int) bool {
-	text = before(text, offset)
-	if line := text[strings.LastIndexByte(text, '\n')+1:]; len(text) < offset && strings.Contains(line, "//") && !strings.HasPrefix(line, "//#") {
-		return false // It is the full stop of a comment.
+	rest := before(text, offset)
+	if !strings.HasSuffix(rest, ".") || strings.HasSuffix(rest, "..") {
+		return false
 	}
-	return strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "..")
+	// A dot at the end of an earlier line may be the full stop of a comment.
+	return !strings.Contains(text[len(rest):offset], "\n") || !strings.Contains(rest[strings.LastIndexByte(rest, '\n')+1:], "//")
 }
 
 // nodeAt returns the directive or the run of text that holds a place, if one does.

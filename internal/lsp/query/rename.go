@@ -69,7 +69,7 @@ func (s *search) requireDeclared() error {
 // requireComplete fails if the name may have uses that a rename would miss.
 func (s *search) requireComplete() error {
 	if s.failure != nil {
-		return fmt.Errorf("mend this before renaming: %w", s.failure)
+		return fmt.Errorf("cannot rename: %w", s.failure)
 	}
 	for _, p := range s.programs {
 		if p.IsRepaired {

@@ -80,7 +80,7 @@ func Signatures(ctx context.Context, snapshot *workspace.Snapshot, text *documen
 }
 
 func (c *cursor) ownSignatures(name string) []Signature {
-	v := c.viewAt(c.place(), true)
+	v := c.viewAt(c.place())
 	m, _ := v.macroAt(name, c.node())
 	if m != nil && m.IsFunction {
 		head := strings.TrimSuffix(strings.TrimPrefix(m.Head(), name+"("), ")")

@@ -18,9 +18,10 @@ type view struct {
 	*check.Module
 	origins *template.SourceMap
 	macros  map[string][]*source.Macro // nil until they are needed
+	guesses int
 }
 
-func (p *program) addView(variant template.Variant, forced map[source.Directive]bool) *view {
+func newView(variant template.Variant, forced map[source.Directive]bool) *view {
 	v := &view{run: newRun(variant, forced)}
 	v.origins = v.sketch.Map()
 	file, _ := syntax.Parse(v.origins.Code())
@@ -28,48 +29,59 @@ func (p *program) addView(variant template.Variant, forced map[source.Directive]
 		file, _ = syntax.Parse("")
 	}
 	v.Module, _ = check.Check(file, check.Options{})
-	p.views = append(p.views, v)
 	return v
 }
 
 func (p *program) chosenView() *view {
 	if p.views == nil {
-		p.addView(p.Variant, nil)
+		p.views = []*view{newView(p.Variant, nil)}
 	}
 	return p.views[0]
 }
 
 // viewAt returns a view whose code has the text at a place, or else the chosen variant's.
-// It looks among the declared variants only if asked, since that takes longer than forcing a branch.
-func (p *program) viewAt(place source.Place, preferDeclared bool) *view {
-	chosen := p.chosenView()
-	d, ok := nodeAt(place)
-	if !ok {
-		return chosen
-	}
-	if d.IsBranch() {
-		d.Index = p.outline(d.File).Head[d.Index]
-	}
-	path := p.branchesTo(d)
-	takes := func(r *run) bool {
-		return !slices.ContainsFunc(path, func(branch source.Directive) bool { return !r.Taken[branch] && !r.sketch.Forced[branch] })
-	}
-	if i := slices.IndexFunc(p.views, func(v *view) bool { return takes(v.run) }); i >= 0 {
+// It prefers a declared variant to a forced one.
+func (p *program) viewAt(place source.Place) *view {
+	p.chosenView()
+	path := p.pathTo(place)
+	if i := slices.IndexFunc(p.views, func(v *view) bool { return v.takes(path) }); i >= 0 {
 		return p.views[i]
 	}
-	if p.Template.IsWESL() {
-		if variant, ok := p.withFeaturesFor(path); ok {
-			return p.addView(variant, nil)
-		}
-		return chosen
+	var samples []*run
+	if !p.Template.IsWESL() {
+		samples, _ = p.sampled()
 	}
-	if preferDeclared {
-		samples, _ := p.sampled()
-		if i := slices.IndexFunc(samples, takes); i >= 0 {
-			return p.addView(samples[i].sketch.Variant, nil)
-		}
+	if i := slices.IndexFunc(samples, func(r *run) bool { return r.takes(path) }); i >= 0 {
+		p.views = append(p.views, newView(samples[i].sketch.Variant, nil))
+	} else {
+		p.views = append(p.views, p.viewInto(path))
 	}
-	return p.force(path, chosen)
+	return p.views[len(p.views)-1]
+}
+
+// pathTo lists the branches and loops that an expansion must enter to reach a place.
+func (p *program) pathTo(place source.Place) []source.Directive {
+	d, ok := nodeAt(place)
+	if !ok {
+		return nil
+	}
+	return p.branchesTo(d)
+}
+
+func (r *run) takes(path []source.Directive) bool {
+	return !slices.ContainsFunc(path, func(branch source.Directive) bool { return !r.Taken[branch] && !r.sketch.Forced[branch] })
+}
+
+// viewInto returns a view that enters some branches, without searching the declared variants. If WESL's
+// features cannot be set so, it returns the chosen variant's.
+func (p *program) viewInto(path []source.Directive) *view {
+	if !p.Template.IsWESL() {
+		return p.force(path, p.chosenView())
+	}
+	if variant, ok := p.withFeaturesFor(path); ok {
+		return newView(variant, nil)
+	}
+	return p.chosenView()
 }
 
 // force expands some branches against their conditions. It also defines what they test, since the code
@@ -94,7 +106,7 @@ func (p *program) force(path []source.Directive, chosen *view) *view {
 			}
 		}
 	}
-	return p.addView(variant, forced)
+	return newView(variant, forced)
 }
 
 // withFeaturesFor searches the features that lead to a branch of WESL for a set that takes it.
@@ -154,20 +166,20 @@ func (v *view) offsetOf(place source.Place) (offset int, _ template.Stretch) {
 // placeOf returns where an offset of the code was written.
 func (v *view) placeOf(offset int32) source.Place { return v.origins.Place(int(offset)) }
 
-// eachName visits the nodes that have a name in a range of the code, with their parents.
-func (v *view) eachName(code source.Span, visit func(n, parent *syntax.Node)) {
-	var walk func(parent *syntax.Node)
-	walk = func(parent *syntax.Node) {
-		for n := range parent.Children() {
+// eachName visits the nodes that have a name in a range of the code, each with the nodes around it from the root.
+func (v *view) eachName(code source.Span, visit func(n *syntax.Node, outer []*syntax.Node)) {
+	var walk func(outer []*syntax.Node)
+	walk = func(outer []*syntax.Node) {
+		for n := range outer[len(outer)-1].Children() {
 			if int(n.End) < code.Start || int(n.Start) > code.End {
 				continue
 			}
-			if walk(n); n.Name != nil {
-				visit(n, parent)
+			if walk(append(outer, n)); n.Name != nil {
+				visit(n, outer)
 			}
 		}
 	}
-	walk(v.Root)
+	walk(append(make([]*syntax.Node, 0, 64), v.Root))
 }
 
 // nameAt returns the node that a word of the template became, or nil.
@@ -181,7 +193,7 @@ func (v *view) nameAt(place source.Place, word string) (found *syntax.Node) {
 		code = s.Code
 	}
 	isMember := followsDot(place.File.Text, place.Offset)
-	v.eachName(code, func(n, _ *syntax.Node) {
+	v.eachName(code, func(n *syntax.Node, _ []*syntax.Node) {
 		// The linker may have given a name of WESL another spelling.
 		isSame := n.Name.Text == word || s.IsReplaced && s.File.IsWESL && place.Offset+len(word) == s.Source.End
 		if found == nil && isSame && (n.Kind == syntax.MemberExpr) == isMember {
@@ -193,12 +205,18 @@ func (v *view) nameAt(place source.Place, word string) (found *syntax.Node) {
 	return found
 }
 
+// mostGuesses bounds the searches of a scope, each of which lists it whole.
+const mostGuesses = 1000
+
 // symbolOf is what an identifier or a declared name stands for, even in code that the checker gave up on.
 func (v *view) symbolOf(n *syntax.Node) *check.Symbol {
 	if s := v.SymbolOf(n); s != nil || n.Kind != syntax.IdentExpr || v.Of(n).IsEnumerant {
 		return s
 	}
 	if v.Predeclared(n.Name) != nil && v.TypeOf(n) != nil {
+		return nil
+	}
+	if v.guesses++; v.guesses > mostGuesses {
 		return nil
 	}
 	visible := v.InScope(int(n.Start))
