@@ -27,12 +27,13 @@ race: vulkan ## Run the tests under the race detector, less the sweep of kernel 
 	PREWGSL_DRIVER=builtin go test -race -short -skip '^TestKernels$$' ./...
 	go test -race -tags stress -run StressCompile ./jit
 
+# The shader in examples/checker has a mistake for that example to find.
 lint: lint-scripts ## Lint the native and the browser builds, and check every variant of our kernels
 	golangci-lint run --build-tags stress
 	GOOS=js GOARCH=wasm golangci-lint run --build-tags stress
 	go vet -tags stress ./...
 	cd examples/llama && golangci-lint run && go vet .
-	grep -rl --include='*.wgsl' '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
+	grep -rl --include='*.wgsl' --exclude-dir=checker '^//#variant' kernels internal/bench examples | xargs go run ./cmd/prewgsl check --strict \
 		-I kernels/internal/formats/shaders -I kernels/internal/launch/shaders -I kernels/internal/elementwise/shaders
 
 RUNTIME := internal/gen/emit/runtime
