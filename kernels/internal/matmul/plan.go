@@ -119,6 +119,9 @@ func planProduct(s *space, on *target) productPlan {
 // slice cuts k into at most want slices, as far as their sums fit one launch.
 func (p *productPlan) slice(s *space, limits *jit.Limits, want int) {
 	p.slices = 1
+	if limits.WorkgroupThreads < teamGroupSize {
+		return // The launch that adds slices up would have too many threads.
+	}
 	room := int(min(limits.StorageBindingSize, limits.BufferSize, layout.MaxBindingSize)-layout.ChunkBytes) / formats.F32.Bytes(s.results())
 	p.slices = max(1, min(want, room, layout.MaxGroups(limits)/p.groups(s)))
 	p.slices = calc.DivideUp(s.Axes[axisK].Size, p.sliceLength(s))

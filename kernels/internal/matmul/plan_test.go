@@ -97,3 +97,12 @@ func TestRoundedCopiesAreBounded(t *testing.T) {
 		t.Error("weights that need no copy were cut")
 	}
 }
+
+func TestSlicesNeedRoomForTheLaunchThatAddsThem(t *testing.T) {
+	s, on := spaceOf(formats.F32, 1, 256, 32, 4096), roomyTarget()
+	roomy := planProduct(&s, &on)
+	on.WorkgroupThreads = teamGroupSize / 2
+	if narrow := planProduct(&s, &on); roomy.slices == 1 || narrow.slices != 1 {
+		t.Errorf("got %d slices, and %d with small workgroups", roomy.slices, narrow.slices)
+	}
+}
