@@ -313,12 +313,20 @@ var<private> small: T;
 }
 
 func TestANameInTooManyBranchesIsNotRenamed(t *testing.T) {
-	text := "const G = 1;\n/*" + strings.Repeat("filler ", 200_000) + "*/\n"
+	var branches strings.Builder
 	for i := range 30 {
-		text += fmt.Sprintf("#ifdef F%d\nconst c%[1]d = G;\n#endif\n", i)
+		fmt.Fprintf(&branches, "#ifdef F%d\nconst c%[1]d = G;\n#endif\n", i)
 	}
-	e := newEditor(t, files{"a.wgsl": text})
+	e := newEditor(t, files{"a.wgsl": "const G = 1;\n/*" + strings.Repeat("filler ", 200_000) + "*/\n" + branches.String()})
 	if _, err := e.rename(e.at("a.wgsl", "‸G"), "H"); err == nil || !strings.Contains(err.Error(), "G is in too many branches of a.wgsl") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMemberWhoseOperandOnlySomeVariantsDeclare(t *testing.T) {
+	e := newEditor(t, files{"a.wesl": "struct A { n: u32 }\nstruct B { n: u32 }\n@if(ON) var<private> a: A;\nfn f() -> u32 { return a.n; }\n"})
+	var references []protocol.Location
+	if e.call("textDocument/references", e.at("a.wesl", "A { ‸n"), &references); e.places(references) != "a.wesl:4" {
+		t.Errorf("got %q", e.places(references))
 	}
 }

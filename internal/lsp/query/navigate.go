@@ -40,7 +40,10 @@ func (c *cursor) search(ctx context.Context, how reach) *search {
 		return nil
 	}
 	s.spread(func() bool { return how == thisTemplate || how == firstDeclaration && s.declarations() != nil })
-	s.doubts()
+	// The operand of a member may be declared only in other variants.
+	if s.doubts() != nil && how == everywhere {
+		return c.search(ctx, everyVariant)
+	}
 	return s
 }
 
