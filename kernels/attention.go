@@ -28,6 +28,8 @@ type AttentionOptions struct {
 	NewKeys, NewValues Tensor
 	// Rotation, if set, is applied to q and NewKeys as they are read, at the tokens' positions in the context.
 	Rotation *Rotation
+	// Exact keeps every product in f32, even on a device with subgroup matrices.
+	Exact bool
 }
 
 // Attention records dst = softmax(q·kᵀ * scale + mask)·v for each head, and never stores the scores.
@@ -36,8 +38,11 @@ type AttentionOptions struct {
 // heads, and neighbouring heads share a key head. v and dst may have a dim of their own. k and v have
 // a float type, Q8_0 or Q4_0, and may be a [Tensor.Prefix] of a cache. Sums are in f32.
 // A token that sees no position gets zeros.
+//
+// On a device with subgroup matrices, 64 or more queries for each key head of an f16 or quantized cache
+// may be multiplied with the 11 significant bits of an f16, unless opts.Exact is set.
 func Attention(b *jit.Batch, dst, q, k, v Tensor, opts AttentionOptions) {
-	settings := attention.Settings{Scale: opts.Scale, Causal: opts.Causal}
+	settings := attention.Settings{Scale: opts.Scale, Causal: opts.Causal, Exact: opts.Exact}
 	if opts.Rotation != nil {
 		settings.Rotation = opts.Rotation.copied()
 	}

@@ -12,6 +12,9 @@ import (
 
 func init() { suites = append(suites, attentionCases, ropeCases) }
 
+// roundedAttentionError is the NMSE that is allowed on subgroup matrices.
+const roundedAttentionError = 2e-6
+
 // rotate is the reference for one head.
 func rotate(head []float64, position float64, rotation *kernels.Rotation) {
 	if rotation == nil {
@@ -70,6 +73,10 @@ func (r *rig) expectAttention(dst, q kernels.Tensor, k, v stored, opts kernels.A
 		r.addToCache(v, opts.NewValues, nil)
 		tolerance = 1e-8 // a rotated key may round the other way
 	}
+	halves := func(cache stored) bool { return cache.Type() == f16 || quantized(cache.Type()) }
+	if !opts.Exact && tokens*heads/kvHeads >= 64 && halves(k) && halves(v) && r.canRound() {
+		tolerance = roundedAttentionError
+	}
 	keys, values := headsOf(k), headsOf(v)
 	mask := make([]float64, shape[0]*heads*tokens*context)
 	if opts.Mask.Err() == nil {
@@ -126,10 +133,10 @@ func (r *rig) addToCache(cache stored, added kernels.Tensor, rotation *kernels.R
 type attention struct {
 	dim, valueDim, heads, kvHeads, tokens, context, batch int
 	// room, if set, is the size of the cache, of which the context is a prefix.
-	room                 int
-	cache, queries, mask kernels.Type
-	causal, appends      bool
-	rotation             *kernels.Rotation
+	room                   int
+	cache, queries, mask   kernels.Type
+	causal, appends, exact bool
+	rotation               *kernels.Rotation
 	// order is the permutation through which the cache is viewed.
 	order  ne
 	limits string
@@ -156,6 +163,7 @@ func (c attention) asCase() Case {
 	note(c.room > 0, fmt.Sprint("room=", c.room))
 	note(c.mask != 0, fmt.Sprint("mask=", c.mask))
 	note(c.causal, "causal")
+	note(c.exact, "exact")
 	note(c.appends, "appends")
 	note(c.rotation != nil, "rotates")
 	note(c.limits != "", "limits="+c.limits)
@@ -175,7 +183,7 @@ func (c attention) build(r *rig) {
 		all := r.anyInput(c.cache, n)
 		return all.viewed(permuted(all.Tensor, c.order))
 	}
-	opts := kernels.AttentionOptions{Causal: c.causal, Rotation: c.rotation}
+	opts := kernels.AttentionOptions{Causal: c.causal, Rotation: c.rotation, Exact: c.exact}
 	if c.appends {
 		opts.NewKeys = r.input(c.queries, ne{c.dim, c.kvHeads, c.tokens, c.batch}, -1, 1)
 		opts.NewValues = r.input(c.queries, ne{c.valueDim, c.kvHeads, c.tokens, c.batch}, -1, 1)
@@ -225,6 +233,9 @@ func attentionCases() []Case {
 		{context: 67, tokens: 33, dim: 10, valueDim: 6, heads: 2, order: p1023},
 		{context: 400, tokens: 40, causal: true, limits: "small_binding"},
 		{context: 70, tokens: 70, causal: true, limits: "short_grid"},
+		{context: 70, tokens: 70, causal: true, exact: true},
+		{context: 130, tokens: 21, cache: q4, mask: f32}, {context: 300, tokens: 16, dim: 96, cache: q8, mask: f16, batch: 2},
+		{context: 50, tokens: 17, dim: 20, valueDim: 36, queries: bf16},
 
 		{context: 300, dim: 256, appends: true, rotation: halves, limits: "default"},
 		{context: 100, tokens: 20, dim: 256, causal: true, limits: "default"},
@@ -236,6 +247,7 @@ func attentionCases() []Case {
 		{context: 40000, heads: 1, kvHeads: 1, tokens: 64, causal: true},
 		{context: 512, heads: 8, tokens: 512, causal: true},
 		{context: 200, heads: 4, kvHeads: 4, tokens: 200, dim: 128},
+		{context: 40, heads: 32, kvHeads: 8, tokens: 2048, dim: 128},
 	} {
 		cases = append(cases, c.asCase())
 	}
@@ -263,6 +275,28 @@ func attentionPitfalls() []Case {
 				n := dims(64, 8, tokens)
 				r.attendTo(9, r.output(f32, n), r.input(f32, n, -4, 4), r.plain(all), r.plain(all), kernels.AttentionOptions{})
 			}
+		}),
+		pitfall("queries_pass_f16", func(r *rig) {
+			for _, size := range []float64{1e30, 1e-30} {
+				n := dims(64, 8, 20)
+				r.attend(r.output(f32, n), r.input(f32, n, -size, size), cache(r), cache(r), kernels.AttentionOptions{Scale: float32(0.5 / size)})
+			}
+		}),
+		pitfall("cache_passes_f16", func(r *rig) {
+			for i, typ := range []kernels.Type{f16, q8, q4} {
+				size := []float64{65504, 8e6, 5e5}[i]
+				n, huge := dims(64, 8, 20), r.scaledInput(typ, dims(64, 2, 63), size)
+				r.attend(r.output(f32, n), r.input(f32, n, -4/size, 4/size), huge, huge, kernels.AttentionOptions{})
+			}
+		}),
+		pitfall("scores_keep_rising", func(r *rig) {
+			const heads, context = 8, 200
+			biases := make([]float64, heads*context)
+			for i := range biases {
+				biases[i] = float64(i/context) * float64(i%context-context) / 32
+			}
+			n, both := dims(64, heads, 20), r.anyInput(f16, dims(64, 2, context))
+			r.attend(r.output(f32, n), r.input(f32, n, -4, 4), both, both, kernels.AttentionOptions{Mask: r.literal(f32, biases...).Reshape(heads, 1, context)})
 		}),
 		pitfall("batch_shares_keys", func(r *rig) {
 			n := dims(64, 8, 1, 3)

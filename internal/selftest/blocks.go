@@ -64,9 +64,12 @@ func (r *rig) plain(t kernels.Tensor) stored { return stored{t, r.mirrors[t.Buff
 func (s stored) viewed(view kernels.Tensor) stored { return stored{view, s.memory} }
 
 // anyInput returns a tensor of values from about -1 to 1.
-func (r *rig) anyInput(typ kernels.Type, n ne) stored {
+func (r *rig) anyInput(typ kernels.Type, n ne) stored { return r.scaledInput(typ, n, 1) }
+
+// scaledInput is anyInput with values that are size times as large.
+func (r *rig) scaledInput(typ kernels.Type, n ne, size float64) stored {
 	if !quantized(typ) {
-		return r.plain(r.input(typ, n, -1, 1))
+		return r.plain(r.input(typ, n, -size, size))
 	}
 	guardLength := guardBlocks * typ.BlockLength()
 	length := n.count() + 2*guardLength
@@ -74,7 +77,7 @@ func (r *rig) anyInput(typ kernels.Type, n ne) stored {
 	_, _ = rand.NewChaCha8([32]byte{byte(r.random.Uint32())}).Read(memory) // never fails
 	for block := range slices.Chunk(memory, typ.Bytes(typ.BlockLength())) {
 		for _, at := range blockFormats[typ].factors {
-			le.PutUint16(block[at:], float16.Fromfloat32((r.random.Float32()-0.5)/blockFormats[typ].steps).Bits())
+			le.PutUint16(block[at:], float16.Fromfloat32((r.random.Float32()-0.5)*float32(size)/blockFormats[typ].steps).Bits())
 		}
 	}
 	whole, err := kernels.Upload(r.dev, typ, memory, length)

@@ -45,6 +45,7 @@ var kind = operation.Define("FLASH_ATTN_EXT", 3, func(dst formats.Type, sources 
 type Settings struct {
 	Scale    float32 // zero for the usual one
 	Causal   bool
+	Exact    bool // rules out subgroup matrices
 	Rotation *Rotation
 }
 

@@ -1,6 +1,8 @@
 package attention
 
 import (
+	"cmp"
+
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
@@ -54,14 +56,17 @@ func (t *operands) space() layout.Space {
 
 // tiling is how a kernel shares out its work: see its template for each name.
 type tiling struct {
-	many             bool // attend_many.wgsl, and not attend_few.wgsl
+	many             bool // attend_many.wgsl or attend_matrix.wgsl, and not attend_few.wgsl
 	rows, threads    int
 	lanes, team      int // for few rows
 	part, stepValues int // for many
+	positions        int // for subgroup matrices, and otherwise zero
 }
 
 // tile returns the positions that a workgroup takes at a time.
-func (t *tiling) tile() int { return calc.Either(t.many, t.rows, t.threads/max(t.lanes, 1)) }
+func (t *tiling) tile() int {
+	return cmp.Or(t.positions, calc.Either(t.many, t.rows, t.threads/max(t.lanes, 1)))
+}
 
 const (
 	quadBytes = 16

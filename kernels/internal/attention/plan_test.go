@@ -47,3 +47,29 @@ func TestTheContextIsSplitOnlyWhereThatPays(t *testing.T) {
 		}
 	}
 }
+
+func TestMatricesAreChosenOnlyWhereTheyFit(t *testing.T) {
+	for _, c := range []struct {
+		tokens, dim, memory, least, most int
+		has                              bool
+		rows                             int // zero without matrices
+	}{
+		{2048, 128, 48 << 10, 32, 32, true, 128},
+		{512, 128, 48 << 10, 32, 32, true, 64},
+		{2048, 64, 48 << 10, 32, 32, true, 64},
+		{2048, 128, 32 << 10, 32, 32, true, 64},
+		{2048, 128, 48 << 10, 32, 64, true, 64},
+		{2048, 128, 48 << 10, 32, 32, false, 0},
+		{2048, 128, 48 << 10, 8, 32, true, 0},
+		{2048, 64, 16 << 10, 32, 32, true, 0},
+		{2048, 132, 64 << 10, 32, 32, true, 0},
+	} {
+		limits := jit.DefaultLimits()
+		limits.WorkgroupMemory = c.memory
+		features := jit.Features{SubgroupMatrix: c.has, MinSubgroupSize: c.least, MaxSubgroupSize: c.most}
+		chosen, ok := chooseMatrixTiling(4*c.tokens, 32*c.tokens, c.dim, c.dim, &features, &limits)
+		if ok != (c.rows > 0) || ok && chosen.rows != c.rows {
+			t.Errorf("%+v: got %+v and %t", c, chosen, ok)
+		}
+	}
+}

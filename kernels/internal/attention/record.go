@@ -19,6 +19,7 @@ import (
 var (
 	fewFamily       = launch.NewFamily(shaders, "attend_few.wgsl", class.describe, jit.Evictable())
 	manyFamily      = launch.NewFamily(shaders, "attend_many.wgsl", class.describe)
+	matrixFamily    = launch.NewFamily(shaders, "attend_matrix.wgsl", class.describe)
 	positionsFamily = launch.NewFamily(shaders, "positions.wgsl", func(struct{}) (string, []string) { return "", nil })
 	mergeFamily     = launch.NewFamily(shaders, "merge.wgsl", func(c mergeClass) (string, []string) {
 		return fmt.Sprintf("to=%s VALUE_DIM=%d", c.to.Macro(), c.valueDim), nil
@@ -39,9 +40,12 @@ func (c class) describe() (spec string, defines []string) {
 	spec = fmt.Sprintf("keys=%s load=%s to=%s mask=%s IN1_TYPE=%s IN2_TYPE=%s KEY_DIM=%d VALUE_DIM=%d RANK=%d MEMBER_COUNT=%d ROWS=%d",
 		macro(opKeys, ""), c.load, macro(opDst, "PARTS"), macro(opMask, "NONE"), macro(opValues, ""), macro(opQueries, ""),
 		c.keyDim, c.valueDim, c.rank, c.members, c.rows)
-	if c.many {
+	switch {
+	case c.positions > 0:
+		spec += fmt.Sprintf(" PART=%d POSITIONS=%d", c.part, c.positions)
+	case c.many:
 		spec += fmt.Sprintf(" PART=%d STEP_VALUES=%d", c.part, c.stepValues)
-	} else {
+	default:
 		spec += fmt.Sprintf(" pairing=%s WG_SIZE=%d LANES=%d TEAM=%d", cmp.Or(c.pairing, "NONE"), c.threads, c.lanes, c.team)
 	}
 	if c.types[opNewKeys] != 0 {
@@ -141,8 +145,12 @@ func (op *Attention) Record(b *jit.Batch) {
 	}
 	c := &r.class
 	c.keyDim, c.valueDim = keyDim, t[opDst].SizeFromEnd(backDim)
-	c.tiling = chooseTiling(tokens*q.SizeFromEnd(backHeads)/k.SizeFromEnd(backHeads), room, c.keyDim, c.valueDim, &r.limits)
+	sharing := tokens * q.SizeFromEnd(backHeads) / k.SizeFromEnd(backHeads)
+	c.tiling = chooseTiling(sharing, room, c.keyDim, c.valueDim, &r.limits)
 	c.load = calc.Either(inQuads(&k.Layout) && inQuads(&t[opValues].Layout), launch.Vector, launch.Gather)
+	if !op.Exact && c.load == launch.Vector && fitsHalves(k.Type) && fitsHalves(t[opValues].Type) {
+		r.preferMatrices(sharing, q.Count()/keyDim)
+	}
 	r.prepare(t, op.Rotation)
 
 	if !inQuads(&op.Dst.Layout) || conflicts(&r.limits, &op.Dst, t[opKeys:]) {
@@ -302,7 +310,8 @@ func (r *recorder) launch(s *layout.Space, p *plan, window int) {
 			a.Args[launch.BindingNames[operand]] = s.Range(operand)
 		}
 	}
-	a.Dispatch(b, calc.Either(c.many, manyFamily, fewFamily).Kernel(b, c), jit.Groups(int(g.Tasks)))
+	family := calc.Either(c.positions > 0, matrixFamily, calc.Either(c.many, manyFamily, fewFamily))
+	a.Dispatch(b, family.Kernel(b, c), jit.Groups(int(g.Tasks)))
 }
 
 // wordOf returns an operand's place in a pair of vectors.

@@ -1,5 +1,5 @@
 // A soft max that is taken in parts. Scores are in units of log 2. A part has a peak that none of
-// its scores exceeds, the total of exp2(score - peak), and the sums of its values with those weights.
+// its scores exceeds by much, the total of exp2(score - peak), and the sums of its values with those weights.
 #pragma once
 #include "packing.wgsl"
 

@@ -1,4 +1,4 @@
-// What the two attention kernels share. The inputs are the keys, values, queries, mask, new keys and
+// What the attention kernels share. The inputs are the keys, values, queries, mask, new keys and
 // new values, in that order. Addresses come in two vectors: dst and the first two, and then the rest.
 //
 // Axis 0 runs along a head, 1 over the context, 2 over the query heads that share a key head, and 3
