@@ -77,6 +77,9 @@ func (d *Device) newPipeline(ctx context.Context, code, label string, s settings
 		return nil, err
 	}
 	p.setCode(label, lowered)
+	if err := d.probes.AvoidUniforms(ctx, lowered, &p.desc); err != nil {
+		return nil, err
+	}
 	p.backend.build = func(ctx context.Context) error { return d.pointAt(d.build(ctx, p), lowered, at) }
 	return p, nil
 }
