@@ -14,6 +14,9 @@ struct Share {
 fn make_share(row: u32, k: u32, local: u32, wanted: bool) -> Share {
     let number = (row + k) / DST_LENGTH;
     var share: Share;
+    if (!wanted) {
+        return share;
+    }
 #if IS_GROUPED(DST_TYPE)
     share.scale = SCALE_WORD(0, params.lead.y, number) >> (number % 2u * 16u);
 #endif
