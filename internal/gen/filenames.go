@@ -171,15 +171,16 @@ func (axes axisWords) isAmbiguous(parts []string, end int) bool {
 // It returns "" if that is too long, since a name that was cut could be another variant's.
 func spelledStem(parts []string, axes []*template.Axis) string {
 	first := len(parts) - len(axes)
-	stem := fileStem(parts[:first])
+	words := []string{fileStem(parts[:first])}
 	for i, axis := range axes {
 		switch value := parts[first+i]; {
 		case axis.Default < 0:
-			stem += "." + fileWord(value)
+			words = append(words, fileWord(value))
 		case value != axis.Values[axis.Default]:
-			stem += "." + fileWord(axis.Name) + "-" + fileWord(value)
+			words = append(words, fileWord(axis.Name)+"-"+fileWord(value))
 		}
 	}
+	stem := strings.Join(words, ".")
 	if len(stem) >= maxStem {
 		return ""
 	}
