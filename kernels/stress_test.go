@@ -3,7 +3,6 @@
 package kernels
 
 import (
-	"errors"
 	"runtime"
 	"strings"
 	"testing"
@@ -22,18 +21,27 @@ func TestStressDistinctExpressions(t *testing.T) {
 	}
 	var whenFull uint64
 	for i := range expressions {
-		// Each bit of i chooses an operator, so no two expressions share a kernel.
+		// Each bit chooses an operator, so no two expressions share a kernel. An odd factor shuffles them,
+		// so that the caches hold code of the same length each time that the heap is measured.
+		bits := i * 10_125 % (1 << 14)
 		var text strings.Builder
 		for bit := range 14 {
-			text.WriteString([...]string{"x + ", "x - "}[i>>bit&1])
+			text.WriteString([...]string{"x + ", "x - "}[bits>>bit&1])
 		}
 		Eval(b, x, text.String()+"x", Operands{"x": x})
 		if err := b.Err(); err != nil {
 			t.Fatal(err)
 		}
 		if i%500 != 0 {
-			b.Fail(errors.New("dropped")) // lavapipe is slow only at a kernel's first launch, so most are dropped
-			_ = b.Submit()
+			// lavapipe is slow only at a kernel's first launch, so most are built and never run.
+			// Record waits for the pipeline, so none is still on its way when the heap is measured.
+			program, err := b.Record()
+			if err == nil {
+				err = program.Release()
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
 		} else if err := b.Submit(); err != nil {
 			t.Fatal(err)
 		}
@@ -41,7 +49,9 @@ func TestStressDistinctExpressions(t *testing.T) {
 			whenFull = heap()
 		}
 	}
-	if atEnd := heap(); atEnd > whenFull+allowance || dev.Stats().Pipelines < expressions {
+	atEnd := heap()
+	t.Logf("the heap went from %d to %d bytes", whenFull, atEnd)
+	if atEnd > whenFull+allowance || dev.Stats().Pipelines < expressions {
 		t.Errorf("the heap went from %d to %d bytes over %d pipelines", whenFull, atEnd, dev.Stats().Pipelines)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"errors"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/prewgsl/prewgsl/cache"
@@ -43,6 +44,9 @@ type Family[C comparable] struct {
 // MaxRememberedClasses bounds each memo that is keyed by a class or a variant.
 const MaxRememberedClasses = 4096
 
+// maxGeneratedClasses is the bound for generated code, whose variants take about 20 KB each. A device keeps no more kernels of it.
+const maxGeneratedClasses = 512
+
 // NewFamily declares the template in shaders/file of a package's own files. describe gives the
 // arguments of [prewgsl.Template.Variant] for a class. Call it while the package initializes.
 func NewFamily[C comparable](own fs.FS, file string, describe func(C) (string, []string), options ...jit.Option) *Family[C] {
@@ -60,7 +64,9 @@ func NewFamily[C comparable](own fs.FS, file string, describe func(C) (string, [
 		spec, defines := describe(class)
 		return t.Variant(spec, defines...)
 	}
-	f.variants.Limit = MaxRememberedClasses
+	if f.variants.Limit = MaxRememberedClasses; slices.Contains(options, jit.Evictable()) {
+		f.variants.Limit = maxGeneratedClasses
+	}
 	parsers = append(parsers, f.template)
 	return f
 }
