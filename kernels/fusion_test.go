@@ -105,6 +105,12 @@ func TestWhatIsFused(t *testing.T) {
 			p.then(func(b *jit.Batch) { MulMat(b, y, weights, x) })
 			p.then(func(b *jit.Batch) { Mul(b, y, y, y) })
 		}, "MulMat Mul"},
+		"ragged turns": {func(p *randomProgram) {
+			x, along, across := p.fresh(F32, 1280), p.fresh(F32, 24, 1280), p.fresh(F16, 1280, 24).Permute(1, 0)
+			y, z := p.fresh(F32, 24), p.fresh(F32, 24)
+			p.then(func(b *jit.Batch) { MulMat(b, y, along, x) })
+			p.then(func(b *jit.Batch) { MulMat(b, z, across, x) })
+		}, "MulMat MulMat"},
 		"vector":    {func(p *randomProgram) { dense(p, 1, 72, 301) }, "MulMat Add Eval"},
 		"odd tiles": {func(p *randomProgram) { dense(p, 19, 37, 50) }, "MulMat Add Eval"},
 		"slices":    {func(p *randomProgram) { dense(p, 20, 24, 2048) }, "MulMat Add Eval | MulMat Add Eval"},

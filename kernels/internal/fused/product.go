@@ -34,7 +34,10 @@ const (
 	// A software device ends an invocation's loops after 65,535 turns in all.
 	maxTurns = 1 << 14
 	// processors is how many workgroups an H100 or an H200 works on at once. WebGPU doesn't say.
-	processors = 132
+	processors  = 132
+	leastGroups = processors / 3
+	// cachedBytes is about the most weights that stay in such a GPU's cache between launches.
+	cachedBytes = 40 << 20
 	// Weights that meet several vectors are read once for each, which up to this size the cache makes cheap.
 	maxRereadBytes = 24 << 20
 	// With more weights than this in each of too few workgroups, it is faster to cut the sums into slices.
@@ -122,7 +125,7 @@ func (k *Kernel) planProducts(p *plan, limits *jit.Limits, largest int) bool {
 	if !isStaged && (hasPrologue || !k.shareProducts(p, rows, largest, false)) {
 		return false
 	}
-	isCrowded := p.groups() < processors/3 && bytes/p.groups() > maxLoneGroupBytes
+	isCrowded := p.groups() < leastGroups && bytes/p.groups() > maxLoneGroupBytes
 	return rereadBytes <= maxRereadBytes && !isCrowded
 }
 
@@ -152,7 +155,7 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 	switch {
 	case p.isAcross():
 		// A thread has at least a few terms to load at once.
-		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(rows)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
+		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(weights, rows)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
 	case weights.Type.Quantized() && isStaged && rows*pieces >= 1<<19 && rows <= manyRows:
 		return 2 * usualGroupSize
 	}
@@ -160,11 +163,16 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 }
 
 // teamsAcross returns how many neighbours load neighbouring rows: a cache line's worth or more, unless that leaves processors idle.
-func (p *productPlan) teamsAcross(rows int) int {
+func (p *productPlan) teamsAcross(weights *View, rows int) int {
 	if p.walk == walkAcross {
 		return calc.Either(rows < 16*processors, 8, 32)
 	}
-	return calc.Either(rows > manyRows, 32, calc.Either(rows < 16*processors, 4, 8))
+	teams := calc.Either(rows > manyRows, 32, calc.Either(rows < 16*processors, 4, 8))
+	if weights.Type.Bytes(rows*weights.Along.Size) > cachedBytes {
+		// Memory is slow with short pieces, and a third of the processors can take all that it gives.
+		return min(max(calc.FloorPowerOfTwo(rows/4/leastGroups), teams), 32)
+	}
+	return teams
 }
 
 // share chooses the teams.
@@ -173,7 +181,7 @@ func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 	p.loads, p.unroll = max(1, 2/p.products), 2
 	switch {
 	case p.isAcross():
-		p.lanes, p.loads, p.unroll = groupSize/p.teamsAcross(rows), 1, 16/p.products
+		p.lanes, p.loads, p.unroll = groupSize/p.teamsAcross(weights, rows), 1, 16/p.products
 	case weights.Type.Quantized() && !isStaged:
 		// A piece of X is then slow to load, and has to serve many rows.
 		p.lanes, p.loads, p.unroll = min(max(calc.FloorPowerOfTwo(pieces), 8), 128), max(1, 8/p.products), 1
@@ -187,5 +195,8 @@ func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 		}
 	}
 	p.lanes = min(max(p.lanes, 4), groupSize)
-	p.unroll = min(p.unroll, calc.DivideUp(pieces, p.lanes))
+	// A last turn for one more piece would wait as long as a whole one.
+	if steps := calc.DivideUp(pieces, p.lanes); steps <= p.unroll || steps == p.unroll+1 && !weights.Type.Quantized() {
+		p.unroll = steps
+	}
 }

@@ -23,6 +23,14 @@
 #define GROUPS_A_VECTOR ((OWN(ROW)##u + INDICES - 1u) / INDICES)
 #define STRIDE (TEAM_SIZE * OWN(PIECE)##u)
 #define TURN (STRIDE * OWN(UNROLL)##u)
+// A piece past the end of its row loads the last one again, which costs no trip to memory.
+#if TERMS % TURN == 0
+#define PIECE_AT(U) (term + U##u * STRIDE)
+#define IS_PIECE(U) true
+#else
+#define PIECE_AT(U) min(term + U##u * STRIDE, TERMS##u - OWN(PIECE)##u)
+#define IS_PIECE(U) (term + U##u * STRIDE < TERMS##u)
+#endif
 #define W(D) WEIGHTS##B##_##D
 #if TERMS % TURN == 0
 #define WITHIN_ROW(TERM) TERM
@@ -85,7 +93,7 @@
 #for U in 0..UNROLL##B
 #for L in 0..LOADS##B
 #for D in 0..PRODUCTS##B
-    var piece##L##_##D##_##U = FETCH_WEIGHTS(L, D, term + U##u * STRIDE);
+    var piece##L##_##D##_##U = FETCH_WEIGHTS(L, D, PIECE_AT(U));
 #endfor
 #endfor
 #endfor
@@ -117,29 +125,25 @@
 
     for (var turn = 1u; ; turn++) {
 #for U in 0..UNROLL##B
-#if TERMS % TURN == 0
-        {
-#else
-        if (term + U##u * STRIDE < TERMS##u) {
-#endif
-            let at = term + U##u * STRIDE;
+        // These loads are outside the test, so that those of a turn needn't wait for each other.
 #if WALK##B == PIECES
 #for Q in 0..PIECE##B / 4
-            let x##Q = X_QUAD(at, Q);
+        let x##U##_##Q = X_QUAD(PIECE_AT(U), Q);
 #endfor
 #else
-            let x = X_TERM(at);
+        let x##U = X_TERM(PIECE_AT(U));
 #endif
+        if (IS_PIECE(U)) {
 #for L in 0..LOADS##B
 #for D in 0..PRODUCTS##B
 #if WALK##B == PIECES
             var unscaled##L##_##D = 0.0;
 #for Q in 0..PIECE##B / 4
-            unscaled##L##_##D = add_products(unscaled##L##_##D, weights_quad##W(D)(piece##L##_##D##_##U, Q##u), x##Q);
+            unscaled##L##_##D = add_products(unscaled##L##_##D, weights_quad##W(D)(piece##L##_##D##_##U, Q##u), x##U##_##Q);
 #endfor
             sum##L##_##D.x += unscaled##L##_##D * weights_scale##W(D)(piece##L##_##D##_##U);
 #else
-            sum##L##_##D += DECODE(VIEW_TYPE(W(D)))(piece##L##_##D##_##U) * x;
+            sum##L##_##D += DECODE(VIEW_TYPE(W(D)))(piece##L##_##D##_##U) * x##U;
 #endif
 #endfor
 #endfor
@@ -152,7 +156,7 @@
 #for U in 0..UNROLL##B
 #for L in 0..LOADS##B
 #for D in 0..PRODUCTS##B
-        piece##L##_##D##_##U = FETCH_WEIGHTS(L, D, term + U##u * STRIDE);
+        piece##L##_##D##_##U = FETCH_WEIGHTS(L, D, PIECE_AT(U));
 #endfor
 #endfor
 #endfor
