@@ -62,11 +62,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	ctx, cancel := context.WithCancel(ctx)
 	s := &server{options: options, log: log.New(options.Log, "prewgsl: ", 0)}
 	s.publisher = publisher{server: s, latest: make(chan job, 1)}
-	stream := jsonrpc2.NewBufferedStream(struct {
-		io.ReadCloser
-		io.Writer
-	}{io.NopCloser(in), out}, jsonrpc2.VSCodeObjectCodec{})
-	conn := jsonrpc2.NewConn(ctx, stream, s, jsonrpc2.SetLogger(s.log), func(c *jsonrpc2.Conn) { s.conn = c })
+	conn := jsonrpc2.NewConn(ctx, newStream(in, out), s, jsonrpc2.SetLogger(s.log), func(c *jsonrpc2.Conn) { s.conn = c })
 	var checking sync.WaitGroup
 	checking.Go(func() { s.publisher.run(ctx) })
 	<-conn.DisconnectNotify()
