@@ -174,9 +174,12 @@ func (c *call) diagnostic(group []problems.Problem) protocol.Diagnostic {
 	for _, note := range first.Notes {
 		lines = append(lines, "note: "+note)
 	}
-	d.Message = strings.Join(slices.Compact(lines), "\n")
 	for _, r := range first.Related {
 		d.RelatedInformation = append(d.RelatedInformation, protocol.DiagnosticRelatedInformation{Location: c.location(r.Location), Message: r.Message})
+		if !c.client.showsRelated {
+			lines = append(lines, fmt.Sprintf("note: %s:%d: %s", filepath.Base(r.Path), r.Line(r.Start)+1, r.Message))
+		}
 	}
+	d.Message = strings.Join(slices.Compact(lines), "\n")
 	return d
 }

@@ -86,6 +86,8 @@ func TestRelatedPlaces(t *testing.T) {
 	e := newEditor(t, files{"a.wgsl": "@compute @workgroup_size(64)\nfn main(@builtin(local_invocation_index) lane: u32) {\n    if lane < 16u { workgroupBarrier(); }\n}\n"})
 	if d := e.open("a.wgsl").expect("a.wgsl", "3 error `workgroupBarrier"); len(d[0].RelatedInformation) == 0 {
 		t.Error("the branch is not shown")
+	} else if !strings.Contains(d[0].Message, "\nnote: a.wgsl:3: ") {
+		t.Errorf("an editor that shows no related places gets only %q", d[0].Message)
 	}
 }
 

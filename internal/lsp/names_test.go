@@ -330,3 +330,12 @@ func TestAMemberWhoseOperandOnlySomeVariantsDeclare(t *testing.T) {
 		t.Errorf("got %q", e.places(references))
 	}
 }
+
+func TestAMacroThatIsAValueOfItsAxisLeadsToTheAxis(t *testing.T) {
+	e := newEditor(t, files{"a.wgsl": "\n//#variant alias (DEFAULT) INPLACE -> {alias}\n#ifdef INPLACE\n#endif\n"}).open("a.wgsl")
+	var found []protocol.Location
+	e.call("textDocument/definition", e.at("a.wgsl", "#ifdef ‸INPLACE"), &found)
+	if len(found) != 1 || found[0].Range.Start.Line != 1 {
+		t.Errorf("got %v, want the second line", found)
+	}
+}

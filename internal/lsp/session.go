@@ -18,6 +18,7 @@ import (
 type client struct {
 	encoding      document.Encoding
 	dims          bool
+	showsRelated  bool // the other places of a diagnostic
 	watchesFiles  bool
 	showsDocument bool
 	nestsSymbols  bool
@@ -36,9 +37,12 @@ type initializeParams struct {
 			DidChangeWatchedFiles struct{ DynamicRegistration bool }
 		}
 		TextDocument struct {
-			PublishDiagnostics struct{ TagSupport any }
-			DocumentSymbol     struct{ HierarchicalDocumentSymbolSupport bool }
-			SignatureHelp      struct {
+			PublishDiagnostics struct {
+				TagSupport         any
+				RelatedInformation bool
+			}
+			DocumentSymbol struct{ HierarchicalDocumentSymbolSupport bool }
+			SignatureHelp  struct {
 				SignatureInformation struct {
 					ParameterInformation struct{ LabelOffsetSupport bool }
 				}
@@ -52,6 +56,7 @@ func initialize(c *call, params *initializeParams) (any, error) {
 	c.client = client{
 		encoding:      document.UTF16,
 		dims:          offered.TextDocument.PublishDiagnostics.TagSupport != nil,
+		showsRelated:  offered.TextDocument.PublishDiagnostics.RelatedInformation,
 		watchesFiles:  offered.Workspace.DidChangeWatchedFiles.DynamicRegistration,
 		showsDocument: offered.Window.ShowDocument.Support,
 		nestsSymbols:  offered.TextDocument.DocumentSymbol.HierarchicalDocumentSymbolSupport,

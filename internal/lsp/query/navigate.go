@@ -107,7 +107,7 @@ func (s *search) declarations() (all []document.Location) {
 	return append(all, s.patterns()...)
 }
 
-// patterns returns the //# lines that define the macro without spelling it, as OP_{op} does.
+// patterns returns the //# lines that define the macro by putting in a value, as OP_{op} and {op} do.
 func (s *search) patterns() (lines []document.Location) {
 	for _, p := range s.programs {
 		place := p.declared[s.name]
@@ -116,7 +116,10 @@ func (s *search) patterns() (lines []document.Location) {
 		}
 		line, ok := declarationAt(place)
 		at, _ := p.Locate(place.File, line.Start, line.End)
-		if ok && at.Text != nil && usesWord(at.String()[len(source.DeclarationPrefix):], s.name, true) < 0 && !slices.Contains(lines, at) {
+		declares := func(word document.Location) bool {
+			return s.words[word].isDeclaration && word.Text == at.Text && at.Start <= word.Start && word.Start < at.End
+		}
+		if ok && at.Text != nil && !slices.ContainsFunc(s.found(), declares) && !slices.Contains(lines, at) {
 			lines = append(lines, at)
 		}
 	}
