@@ -30,7 +30,7 @@ type Shader struct {
 	Defines     []string
 }
 
-var shared = sync.OnceValues(func() (*jit.Device, error) { return jit.Open(jit.Options{}) })
+var shared = sync.OnceValues(func() (*jit.Device, error) { return jit.Open(jit.Options{Printed: prints}) })
 
 // Device returns the device that all calls share, for making the buffers and textures that a function uses.
 // Don't close it.
@@ -70,7 +70,7 @@ func (s Shader) call(ctx context.Context, d *jit.Device, function string, args [
 			args = args[:n-1]
 		}
 	}
-	module, err := s.load(ctx, d)
+	src, module, err := s.load(ctx, d)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s Shader) call(ctx context.Context, d *jit.Device, function string, args [
 	}
 	k, err := s.compile(ctx, d, module, c)
 	if err != nil {
-		return err
+		return relocate(err, src)
 	}
 	words, err := jit.Upload(d, c.words)
 	if err != nil {
@@ -89,34 +89,34 @@ func (s Shader) call(ctx context.Context, d *jit.Device, function string, args [
 	bindings["prewgsl_words"] = words
 	b := d.Batch()
 	b.Dispatch(k, jit.Groups(1), bindings)
-	if err = b.Submit(); err == nil {
+	if err = prints.submit(b, src); err == nil {
 		err = jit.ReadInto(ctx, words, c.words)
 	}
 	if err == nil {
 		err = c.finish()
 	}
-	return errors.Join(err, words.Release())
+	return errors.Join(relocate(err, src), words.Release())
 }
 
 // load expands the shader for the device, and checks it.
-func (s Shader) load(ctx context.Context, d *jit.Device) (*wgsl.Module, error) {
+func (s Shader) load(ctx context.Context, d *jit.Device) (*prewgsl.Source, *wgsl.Module, error) {
 	t, err := prewgsl.ParseFile(s.Path, s.IncludeDirs...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	v, err := t.Variant(s.Variant, s.Defines...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	src, err := d.Expand(ctx, t, v)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	module, err := wgsl.Parse(src.Text)
 	if errs, ok := errors.AsType[wgsl.Errors](err); ok {
-		return nil, src.Diagnose(errs[0].Offset, errs[0].Message)
+		return nil, nil, src.Diagnose(errs[0].Offset, errs[0].Message)
 	}
-	return module, err
+	return src, module, err
 }
 
 //go:embed call.wgsl
@@ -128,7 +128,7 @@ func (s Shader) compile(ctx context.Context, d *jit.Device, module *wgsl.Module,
 		free++
 	}
 	// The expansion may still have the template's declarations, which are comments that start with //#.
-	t, err := prewgsl.Parse(s.Path+" (expanded)", strings.ReplaceAll(module.Source, "//#", "// ")+kernelText)
+	t, err := prewgsl.Parse(s.Path+expanded, strings.ReplaceAll(module.Source, "//#", "// ")+kernelText)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package shadertest
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -70,5 +71,45 @@ func TestMistakesAreNamed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func TestFindingsAndPrintsHaveTheTemplatesLines(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"main.wgsl": "//#param LAST 7u\nconst table = array(1u, 2u);\n#include \"at.wgsl\"\n\nfn slope(x: f32) -> f32 { return dpdx(x); }\n",
+		"at.wgsl":   "fn at(i: u32) -> u32 {\n    #assert i != LAST\n    #print \"at {}\", i\n    return table[i];\n}\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var printed strings.Builder
+	prints.to = &printed
+	defer func() { prints.to = os.Stderr }()
+	d, err := jit.Open(jit.Options{Checks: jit.CheckAll, Printed: prints})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = d.Close() }()
+	call := func(function string, argument int, result any) error {
+		return Shader{Path: filepath.Join(dir, "main.wgsl")}.call(t.Context(), d, function, []any{argument}, reflect.ValueOf(result).Elem())
+	}
+	failed := call("at", 7, new(int))
+	for want, err := range map[string]error{
+		"at.wgsl:2:5: error: assertion failed": failed,
+		"#assert i != LAST":                    failed,
+		"at.wgsl:4:12: error: out of bounds":   call("at", 2, new(int)),
+		"main.wgsl:5:34: error: dpdx":          call("slope", 1, new(float32)),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "PREWGSL_CALL") {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+	if !errors.Is(failed, jit.ErrFinding) {
+		t.Errorf("%v is no finding", failed)
+	}
+	if want := filepath.Join(dir, "at.wgsl") + ":3: thread (0, 0, 0): at 7\n"; !strings.HasPrefix(printed.String(), want) {
+		t.Errorf("got %q, want %q first", printed.String(), want)
 	}
 }
