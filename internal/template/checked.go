@@ -13,18 +13,17 @@ func (x *expander) mark(n *syntax.Node, p *syntax.Parsed) {
 	if x.origins != nil {
 		x.origins.add(segment{out: len(x.out), source: int(n.At), frame: x.frame})
 	}
-	lead := " _ = "
+	kind, lead, tail := marker.Print, " _ = ", ";"
 	if n.Kind == syntax.Assert {
-		lead = "{ let " + marker.Assert.Name(p.Name) + ": bool = "
-	} else {
-		x.write("{ let " + marker.Print.Name(p.Name) + " = 0;")
+		kind, lead, tail = marker.Assert, " if ", " {}"
 	}
+	x.write("{ let " + kind.Name(p.Name) + " = 0;")
 	for _, operand := range p.Operands {
 		x.charge(workCall + len(operand.Text)*workScanByte)
 		x.write(lead)
 		x.base = int(n.Start) + operand.Offset
 		x.expandText(operand.Text, syntax.Lex(nil, operand.Text))
-		x.write(";")
+		x.write(tail)
 	}
 	x.write(" }\n")
 }

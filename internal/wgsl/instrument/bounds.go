@@ -1,6 +1,8 @@
 package instrument
 
 import (
+	"strings"
+
 	"github.com/prewgsl/prewgsl/internal/wgsl/lower"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -29,9 +31,23 @@ func (p *pass) checkIndices() lower.Rule {
 		}
 		p.Print(p.runtime("index"), "(u32(")
 		p.Plain(index)
-		p.Print("), ", length, ", ", p.addSite(n, site{kind: indexSite, text: p.Excerpt(n.First)}), ")")
+		p.Print("), ", length, ", ", p.addSite(n, site{kind: indexSite, text: p.spell(n.First)}), ")")
 		return true
 	}
+}
+
+// spell names what an expression indexes. It leaves out the & and * of pointers, most of which lowering wrote.
+func (p *pass) spell(n *syntax.Node) string {
+	switch {
+	case n.Kind == syntax.ParenExpr && n.First.Kind != syntax.BinaryExpr,
+		n.Kind == syntax.UnaryExpr && strings.ContainsAny(n.Op.String(), "&*"):
+		return p.spell(n.First)
+	case n.Kind == syntax.MemberExpr:
+		return p.spell(n.First) + "." + n.Name.Text
+	case n.Kind == syntax.IndexExpr:
+		return p.spell(n.First) + "[" + p.Excerpt(n.Second()) + "]"
+	}
+	return p.Excerpt(n)
 }
 
 // container is the type that an expression indexes.

@@ -23,7 +23,7 @@ func (p *pass) runDirective(n *syntax.Node) bool {
 	name := n.First.Child(syntax.DeclaredName)
 	if condition, ok := marker.Assert.Text(name.Name.Text); ok {
 		finding := []any{"vec4<u32>(", p.addSite(n, site{kind: assertSite, text: condition}), ", 0u, 0u, 0u)"}
-		p.Print("{ ", p.call("note", []any{"!(", name.Next, ")"}, finding), "; }")
+		p.Print("{ ", p.call("note", []any{"!(", n.Second().First, ")"}, finding), "; }")
 		return true
 	}
 	format, ok := marker.Print.Text(name.Name.Text)

@@ -56,7 +56,8 @@ func TestFindings(t *testing.T) {
 		"constant table":    {"const T = array(1u, 2u);", "o[i] = T[i];", []string{"index 2 for T"}},
 		"vector":            {"", "o[i] = id[i];", []string{"index 3 for id"}},
 		"override":          {"override N = 2u; var<workgroup> t: array<atomic<u32>, N>;", "atomicAdd(&t[i], 1u);", []string{"index 2 for t"}},
-		"pointer":           {"fn at(p: ptr<storage, array<u32>, read_write>, i: u32) -> u32 { return (*p)[i * 8u]; }", "_ = at(&o, i);", []string{"test.wgsl:2:", "index 8"}},
+		"pointer":           {"fn at(p: ptr<storage, array<u32>, read_write>, i: u32) -> u32 { return (*p)[i * 8u]; }", "_ = at(&o, i);", []string{"test.wgsl:2:", "index 8 for o,"}},
+		"through a pointer": {items, "let p = &more; _ = (*p).list[0].m[i];", []string{"index 2 for more.list[0].m,"}},
 		"pointer to a part": {"", "let p = &o[i + 1u];\n*p = 1u;", []string{"index 8"}},
 		"short circuit":     {"", "if (i < 4u && o[i + 4u] == 0u) || i > 3u || o[i + 9u] == 0u { return; }", nil},
 		"early return":      {"", "_ = o[i + 1u]; return;", []string{"index 8"}},
@@ -82,7 +83,7 @@ func TestFindings(t *testing.T) {
 		"waived on one line": {"", "_ = o[i + 1u]; // unchecked(bounds)\n_ = o[i + 2u];", []string{"test.wgsl:5:"}},
 
 		"assertion":    {"", "#define LIMIT 6u\n#assert i <  LIMIT // a comment", []string{"test.wgsl:5:1: error: assertion failed in thread (6, 0, 0): i < LIMIT\n"}},
-		"no condition": {"", "#assert i", []string{"test.wgsl:4:9", "bool"}},
+		"no condition": {"", "#assert i", []string{"test.wgsl:4:9", "condition", "bool"}},
 		"no vector":    {"", `#print "{}", array(i)`, []string{"test.wgsl:4:14", "scalars and vectors"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, run(f, shader(c.declarations, c.statements)), c.want...) })

@@ -2,7 +2,7 @@
 //
 // Each becomes a block of plain WGSL, so the checker types its expressions and lowering carries it along:
 //
-//	{ let prewgsl_assert_TEXT: bool = condition; }
+//	{ let prewgsl_assert_TEXT = 0; if condition {} }
 //	{ let prewgsl_print_TEXT = 0; _ = first; _ = second; }
 //
 // TEXT is the condition as written, or the format, in hexadecimal. No text of a user's can then be taken for code.
