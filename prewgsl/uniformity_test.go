@@ -24,7 +24,7 @@ sync();
 	}, "main.wgsl"))
 	result := must(template.Check(t.Context(), prewgsl.CheckOptions{}))
 	requireEqual(t, summary(result), []string{"1 error [guard=1] 1"})
-	places := []string{result.Findings[0].Position.String()}
+	places := []string{result.Findings[0].String()}
 	for _, related := range result.Findings[0].Related {
 		places = append(places, related.String())
 	}
