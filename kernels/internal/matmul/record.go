@@ -81,10 +81,11 @@ func (p *recorder) dispatch(s *space, plan *productPlan, k *jit.Kernel) {
 	b := p.batch
 	params := launch.Params{Slices: uint32(plan.slices), SliceLength: uint32(plan.sliceLength(s))}
 	if plan.template == inMatrices {
-		if !s.isHalves(1) {
-			defer b.Recycle(p.round(s, 1))
+		for operand := 1; operand <= 2; operand++ {
+			if !s.isHalves(operand) {
+				defer b.Recycle(p.round(s, operand))
+			}
 		}
-		defer b.Recycle(p.round(s, 2))
 	}
 	if plan.slices > 1 {
 		partials := b.Scratch(int64(formats.F32.Bytes(plan.slices * s.results())))

@@ -48,7 +48,7 @@ func chooseMatrixTile(s *space, limits *jit.Limits, subgroup int) (tileShape, bo
 	if memory() > limits.WorkgroupMemory {
 		tile.k /= 2
 	}
-	const leastMemory = 32 << 10 // which also holds the sums on their way out
+	const leastMemory = 32 << 10 // which holds each of these tiles
 	return tile, limits.WorkgroupMemory >= leastMemory && subgroup >= 8 && subgroup <= 64 && tile.parts()*subgroup <= limits.WorkgroupThreads
 }
 
@@ -86,7 +86,7 @@ func (s *space) roundedCopy(operand int) (copying, rounded space) {
 func (s *space) overlongRounding(limits *jit.Limits) int {
 	room := min(limits.StorageBindingSize, limits.BufferSize, maxRoundedBytes)
 	for operand := 1; operand < s.Operands; operand++ {
-		if operand == 1 && s.isHalves(1) {
+		if s.isHalves(operand) {
 			continue
 		}
 		copying, rounded := s.roundedCopy(operand)

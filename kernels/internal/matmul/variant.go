@@ -65,11 +65,13 @@ var teamFamily = launch.NewFamily(shaders, "matmul_vector.wgsl", func(c teamClas
 
 type matrixClass struct {
 	tileShape
-	stored, shared, storesQuads bool
+	stored, shared [2]bool // for the weights and x
+	storesQuads    bool
 }
 
 var matrixFamily = launch.NewFamily(shaders, "matmul_matrix.wgsl", func(c matrixClass) (string, []string) {
-	return fmt.Sprintf("weights=%s %s IN0_ACCESS=%s", calc.Either(c.stored, "STORED", "ROUNDED"), c.spec(c.storesQuads), launch.Access(c.shared)), nil
+	form := func(stored bool) string { return calc.Either(stored, "STORED", "ROUNDED") }
+	return fmt.Sprintf("weights=%s x=%s %s IN0_ACCESS=%s IN1_ACCESS=%s", form(c.stored[0]), form(c.stored[1]), c.spec(c.storesQuads), launch.Access(c.shared[0]), launch.Access(c.shared[1])), nil
 })
 
 func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, error) {
@@ -83,8 +85,9 @@ func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, err
 	}
 	switch p.template {
 	case inMatrices:
-		stored := s.isHalves(1)
-		return matrixFamily.Variant(matrixClass{p.tile, stored, stored && class.sharedWeights, class.storesQuads})
+		stored := [2]bool{s.isHalves(1), s.isHalves(2)}
+		shared := [2]bool{stored[0] && class.sharedWeights, stored[1] && class.sharedX}
+		return matrixFamily.Variant(matrixClass{p.tile, stored, shared, class.storesQuads})
 	case inTiles:
 		return tileFamily.Variant(tileClass{class, p.tile, [2]string{s.tileLayout(1), s.tileLayout(2)}, p.lanesApart})
 	}

@@ -2,9 +2,10 @@
 // computes TILE_M rows by TILE_N columns, and each of its subgroups PART_M by PART_N of them.
 //
 // The inputs are rows of f16 in whole 16-byte chunks, as matmul_round.wgsl leaves them.
-// STORED weights were like that already, and have no power of two after each row.
+// A STORED input was like that already, and has no power of two after each row.
 //
 //#variant weights ROUNDED STORED -> WEIGHTS={weights}
+//#variant x       ROUNDED STORED -> X_FORM={x}
 //#variant store   VECTOR SCATTER -> STORE={store}
 //#param   TILE_M   PLANNED_TILE_M tune 64 128
 //#param   TILE_N   PLANNED_TILE_N tune 64 128
@@ -17,17 +18,18 @@
 //#param   PLANNED_PART_M 32
 //#param   PLANNED_PART_N 32
 //#param   IN0_ACCESS read
+//#param   IN1_ACCESS read
 //#exclude PART_M > TILE_M || PART_N > TILE_N
 enable f16;
 enable subgroups;
 enable chromium_experimental_subgroup_matrix;
-// Offsets differ between subgroups, which the analysis can't tell from differing within one.
+// Bands differ between subgroups, which the analysis can't tell from differing within one.
 diagnostic(off, chromium.subgroup_matrix_uniformity);
 
 #include "include/product.wgsl"
 
 @group(0) @binding(2) var<storage, IN0_ACCESS> in0: array<vec4<u32>>;
-@group(0) @binding(3) var<storage, read> in1: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, IN1_ACCESS> in1: array<vec4<u32>>;
 
 #ifndef DEVICE_MAX_SUBGROUP_SIZE
 #define DEVICE_MAX_SUBGROUP_SIZE 32
@@ -42,17 +44,21 @@ diagnostic(off, chromium.subgroup_matrix_uniformity);
 #define CHUNKS (TILE_K##u / 8u)
 #define ROWS_A_TURN (THREADS / CHUNKS)
 #define TURNS(K) (SIDE##K / ROWS_A_TURN)
-#if SIDE0 % ROWS_A_TURN != 0 || SIDE1 % ROWS_A_TURN != 0 || THREADS < SIDE0 / 4
+#if SIDE0 % ROWS_A_TURN != 0 || SIDE1 % ROWS_A_TURN != 0
 #error the threads must divide the tiles evenly
 #endif
 
 // A chunk of padding in each row spreads the rows of a matrix over the memory's banks.
 #define PITCH (CHUNKS + 1u)
 
-// The sums leave through the same memory, 16 columns of each subgroup at a time.
-#define SUMS_PITCH (SIDE0 / 4u + 1u)
-const TILES_LENGTH = max((SIDE0 + SIDE1) * PITCH, PARTS_N * 16u * SUMS_PITCH);
-var<workgroup> tiles: array<vec4<u32>, TILES_LENGTH>;
+// Dawn checks the bounds of a matrix whose offset isn't a constant, which makes its stride a variable
+// too and halves the speed. So each band of 32 rows is an array of its own, and
+// subgroups differ only in their band.
+const BANDS = max((SIDE0 + SIDE1) / 32u, PARTS_M * PARTS_N);
+var<workgroup> tiles: array<array<vec4<u32>, 32u * PITCH>, BANDS>;
+
+// The sums leave through the same memory. Each subgroup puts 16 columns of 32 rows in a band at a time.
+#define SUMS_PITCH 9u
 
 alias Left = subgroup_matrix_left<f16, 16, 16>;
 alias Right = subgroup_matrix_right<f16, 16, 16>;
@@ -91,10 +97,16 @@ fn main(
     let part_m = subgroup % PARTS_M;
     let part_n = subgroup / PARTS_M % PARTS_N;
     let chunk = thread % CHUNKS;
+#if CHUNKS == 4 && THREADS % 32 == 0
+    // Eight threads store at once, and rows that are four apart share no bank.
+    let line = thread / 32u * 8u + thread / 4u % 2u * 4u + thread / 8u % 4u;
+#else
+    let line = thread / CHUNKS;
+#endif
 
 #for K in 0..2
 #for T in 0..TURNS(K)
-    let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + thread / CHUNKS);
+    let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + line);
     var next##K##_##T = fetch##K(row##K##_##T, part.start + chunk * 8u, part.end);
 #endfor
 #endfor
@@ -107,7 +119,7 @@ fn main(
     for (var k = part.start; k < part.end; k += TILE_K##u) {
 #for K in 0..2
 #for T in 0..TURNS(K)
-        tiles[(FIRST##K + T##u * ROWS_A_TURN + thread / CHUNKS) * PITCH + chunk] = next##K##_##T;
+        tiles[(FIRST##K + T##u * ROWS_A_TURN) / 32u + line / 32u][(T##u * ROWS_A_TURN % 32u + line % 32u) * PITCH + chunk] = next##K##_##T;
 #endfor
 #endfor
         workgroupBarrier();
@@ -117,14 +129,14 @@ fn main(
 #endfor
 #endfor
 
+#define MATRIX(FIRST_ROW, BLOCK) &tiles[(FIRST_ROW) / 32u + BLOCK##u / 2u], BLOCK##u % 2u * 16u * PITCH
 #for STEP in 0..TILE_K / 16
         {
-            let at = 2u * STEP##u;
 #for M in 0..PART_M / 16
-            let weights##M = subgroupMatrixLoad<Right, col_major>(&tiles, at + (part_m * PART_M##u + 16u * M##u) * PITCH, PITCH);
+            let weights##M = subgroupMatrixLoad<Right, col_major>(MATRIX(part_m * PART_M##u, M) + 2u * STEP##u, PITCH);
 #endfor
 #for N in 0..PART_N / 16
-            let x##N = subgroupMatrixLoad<Left, row_major>(&tiles, at + (FIRST1 + part_n * PART_N##u + 16u * N##u) * PITCH, PITCH);
+            let x##N = subgroupMatrixLoad<Left, row_major>(MATRIX(FIRST1 + part_n * PART_N##u, N) + 2u * STEP##u, PITCH);
 #for M in 0..PART_M / 16
             sums##N##_##M = subgroupMatrixMultiplyAccumulate(x##N, weights##M, sums##N##_##M);
 #endfor
@@ -134,26 +146,36 @@ fn main(
         workgroupBarrier();
     }
 
-    let quad = thread % (SIDE0 / 4u);
-    var powers = vec4(0i);
+    // Here a thread works for the subgroup that it would be in if all had the largest size.
+    let owner = thread / DEVICE_MAX_SUBGROUP_SIZE##u;
+    let quad = thread % 8u;
+#for M in 0..PART_M / 16
+#if M % 2 == 0
+    let out_row##M = owner % PARTS_M * PART_M##u + 16u * M##u + quad * 4u;
+    var powers##M = vec4(0i);
 #if WEIGHTS == ROUNDED
 #for LANE in 0..4
-    powers[LANE] = power0(part, quad * 4u + LANE##u);
+    powers##M[LANE] = power0(part, out_row##M + LANE##u);
 #endfor
 #endif
 #for N in 0..PART_N / 16
     workgroupBarrier();
-#for M in 0..PART_M / 16
-    subgroupMatrixStore<row_major>(&tiles, part_n * 16u * SUMS_PITCH + part_m * PART_M##u / 4u + 4u * M##u, sums##N##_##M, SUMS_PITCH);
+#for BLOCK in M..M + 2
+    subgroupMatrixStore<row_major>(&tiles[part_n * PARTS_M + part_m], BLOCK##u % 2u * 4u, sums##N##_##BLOCK, SUMS_PITCH);
 #endfor
     workgroupBarrier();
-    for (var line = thread / (SIDE0 / 4u); line < PARTS_N * 16u; line += THREADS / (SIDE0 / 4u)) {
-        let column = line / 16u * PART_N##u + 16u * N##u + line % 16u;
-        let sums = bitcast<vec4<f32>>(tiles[line * SUMS_PITCH + quad]);
+    for (var at = thread % DEVICE_MAX_SUBGROUP_SIZE##u / 8u; at < 16u; at += DEVICE_MAX_SUBGROUP_SIZE##u / 8u) {
+        let column = owner / PARTS_M * PART_N##u + 16u * N##u + at;
+        let sums = bitcast<vec4<f32>>(tiles[owner][at * SUMS_PITCH + quad]);
+        var power = powers##M;
+#if X_FORM == ROUNDED
+        power += power1(part, column);
+#endif
         // The whole power of two may be out of range where the result is not.
-        let power = powers + power1(part, column);
         let half = power >> vec4(1u);
-        store_quad(part, quad * 4u, column, ldexp(ldexp(sums, half), power - half));
+        store_quad(part, out_row##M, column, ldexp(ldexp(sums, half), power - half));
     }
+#endfor
+#endif
 #endfor
 }
