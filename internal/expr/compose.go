@@ -52,7 +52,7 @@ func (c *Composer) hidden(v Value) Value {
 	if c.nodes[v].kind != Float {
 		return Value(c.apply("same as", c.nodes[v].kind, int(v)))
 	}
-	return Value(c.apply("hidden", Float, int(v)))
+	return Value(c.apply("kept apart", Float, int(v)))
 }
 
 // Spell returns the code for some results, and the variable that holds each. The names of its macros

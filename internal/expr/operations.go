@@ -96,7 +96,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"is nonzero":    {1, onFloats, "!is_zero($0)"},
 		"rank of":       {1, onFloats, "rank_of($0)"},
 		"float of rank": {1, onIntegers, "float_of_rank($0)"},
-		"hidden":        {1, onFloats, "hidden($0)"},
+		"kept apart":    {1, onFloats, "hidden($0)"},
 		"same as":       {1, conversion, "$0"},
 		"low half of":   {1, onIntegers, "($0 << vec4(16u)) >> vec4(16u)"},
 		"cast to":       {1, conversion, "vec4<$T>($0)"},

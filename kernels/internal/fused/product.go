@@ -155,7 +155,7 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 	switch {
 	case p.isAcross():
 		// A thread has at least a few terms to load at once.
-		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(weights, rows)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
+		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(weights, rows, isStaged)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
 	case weights.Type.Quantized() && isStaged && rows*pieces >= 1<<19 && rows <= manyRows:
 		return 2 * usualGroupSize
 	}
@@ -163,13 +163,14 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 }
 
 // teamsAcross returns how many neighbours load neighbouring rows: a cache line's worth or more, unless that leaves processors idle.
-func (p *productPlan) teamsAcross(weights *View, rows int) int {
+func (p *productPlan) teamsAcross(weights *View, rows int, isStaged bool) int {
 	if p.walk == walkAcross {
 		return calc.Either(rows < 16*processors, 8, 32)
 	}
 	teams := calc.Either(rows > manyRows, 32, calc.Either(rows < 16*processors, 4, 8))
-	if weights.Type.Bytes(rows*weights.Along.Size) > cachedBytes {
-		// Memory is slow with short pieces, and a third of the processors can take all that it gives.
+	if isStaged && weights.Type.Bytes(rows*weights.Along.Size) > cachedBytes {
+		// Memory is slow with short pieces, and a third of the processors can take all that it gives,
+		// unless they wait for X too.
 		return min(max(calc.FloorPowerOfTwo(rows/4/leastGroups), teams), 32)
 	}
 	return teams
@@ -181,7 +182,7 @@ func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 	p.loads, p.unroll = max(1, 2/p.products), 2
 	switch {
 	case p.isAcross():
-		p.lanes, p.loads, p.unroll = groupSize/p.teamsAcross(weights, rows), 1, 16/p.products
+		p.lanes, p.loads, p.unroll = groupSize/p.teamsAcross(weights, rows, isStaged), 1, 16/p.products
 	case weights.Type.Quantized() && !isStaged:
 		// A piece of X is then slow to load, and has to serve many rows.
 		p.lanes, p.loads, p.unroll = min(max(calc.FloorPowerOfTwo(pieces), 8), 128), max(1, 8/p.products), 1
