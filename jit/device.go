@@ -120,7 +120,8 @@ func newDevice(drv driver.Device, opts Options) (*Device, error) {
 	d.info.Timestamps = d.info.Timestamps && d.checker == nil
 	d.groups, d.residents = groups.NewRecent(drv, d.queue.slots), d.newResidents()
 	d.compiler.recent.Limit, d.compiler.evictable.Limit = maxRecent, maxEvictable
-	d.compiler.builders, d.compiler.backlog = make(chan struct{}, runtime.GOMAXPROCS(0)), make(chan struct{}, 16*runtime.GOMAXPROCS(0))
+	// A browser builds on threads of its own, though Go has only one there.
+	d.compiler.builders, d.compiler.backlog = make(chan struct{}, max(runtime.GOMAXPROCS(0), 2)), make(chan struct{}, 16*runtime.GOMAXPROCS(0))
 	d.store, d.tunings.recent.Limit = openStore(opts.CacheDir), maxRecent
 	d.tunings.store.Disk = d.store
 	return d, nil
