@@ -99,7 +99,7 @@ test("the development server reloads through includes, and shows errors in the o
     await page.evaluate(() => (globalThis.sameLoad = true));
     write("src/later.wgsl", "const BIAS = 1.0;\n");
     await shows("31 31 31 0; wesl 7");
-    write("../shared/one.wgsl", "const ONE = 2.0;\n");
+    write("../common/one.wgsl", "const ONE = 2.0;\n");
     await shows("61 61 61 0; wesl 7");
     assert.ok(await page.evaluate(() => globalThis.sameLoad));
 

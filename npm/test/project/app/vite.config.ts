@@ -1,4 +1,4 @@
 import { defineConfig } from "vite";
 import prewgsl from "vite-plugin-prewgsl";
 
-export default defineConfig({ build: { target: "es2022" }, plugins: [prewgsl({ include: ["../shared"] })] });
+export default defineConfig({ build: { target: "es2022" }, plugins: [prewgsl({ include: ["../common"] })] });
