@@ -90,7 +90,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"prefix ~":      {1, onIntegers, "~$0"},
 		"equals itself": {1, onFloats, "!is_nan($0)"},
 		"reciprocal of": {1, onFloats, "1.0 / $0"},
-		"device exp":    {1, onFloats, "exp($0)"},
+		"device exp":    {1, onFloats, "keeping_nan($0, exp($0))"},
 		"mean from":     {2, onFloats, "mean_from($0, $1)"},
 		"less itself":   {1, onFloats, "nan_where(!is_finite($0), vec4(0.0))"},
 		"is nonzero":    {1, onFloats, "!is_zero($0)"},
@@ -113,6 +113,8 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"f16":           {1, onFloats, "round_to_f16($0)"},
 		"quantizeToF16": {1, onFloats, "round_to_f16($0)"},
 		"bf16":          {1, onFloats, "decode_BF16(encode_BF16($0))"},
+		"exp2":          {1, onFloats, "keeping_nan($0, exp2($0))"},
+		"fract":         {1, onFloats, "($0 - floor($0))"}, // SwiftShader's own stops short of 1.
 		"sqrt":          {1, onFloats, "math_sqrt($0)"},
 		"saturate":      {1, onFloats, "saturate_f32($0)"},
 		"step":          {2, onFloats, "step_f32($0, $1)"},
@@ -134,7 +136,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 	} {
 		ops[name] = operation{1, onIntegers, name + "($0)"}
 	}
-	for _, name := range []string{"ceil", "degrees", "exp2", "floor", "fract", "inverseSqrt", "radians", "round", "trunc"} {
+	for _, name := range []string{"ceil", "degrees", "floor", "inverseSqrt", "radians", "round", "trunc"} {
 		ops[name] = operation{1, onFloats, name + "($0)"}
 	}
 	for _, l := range libraries {

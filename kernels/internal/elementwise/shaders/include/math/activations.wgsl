@@ -53,7 +53,7 @@ fn erf_tail(x: Floats, scale: f32, scale_squared: f32) -> Floats {
 fn math_erf(x: Floats) -> Floats {
     let s = x * x;
     let high = -0.02685353 + s * (0.005187666 + s * (-0.00080035726 + s * 0.00007829829));
-    let small = x + x * (0.12837917 + s * (-0.37612626 + s * (0.11283581 + s * high)));
+    let small = x * (1.12837917 + s * (-0.37612626 + s * (0.11283581 + s * high)));
     return nan_where(is_nan(x), select(with_sign_of(x, 1.0 - erf_tail(x, 1.0, 1.0)), small, abs(x) < vec4(1.0)));
 }
 

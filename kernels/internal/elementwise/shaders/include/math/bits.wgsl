@@ -32,6 +32,15 @@ fn bits_where(condition: vec4<bool>, bits: u32, otherwise: Floats) -> Floats {
 
 fn nan_where(undefined: vec4<bool>, x: Floats) -> Floats { return bits_where(undefined, NAN_BITS, x); }
 
+// A GPU's exponential keeps a NaN by itself, but SwiftShader's makes an infinity of it.
+fn keeping_nan(x: Floats, exponential: Floats) -> Floats {
+#ifdef DEVICE_SOFTWARE
+    return nan_where(is_nan(x), exponential);
+#else
+    return exponential;
+#endif
+}
+
 fn with_sign_of(x: Floats, size: Floats) -> Floats { return floats_of(size_bits(size) | masked(x, SIGN_BIT)); }
 
 // A finite float's size is its mantissa times 2^(exponent - 150).

@@ -21,9 +21,9 @@ fn exp_of_sum(high: Floats, low: Floats) -> Floats {
 
 fn math_exp(x: Floats) -> Floats {
 #ifdef ROUGH
-    return exp(x);
+    return keeping_nan(x, exp(x));
 #else
-    return exp_of_sum(x, vec4(0.0));
+    return keeping_nan(x, exp_of_sum(x, vec4(0.0)));
 #endif
 }
 
