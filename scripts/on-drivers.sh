@@ -32,8 +32,7 @@ tests_dawn() { for_dawn tests_native; }
 tests_browser() {
   go test ./internal/wgsl -run Tint -tint
   in_chromium test ./jit/internal/browser
-  in_node test -short ./jit/internal/browser ./jit ./jit/internal/checked
-  in_node test -run 'Texture|Format|Indirect|Structs' ./jit/internal/jittest
+  in_node test -short ./jit/internal/browser ./jit ./jit/internal/{checked,jittest}
   make -s page
   node examples/browser/page.test.mjs bin/page
   go build -o bin/ ./cmd/prewgsl
@@ -52,9 +51,9 @@ selftest_dawn() { for_dawn selftest_builtin; }
 selftest_browser() { in_chromium run ./cmd/prewgsl selftest --quick | failures_only; }
 
 stress_builtin() { go test -tags stress -run Stress ./...; }
-stress_native() { go test -tags stress -run Stress ./jit ./kernels; }
-stress_dawn() { for_dawn go test -tags stress -run Stress ./jit; }
-stress_browser() { in_node test -tags stress -run Stress ./jit; }
+stress_native() { go test -tags stress -run Stress ./jit ./jit/internal/jittest ./kernels; }
+stress_dawn() { for_dawn go test -tags stress -run Stress ./jit ./jit/internal/jittest; }
+stress_browser() { in_node test -tags stress -run Stress ./jit ./jit/internal/jittest; }
 
 has_builtin() { true; }
 has_native() { [ -n "${PREWGSL_WGPU_NATIVE:-}" ] || go run ./cmd/prewgsl devices --driver native >/dev/null 2>&1; }
