@@ -136,6 +136,10 @@ func (m *Module) Lower(target Target) (_ *Lowered, err error) {
 			target.Lacks |= target.Ask(unknown)
 			asked |= unknown
 		}
+		// Memory that holds emulated f16 is stored a whole vector or one component at a time.
+		if m.has&target.Lacks&Float16 != 0 {
+			target.Lacks |= SwizzleAssignment
+		}
 		if m.has&unmodelledUse != 0 {
 			target.Lacks &= needNoTypes
 		}

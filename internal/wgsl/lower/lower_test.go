@@ -228,3 +228,13 @@ func TestMinifyKeepsTokensApart(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestSwizzlesAreAssignedInEmulatedF16(t *testing.T) {
+	m := mustParse(t, `enable f16;
+@group(0) @binding(0) var<storage, read_write> o: array<vec4h>;
+@compute @workgroup_size(1) fn main() { o[0].zx = vec2h(1, 2); }`)
+	lowered := mustLower(t, m, Target{Lacks: Float16})
+	if again, err := parse(lowered.Text); err != nil || again.Features()&(Float16|SwizzleAssignment) != 0 {
+		t.Errorf("%v in:\n%s", err, lowered.Text)
+	}
+}
