@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,22 +45,20 @@ func (f *formatFlags) run(cmd *cobra.Command, args []string) (outcome error) {
 	if f.write && f.check {
 		return usagef("-w and --check can't be used together")
 	}
-	for _, arg := range args {
-		if arg == "-" && f.write {
-			return usagef("-w can't write to standard input")
+	if f.write && slices.Contains(args, "-") {
+		return usagef("-w can't write to standard input")
+	}
+	report := func(err error) {
+		if err != nil {
+			printError(cmd.ErrOrStderr(), err)
+			outcome = errReported
 		}
 	}
 	for _, arg := range args {
 		paths, err := shadersIn(arg)
-		errs := []error{err}
+		report(err)
 		for _, path := range paths {
-			errs = append(errs, f.format(cmd, path))
-		}
-		for _, err := range errs {
-			if err != nil {
-				printError(cmd.ErrOrStderr(), err)
-				outcome = errReported
-			}
+			report(f.format(cmd, path))
 		}
 	}
 	return outcome
