@@ -19,6 +19,9 @@ const runtimeName = "virtual:prewgsl/runtime";
 // A request with a query, such as ?raw, is left to Vite.
 const templates = /^[^\0?]*\.(wgsl|wesl)$/;
 
+// The tool writes the types through a temporary file whose name ends in digits. Neither should reload the page.
+const ownOutput = /\.d\.ts\d*$/;
+
 /** @param {string} path */
 const forTool = (path) => normalizePath(relative(process.cwd(), path)) || ".";
 
@@ -81,7 +84,7 @@ export default function prewgsl({ include = ["."], defines = [], types = true, .
         ...form, defines, file: forTool(id), runtime: runtimeName, include: include.map(folderOf), types: types && !id.includes("/node_modules/"),
       });
       runtime = response.runtime;
-      const paths = response.looked.filter((path) => !path.endsWith(".d.ts")).map(normalizePath);
+      const paths = response.looked.filter((path) => !ownOutput.test(path)).map(normalizePath);
       dependencies.set(id, new Set(paths));
       for (const path of paths.filter(isFile)) {
         if (server) server.watcher.add(path);

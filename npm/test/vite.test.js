@@ -6,6 +6,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symli
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, before, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { withPage } from "../../scripts/wasm/page.js";
 
@@ -19,6 +20,8 @@ const options = { cwd: project, env: { ...process.env, PATH: join(folder, "bin")
 const vite = "node_modules/vite/bin/vite.js";
 const node = (...args) => execFileSync(process.execPath, args, options);
 const write = (path, text) => writeFileSync(join(project, path), text);
+// Vite's watcher ignores a change that comes within 50 ms of the last one to the file.
+const edit = (path, text) => setTimeout(250).then(() => write(path, text));
 
 before(() => {
   cpSync(join(import.meta.dirname, "project"), folder, { recursive: true });
@@ -30,7 +33,7 @@ before(() => {
 });
 after(() => rmSync(folder, { recursive: true }));
 
-/** Starts one of Vite's servers, and opens its page. */
+/** Starts one of Vite's servers, opens its page, and returns what the server printed. */
 async function visit(args, use) {
   const server = spawn(process.execPath, [vite, ...args, "--host", "127.0.0.1", "--port", "0"], options);
   const exited = once(server, "exit");
@@ -58,6 +61,7 @@ async function visit(args, use) {
     server.kill();
     await exited;
   }
+  return log;
 }
 
 test("a built page runs its shaders, and its types refuse a misspelling", async () => {
@@ -89,28 +93,29 @@ test("a build fails at the line of an include, and leaves a file of the user's a
 test("the development server reloads through includes, and shows errors in the overlay", async () => {
   const bias = readFileSync(join(project, "src/bias.wgsl"), "utf8");
   write("src/bias.wgsl", '#include "later.wgsl"\n');
-  await visit([], async (page, shows) => {
+  const log = await visit([], async (page, shows) => {
     const overlay = page.locator("vite-error-overlay");
     await overlay.getByText('cannot find include "later.wgsl"').first().waitFor();
-    write("src/later.wgsl", bias);
+    await edit("src/later.wgsl", bias);
     await shows("30 30 30 0; wesl 7");
     assert.ok(existsSync(join(project, "src/scale.wgsl.d.ts")));
 
     await page.evaluate(() => (globalThis.sameLoad = true));
-    write("src/later.wgsl", "const BIAS = 1.0;\n");
+    await edit("src/later.wgsl", "const BIAS = 1.0;\n");
     await shows("31 31 31 0; wesl 7");
-    write("../common/one.wgsl", "const ONE = 2.0;\n");
+    await edit("../common/one.wgsl", "const ONE = 2.0;\n");
     await shows("61 61 61 0; wesl 7");
     assert.ok(await page.evaluate(() => globalThis.sameLoad));
 
-    write("src/later.wgsl", "\nconst BIAS = <b>;\n");
+    await edit("src/later.wgsl", "\nconst BIAS = <b>;\n");
     await overlay.locator(".file", { hasText: "src/later.wgsl:2:14" }).waitFor();
     assert.match(await overlay.locator(".frame").textContent(), /const BIAS = <b>;\n +\| +\^/);
-    write("src/later.wgsl", "const BIAS = 2.0;\n");
+    await edit("src/later.wgsl", "const BIAS = 2.0;\n");
     await shows("62 62 62 0");
     assert.equal(await overlay.count(), 0);
 
-    write("src/numbers.wesl", "const SEVEN = 8.0;\n");
+    await edit("src/numbers.wesl", "const SEVEN = 8.0;\n");
     await shows("wesl 8");
   });
+  assert.doesNotMatch(log, /reload.*\.d\.ts/);
 });
