@@ -18,6 +18,9 @@ type Memo[K comparable, V any] struct {
 	mu      sync.RWMutex // It is never held while a value is computed.
 	values  map[K]*kept[V]
 	flights map[K]*flight[V]
+	// With a Limit, order is a ring of the keys by age, and oldest is where it starts.
+	order  []K
+	oldest int
 }
 
 type kept[V any] struct {
@@ -98,23 +101,28 @@ func (m *Memo[K, V]) finish(key K, f *flight[V]) {
 	m.mu.Lock()
 	delete(m.flights, key)
 	if f.err == nil {
-		m.makeRoom()
+		m.makeRoomFor(key)
 		m.values[key] = &kept[V]{value: f.value}
 	}
 	m.mu.Unlock()
 	close(f.done)
 }
 
-// makeRoom gives each value that was read since it was last passed over a second chance.
-func (m *Memo[K, V]) makeRoom() {
-	for m.Limit > 0 && len(m.values) >= m.Limit {
-		for key, entry := range m.values {
-			if !entry.used.Swap(false) {
-				delete(m.values, key)
-				break
-			}
-		}
+// makeRoomFor drops the oldest value, but gives a second chance to each that was read since it was
+// last passed over. Going by age lets memos that fill together keep the same keys, and share their data.
+func (m *Memo[K, V]) makeRoomFor(key K) {
+	if m.Limit <= 0 {
+		return
 	}
+	if len(m.order) < m.Limit {
+		m.order = append(m.order, key)
+		return
+	}
+	for m.values[m.order[m.oldest]].used.Swap(false) {
+		m.oldest = (m.oldest + 1) % len(m.order)
+	}
+	delete(m.values, m.order[m.oldest])
+	m.order[m.oldest], m.oldest = key, (m.oldest+1)%len(m.order)
 }
 
 // Len returns the number of values kept.
@@ -129,4 +137,5 @@ func (m *Memo[K, V]) Clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clear(m.values)
+	m.order, m.oldest = nil, 0
 }

@@ -71,6 +71,23 @@ func TestMemoLimitKeepsWhatIsRead(t *testing.T) {
 	}
 }
 
+func TestMemoLimitKeepsTheNewest(t *testing.T) {
+	memo := Memo[int, int]{Limit: 8}
+	for range 2 {
+		for key := range 100 {
+			if _, err := memo.Do(t.Context(), key, func() (int, error) { return key, nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for key := range 100 {
+			if _, ok := memo.Get(key); ok != (key >= 92) {
+				t.Errorf("key %d is kept: %t", key, ok)
+			}
+		}
+		memo.Clear()
+	}
+}
+
 func TestAPanicReachesTheCallerAndKeepsNothing(t *testing.T) {
 	var m Memo[int, int]
 	func() {
