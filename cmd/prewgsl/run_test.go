@@ -69,7 +69,8 @@ func TestRunTakesAndSavesImages(t *testing.T) {
 		t.Errorf("three channels gave %+v", got)
 	}
 	for want, args := range map[string][2]string{
-		"neither a PNG": {"photo.png", "dst=out.png"}, "cut.png: ": {"cut.png", "dst=out.png"}, "not a PNG image": {"plain.png", "dst=notes.png"},
+		"neither a PNG": {"photo.png", "dst=out.png"}, "cut.png: ": {"cut.png", "dst=out.png"}, "notes.png is not an image that": {"plain.png", "dst=notes.png"},
+		"indexed.png is not an image that prewgsl saved": {"plain.png", "dst=indexed.png"},
 		"plain.png": {"plain.png", "src=plain.png"}, "deep.png": {"deep.png", "dst=deep.png"}, ".png or .npy": {"plain.png", "dst=out.jpg"},
 	} {
 		if got := run(args[0], "rgba8unorm", args[1]); got.status != 1 || !strings.Contains(got.stderr, want) {

@@ -3,8 +3,10 @@ package hostdata
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/png"
 	"math"
@@ -261,7 +263,20 @@ func (a *Array) inOtherOrder(data []byte) []byte {
 	return data
 }
 
-var pngKind = outfile.Prefixed("a PNG image", pngMagic)
+// A saved image names its maker right after its header, so that a later save can tell it from a photograph.
+const pngHeaderSize = 33
+
+var (
+	pngMark = pngChunk("tEXt", "Software\x00prewgsl")
+	pngKind = outfile.Kind{Name: "an image that prewgsl saved", Head: pngHeaderSize + len(pngMark), Matches: func(head []byte) bool {
+		return bytes.HasPrefix(head, []byte(pngMagic)) && bytes.HasSuffix(head, pngMark)
+	}}
+)
+
+func pngChunk(kind, content string) []byte {
+	chunk := append(binary.BigEndian.AppendUint32(nil, uint32(len(content))), kind+content...)
+	return binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))
+}
 
 func isPNG(path string) bool { return strings.EqualFold(filepath.Ext(path), ".png") }
 
@@ -289,6 +304,6 @@ func (a *Array) savePNG(path string) error {
 	if err := png.Encode(&file, img); err != nil {
 		return err
 	}
-	_, err = outfile.File{Path: path, Data: file.Bytes(), Kind: pngKind}.Write()
+	_, err = outfile.File{Path: path, Data: slices.Insert(file.Bytes(), pngHeaderSize, pngMark...), Kind: pngKind}.Write()
 	return err
 }

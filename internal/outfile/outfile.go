@@ -7,6 +7,7 @@ package outfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,15 +18,18 @@ import (
 type Kind struct {
 	// Name completes "FILE is not ...", as in "a .npy file".
 	Name string
-	// Matches reports whether an existing file is of this kind, given at most its first 16 MiB.
+	// Matches reports whether an existing file is of this kind, given its content.
 	Matches func(content []byte) bool
+	// Head, if positive, is how many bytes of the content Matches needs.
+	Head int
 }
 
-const maxExamined = 16 << 20
+// maxExamined is more than any expansion has. A longer file is judged by that much of it.
+const maxExamined = 256 << 20
 
 // Prefixed returns the kind of the files that start with the given bytes.
 func Prefixed(name, prefix string) Kind {
-	return Kind{name, func(content []byte) bool { return bytes.HasPrefix(content, []byte(prefix)) }}
+	return Kind{Name: name, Head: len(prefix), Matches: func(content []byte) bool { return string(content) == prefix }}
 }
 
 // A File is one output.
@@ -72,7 +76,7 @@ func (f File) checkKind() error {
 		return cannotWrite(f.Path, err)
 	}
 	defer func() { _ = existing.Close() }()
-	content, err := io.ReadAll(io.LimitReader(existing, maxExamined))
+	content, err := io.ReadAll(io.LimitReader(existing, int64(cmp.Or(f.Kind.Head, maxExamined))))
 	switch {
 	case err != nil:
 		return cannotWrite(f.Path, err)
