@@ -3,9 +3,13 @@ package prewgsl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/big"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
@@ -100,6 +104,16 @@ func (r *CheckResult) Count(severity Severity) (n int) {
 		}
 	}
 	return n
+}
+
+// String sums the result up in a line, as in "checked 6 variants: 1 error, 0 warnings".
+func (r *CheckResult) String() string {
+	checked := new(big.Int)
+	for _, coverage := range r.Coverage {
+		checked.Add(checked, inspect.Coverage(coverage).Checked())
+	}
+	return fmt.Sprintf("checked %s %s: %s, %s", inspect.Amount(checked, true), english.PluralWord(r.Variants, "variant", ""),
+		diag.Count(r.Count(SeverityError), "error"), diag.Count(r.Count(SeverityWarning), "warning"))
 }
 
 // Finding is one error or warning, reported once for all the variants that have it. The Diagnostic

@@ -71,3 +71,41 @@ func ExampleSource_Diagnose() {
 	//   var row##I: flot;
 	//               ^
 }
+
+func ExampleTemplate_Summaries() {
+	t, err := prewgsl.Parse("a.wgsl", "//#variant n 1 2 3 4 5\n#if n == 4\n#error not four\n#endif\n#if n > 1\nconst many = true;\n#endif\n")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for s, err := range t.Summaries("") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if fmt.Println(s.Variant, s.Size, s.SameAs, s.Err != nil); s.Err != nil {
+			break
+		}
+	}
+	// Output:
+	// n=1 0 -1 false
+	// n=2 19 -1 false
+	// n=3 19 1 false
+	// n=4 0 -1 true
+}
+
+func ExampleTemplate_Explain() {
+	t, err := prewgsl.Parse("a.wgsl", "#ifdef FAST\nconst steps = 1;\n#endif\n")
+	if err != nil {
+		log.Fatal(err)
+	}
+	e, err := t.Explain(prewgsl.Variant{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, branch := range e.Branches {
+		fmt.Println(branch.At, branch.Directive, branch.Taken, branch.Because)
+	}
+	fmt.Println(e.Draft)
+	// Output:
+	// a.wgsl:1 #ifdef FAST false [FAST is not defined]
+	// [//#variant fast (OFF) ON -> FAST]
+}

@@ -10,7 +10,8 @@
 // The same [Template] serves tools:
 //
 //   - [Template.Axes], [Template.Params] and [Template.Files] describe the template.
-//   - [Template.Variants] and [Template.Select] list its variants.
+//   - [Template.Variants] and [Template.Select] list its variants, and [Template.Summaries] finds those with the same code.
+//   - [Template.Explain] says why a variant takes each branch.
 //   - [Template.Check] validates many variants at once, and can apply a rule of your own to each.
 //   - [Template.Reflect] describes a variant's entry points, bindings and layouts.
 //   - [Template.Lower] and [Template.Rewrite] give its code in plain WGSL, pruned or minified.
@@ -18,9 +19,9 @@
 // A file whose name ends in .wesl is read as WESL, with imports and @if in place of # directives. It is a
 // Template like any other, and each of its features is an axis with the values false and true.
 //
-// Errors about a template are of type [*Diagnostic]. Two packages below this one hold plain data:
-// [diagnostic] has the fields of a Diagnostic, and [reflection] has what Reflect returns.
-// None of the three links GPU code. The languages are described in docs/templates.md and docs/wesl.md.
+// Errors about a template are of type [*Diagnostic]. Three packages below this one hold plain data:
+// [diagnostic] has the fields of a Diagnostic, and [reflection] and [explanation] have what Reflect and Explain return.
+// None of them links GPU code. The languages are described in docs/templates.md and docs/wesl.md.
 package prewgsl
 
 import (

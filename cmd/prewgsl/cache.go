@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -82,7 +81,7 @@ func listCache(cmd *cobra.Command, store cache.Store, asJSON bool) error {
 	if asJSON {
 		return printJSON(cmd.OutOrStdout(), entries)
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	table := newTable(cmd.OutOrStdout())
 	for _, e := range entries {
 		fprintf(table, "%s\t%s\t%s\n", e.Kind, humanize.Time(e.Used), e.About)
 	}

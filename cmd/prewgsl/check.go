@@ -6,16 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/printable"
 	"github.com/prewgsl/prewgsl/internal/used"
 	"github.com/prewgsl/prewgsl/jit"
@@ -162,7 +158,6 @@ func compileEntry(ctx context.Context, dev *jit.Device, v prewgsl.ValidVariant, 
 }
 
 func (f *checkFlags) print(cmd *cobra.Command, result *prewgsl.CheckResult) error {
-	errorCount, warningCount := result.Count(prewgsl.SeverityError), result.Count(prewgsl.SeverityWarning)
 	summary := cmd.OutOrStdout()
 	if f.asJSON {
 		if err := printJSON(cmd.OutOrStdout(), result.Findings); err != nil {
@@ -172,17 +167,15 @@ func (f *checkFlags) print(cmd *cobra.Command, result *prewgsl.CheckResult) erro
 	} else {
 		printFindings(cmd.ErrOrStderr(), result.Findings)
 	}
-	checked := new(big.Int)
 	for _, coverage := range result.Coverage {
-		if checked.Add(checked, inspect.Coverage(coverage).Checked()); !coverage.Complete {
+		if !coverage.Complete {
 			fprintf(summary, "%s\n", printable.Text(coverage.String()))
 		}
 	}
 	if !f.asJSON {
-		fprintf(summary, "checked %s %s: %s, %s\n", inspect.Amount(checked, true), english.PluralWord(result.Variants, "variant", ""),
-			diag.Count(errorCount, "error"), diag.Count(warningCount, "warning"))
+		fprintf(summary, "%s\n", result)
 	}
-	if errorCount > 0 || f.strict && warningCount > 0 {
+	if result.Count(prewgsl.SeverityError) > 0 || f.strict && result.Count(prewgsl.SeverityWarning) > 0 {
 		return errReported
 	}
 	return nil

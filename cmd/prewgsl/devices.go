@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -129,7 +128,7 @@ func describeAdapter(ctx context.Context, driver, name string) (*adapterReport, 
 }
 
 func printDevices(w io.Writer, reports []deviceReport) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	for i, r := range reports {
 		if i > 0 {
 			fprintf(table, "\n")

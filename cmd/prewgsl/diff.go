@@ -10,7 +10,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -18,7 +17,7 @@ func init() { commands = append(commands, newDiffCommand) }
 
 func newDiffCommand() *cobra.Command {
 	var flags templateFlags
-	var form inspect.Form
+	var form prewgsl.Form
 	var context uint16
 	cmd := &cobra.Command{
 		Use:   "diff FILE SPEC SPEC",
@@ -45,7 +44,7 @@ axes, each SPEC is a list of macros.`,
 			if err != nil {
 				return err
 			}
-			diff, err := unifiedDiff(t, a, b, prewgsl.Form(form), int(context))
+			diff, err := unifiedDiff(t, a, b, form, int(context))
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -25,7 +24,7 @@ func newExpandCommand() *cobra.Command {
 
 type expandFlags struct {
 	templateFlags
-	form   inspect.Form
+	form   prewgsl.Form
 	output string
 }
 
@@ -40,7 +39,7 @@ func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	source, err := t.Rewrite(v, prewgsl.Form(f.form))
+	source, err := t.Rewrite(v, f.form)
 	if err != nil {
 		return err
 	}

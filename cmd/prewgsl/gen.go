@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prewgsl/prewgsl/internal/gen"
-	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 func init() { commands = append(commands, newGenCommand) }
@@ -61,7 +61,7 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 		return usagef("--lang is go, cpp, rust, js, ts or wgsl, not %q", o.Lang)
 	case o.Output == "" || o.Output == "-":
 		return usagef("-o needs the name of a file or a folder")
-	case o.Unexpanded && (o.Form != inspect.Form{} || o.Filter != "" || o.Defines != nil):
+	case o.Unexpanded && (o.Form != prewgsl.Form{} || o.Filter != "" || o.Defines != nil):
 		return usagef("--unexpanded embeds whole templates, so it cannot go with -D, --variant, --prune, --minify or --lower")
 	}
 	if f.watch {

@@ -1,18 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
+	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/prewgsl/prewgsl/internal/outfile"
+	"github.com/prewgsl/prewgsl/internal/printable"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -62,6 +66,13 @@ func writeResult(cmd *cobra.Command, f outfile.File, inputs []string) (err error
 	}
 	return err
 }
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// cell keeps a user's text to one cell of a table.
+func cell(text string) string { return printable.Text(strings.Join(strings.Fields(text), " ")) }
+
+func variantCell(name string) string { return cmp.Or(cell(name), "(default)") }
 
 func newJSONEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)

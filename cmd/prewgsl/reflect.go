@@ -6,7 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +49,7 @@ func newReflectCommand() *cobra.Command {
 
 // printShader prints a table for each kind of thing that the shader has.
 func printShader(w io.Writer, shader *reflection.Shader) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	printEntryPoints(table, shader.EntryPoints)
 	for _, e := range shader.EntryPoints {
 		printPorts(table, e)

@@ -7,8 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/prewgsl/prewgsl/internal/inspect"
-	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -63,28 +61,13 @@ func (f *templateFlags) load(path string) (*prewgsl.Template, prewgsl.Variant, e
 	return t, v, err
 }
 
-// pick is load, for a command that looks inside the expansion.
-func (f *templateFlags) pick(path string) (template.Variant, error) {
-	_, v, err := f.load(path)
-	return template.Variant(v), err
-}
-
 // registerFilter is register for a command that works on many variants.
 func (f *templateFlags) registerFilter(cmd *cobra.Command) {
 	f.registerMacros(cmd)
 	f.registerVariant(cmd, "only the variants that match `SPEC`, as in 'op=ADD|SUB type=F32'")
 }
 
-// selection returns the variants of the template at path that pass the filter.
-func (f *templateFlags) selection(path string) (inspect.Selection, error) {
-	t, err := f.parse(path)
-	if err != nil {
-		return inspect.Selection{}, err
-	}
-	return inspect.Select((*template.Template)(t), f.spec(), f.defines)
-}
-
-func registerForm(cmd *cobra.Command, form *inspect.Form) {
+func registerForm(cmd *cobra.Command, form *prewgsl.Form) {
 	cmd.Flags().BoolVar(&form.Prune, "prune", false, "drop what no entry point reaches")
 	cmd.Flags().BoolVar(&form.Minify, "minify", false, "prune, and strip comments and spaces")
 	cmd.Flags().BoolVar(&form.Lower, "lower", false, "rewrite the shader in plain WGSL that needs no optional language feature")

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -177,7 +176,7 @@ func reportTuning(name string, result *jit.Tuning) tuningReport {
 }
 
 func printTrials(w io.Writer, result *jit.Tuning) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	for _, trial := range result.Trials {
 		fprintf(table, "%s\t", strings.Join(trial.Params, "\t"))
 		if report := reportTrial(trial); report.Error != "" {

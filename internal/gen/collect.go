@@ -15,6 +15,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
+	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -120,7 +121,7 @@ func (c *collector) reduce(isHuge bool) error {
 	for range c.Axes {
 		c.Unit.Axes = append(c.Unit.Axes, new(program.Register))
 	}
-	if c.Form != (inspect.Form{}) {
+	if c.Form != (prewgsl.Form{}) {
 		return nil
 	}
 	result, err := reduce.Reduce(c.template, c.Unit.Axes, c.Filter, c.Defines)
@@ -233,11 +234,11 @@ func (c *collector) compile(v template.Variant) expansion {
 		return expansion{err: err}
 	}
 	shared, _ := c.byCode.LoadOrStore(xxh3.HashString128(code), new(compiled))
-	result, rewrites := shared.(*compiled), c.Form != inspect.Form{}
+	result, rewrites := shared.(*compiled), c.Form != prewgsl.Form{}
 	result.once.Do(func() {
 		m, err := inspect.ParseCode(v, code)
 		if err == nil && rewrites {
-			code, err = c.Form.Apply(v, m)
+			code, err = inspect.Form(c.Form).Apply(v, m)
 		}
 		if err == nil && c.Lang != "wgsl" {
 			result.description = c.structs.describe(m, c.catalog != nil && c.catalog.hasLayouts)
@@ -290,8 +291,8 @@ func (c *collector) add(v template.Variant, e expansion) error {
 		return nil
 	}
 	if len(c.Axes) == 0 {
-		code, _, err := inspect.Code(v, c.Form)
-		c.Text, c.HasText = code, err == nil
+		code, err := inspect.Rewrite(v, inspect.Form(c.Form))
+		c.Text, c.HasText = code.Text, err == nil
 	}
 	c.catalog.add(v, e, c.keepsCode())
 	c.note(e.variant, e.description)

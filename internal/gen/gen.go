@@ -16,9 +16,9 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen/emit"
-	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 // Languages are the values of Options.Lang.
@@ -37,7 +37,7 @@ type Options struct {
 	Depfile string
 	Script  emit.ScriptOptions
 
-	Form         inspect.Form
+	Form         prewgsl.Form
 	Unexpanded   bool // embed each template with its includes inlined, not its variants
 	AllowInvalid bool // a variant that is not valid WGSL draws a warning, not an error
 

@@ -14,7 +14,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen/internal/gentest"
 	"github.com/prewgsl/prewgsl/internal/gen/program"
-	"github.com/prewgsl/prewgsl/internal/inspect"
+	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -381,16 +381,16 @@ func TestMinifiedHosts(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "m.wgsl", "//#variant op A B C\n//#variant w 1 2\n//#exclude op == C && w == 2\n//#param N 4\n"+
 		"fn A() {}\nfn B() { let x = w; }\nfn C() { A(); B(); }\n@compute @workgroup_size(N) fn main() { op(); }\n")
-	o := Options{Files: []string{"m.wgsl"}, Form: inspect.Form{Minify: true}}
+	o := Options{Files: []string{"m.wgsl"}, Form: prewgsl.Form{Minify: true}}
 	generate(t, o, "js", "m.mjs")
 	write(t, "main.mjs", `import { mShader } from "./m.mjs";
 		for (const v of mShader.variants) process.stdout.write(v.source);
 		for (const bad of ["op=C w=2", "op=A w=1 N=8"]) try { mShader.source(bad); } catch { process.stdout.write("!"); }`)
-	variants, _ := load(t, "m.wgsl").Variants("")
+	parsed := (*prewgsl.Template)(load(t, "m.wgsl"))
 	var want strings.Builder
-	for v := range variants {
-		code, _, _ := inspect.Code(v, o.Form)
-		want.WriteString(code)
+	for v := range parsed.Variants() {
+		code, _ := parsed.Rewrite(v, o.Form)
+		want.WriteString(code.Text)
 	}
 	if got := run(t, "node", "main.mjs"); got != want.String()+"!!" {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want.String())

@@ -359,7 +359,7 @@ func (s *survey) summarize(g *group) Finding {
 		f.Notes = append(f.Notes, "that condition fits the variants that were checked, but was not put to the test")
 	}
 	if s.choices == nil && s.table.Len() > 1 {
-		f.Notes = append(f.Notes, "the first is "+orDefault(g.first.Variant))
+		f.Notes = append(f.Notes, "the first is "+cmp.Or(g.first.Variant, "(default)"))
 	}
 	return f
 }

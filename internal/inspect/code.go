@@ -47,12 +47,6 @@ func Rewrite(v template.Variant, form Form) (code Rewritten, err error) {
 	return code, err
 }
 
-// Code is Rewrite for a caller that needs no offsets.
-func Code(v template.Variant, form Form) (string, []diag.Diagnostic, error) {
-	code, err := Rewrite(v, form)
-	return code.Text, code.Warnings, err
-}
-
 // Apply rewrites the module that v expands to.
 func (f Form) Apply(v template.Variant, m *wgsl.Module) (string, error) {
 	text, _, err := f.apply(v, m)

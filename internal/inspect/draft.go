@@ -9,13 +9,12 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/prewgsl/explanation"
 )
 
-// Input is a macro that a template reads and leaves to its caller.
-type Input struct {
-	Name string `json:"name"`
-	Use  string `json:"use"` // tested, compared or used
-	At   string `json:"at"`
+// A draftInput is a macro that a template reads and leaves to its caller.
+type draftInput struct {
+	explanation.Input
 
 	values   []string // that it is compared with
 	fallback string   // that the template gives it under #ifndef
@@ -24,20 +23,20 @@ type Input struct {
 
 // An exclusiveGroup holds flags of which a variant probably sets at most one.
 type exclusiveGroup struct {
-	flags    []*Input
+	flags    []*draftInput
 	optional bool // there is code for when none is set
 }
 
 type drafter struct {
 	*names
-	inputs []*Input
-	byName map[string]*Input
+	inputs []*draftInput
+	byName map[string]*draftInput
 	needed []string // the flags of includes that the template cannot do without
 }
 
 // draft guesses the declarations of a template from the way that it reads macros.
-func draft(n *names) ([]*Input, []string) {
-	d := drafter{names: n, byName: map[string]*Input{}}
+func draft(n *names) ([]explanation.Input, []string) {
+	d := drafter{names: n, byName: map[string]*draftInput{}}
 	for node := range n.template.Root().Directives() {
 		d.readNode(node)
 	}
@@ -51,33 +50,33 @@ func draft(n *names) ([]*Input, []string) {
 	}
 	d.groupClashes()
 	// MUL_ACC_Q4_0, MUL_ACC_Q4_1, MUL_ACC_Q8_0 and more like them are one family.
-	d.groupBy(4, func(input *Input) string {
+	d.groupBy(4, func(input *draftInput) string {
 		if words := strings.SplitAfterN(input.Name, "_", 3); len(words) == 3 {
 			return words[0] + words[1]
 		}
 		return ""
 	})
 	// So are TYPE_F32 and TYPE_F16, but not HAS_BIAS and HAS_MASK.
-	d.groupBy(2, func(input *Input) string {
+	d.groupBy(2, func(input *draftInput) string {
 		prefix := input.Name[:strings.LastIndexByte(input.Name, '_')+1]
 		if input.group != nil || slices.Contains([]string{"HAS_", "USE_", "WITH_", "NO_", "IS_", "ENABLE_"}, prefix) {
 			return ""
 		}
 		return prefix
 	})
-	return d.inputs, d.declarations()
+	return each(d.inputs, func(input *draftInput) explanation.Input { return input.Input }), d.declarations()
 }
 
 // input returns the named input, or nil if the template defines the name itself.
-func (d *drafter) input(name, use string, at syntax.Place) *Input {
+func (d *drafter) input(name string, use explanation.Use, at syntax.Place) *draftInput {
 	if input, known := d.byName[name]; known {
 		return input
 	}
-	var input *Input
+	var input *draftInput
 	fallback, own := d.ownValue(name)
 	own = own || fallback != "" && at.File != d.template.Root() && d.reach.given[name] == nil
 	if !own && !strings.HasPrefix(name, template.DevicePrefix) {
-		input = &Input{Name: name, Use: use, At: lineOf(at), fallback: fallback}
+		input = &draftInput{Input: explanation.Input{Name: name, Use: use, At: lineAt(at)}, fallback: fallback}
 		d.inputs = append(d.inputs, input)
 	}
 	d.byName[name] = input
@@ -104,15 +103,15 @@ func (d *drafter) readNode(node syntax.Directive) {
 		if d.isIncludeFlag(node, test) {
 			continue
 		}
-		input := d.input(test.Name, "tested", test.Place)
+		input := d.input(test.Name, explanation.Tested, test.Place)
 		switch {
 		case input == nil:
 		case test.Equals != "" && !strings.ContainsAny(test.Equals, "#("):
-			if input.Use = "compared"; !slices.Contains(input.values, test.Equals) {
+			if input.Use = explanation.Compared; !slices.Contains(input.values, test.Equals) {
 				input.values = append(input.values, test.Equals)
 			}
-		case !test.Defined && input.Use == "tested" && (node.Kind() == syntax.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
-			input.Use = "used"
+		case !test.Defined && input.Use == explanation.Tested && (node.Kind() == syntax.For || strings.ContainsAny(node.Text(), "<>+-*/%")):
+			input.Use = explanation.Used
 		}
 	}
 	text, m := node.Text(), node.Macro()
@@ -129,14 +128,14 @@ func (d *drafter) readNode(node syntax.Directive) {
 		if m == nil {
 			at.Offset += offset
 		}
-		if input := d.input(name, "used", at); input != nil && input.Use == "tested" {
-			input.Use = "used"
+		if input := d.input(name, explanation.Used, at); input != nil && input.Use == explanation.Tested {
+			input.Use = explanation.Used
 		}
 	}
 }
 
-func (d *drafter) flag(name string) *Input {
-	if input := d.byName[name]; input != nil && input.Use == "tested" && input.fallback == "" {
+func (d *drafter) flag(name string) *draftInput {
+	if input := d.byName[name]; input != nil && input.Use == explanation.Tested && input.fallback == "" {
 		return input
 	}
 	return nil
@@ -144,7 +143,7 @@ func (d *drafter) flag(name string) *Input {
 
 // groupChain makes one group of the flags that the branches of one #if test, one each.
 func (d *drafter) groupChain(branch syntax.Directive) {
-	var flags []*Input
+	var flags []*draftInput
 	optional := false
 	for ; branch.Kind() != syntax.Endif; branch = branch.Next() {
 		tests := branch.Tests()
@@ -163,7 +162,7 @@ func (d *drafter) groupChain(branch syntax.Directive) {
 // groupClashes makes one group of flags whose #ifdef blocks declare the same name in the same scope.
 func (d *drafter) groupClashes() {
 	clashes := func(nodes []syntax.Directive) {
-		var flags []*Input
+		var flags []*draftInput
 		var previous syntax.Directive
 		for _, node := range append(nodes, syntax.Directive{}) {
 			branch, flag := d.guardingFlag(node)
@@ -191,7 +190,7 @@ func (d *drafter) groupClashes() {
 }
 
 // guardingFlag returns the #ifdef that a node is directly in, and its flag, or nil.
-func (d *drafter) guardingFlag(node syntax.Directive) (syntax.Directive, *Input) {
+func (d *drafter) guardingFlag(node syntax.Directive) (syntax.Directive, *draftInput) {
 	if node.File == nil || d.outlines[node.File].Parent[node.Index] < 0 {
 		return node, nil
 	}
@@ -213,10 +212,10 @@ func adjacent(first, second syntax.Directive) bool {
 	return strings.Count(between, "{") == strings.Count(between, "}") && !strings.Contains("\n"+between, "\n}")
 }
 
-func join(flags []*Input, optional bool) {
+func join(flags []*draftInput, optional bool) {
 	group := &exclusiveGroup{optional: optional}
 	for _, flag := range flags {
-		members := []*Input{flag}
+		members := []*draftInput{flag}
 		if flag.group == group {
 			continue
 		} else if flag.group != nil {
@@ -232,9 +231,9 @@ func join(flags []*Input, optional bool) {
 }
 
 // groupBy makes one group of the flags that have the same prefix, if there are enough.
-func (d *drafter) groupBy(enough int, prefixOf func(*Input) string) {
+func (d *drafter) groupBy(enough int, prefixOf func(*draftInput) string) {
 	var prefixes []string
-	families := map[string][]*Input{}
+	families := map[string][]*draftInput{}
 	for _, input := range d.inputs {
 		if prefix := prefixOf(input); prefix != "" && d.flag(input.Name) != nil {
 			if families[prefix] == nil {
@@ -266,7 +265,7 @@ func (d *drafter) declarations() []string {
 	}
 	for _, input := range d.inputs {
 		switch {
-		case input.Use == "compared" && input.fallback == "":
+		case input.Use == explanation.Compared && input.fallback == "":
 			addAxis(input.Name, input.comparedValues(), "")
 		case d.flag(input.Name) == nil:
 			params = append(params, "//#param "+input.Name+" "+d.likelyValue(input))
@@ -283,7 +282,7 @@ func (d *drafter) declarations() []string {
 }
 
 // comparedValues adds one for the other outcome, if there is only one.
-func (input *Input) comparedValues() []string {
+func (input *draftInput) comparedValues() []string {
 	values := slices.Clone(input.values)
 	switch only := values[0]; {
 	case len(values) > 1:
@@ -318,7 +317,7 @@ func (r *exclusiveGroup) axis() (name string, values []string, macro string) {
 	return name, values, prefix + "{}"
 }
 
-func (d *drafter) likelyValue(input *Input) string {
+func (d *drafter) likelyValue(input *draftInput) string {
 	value := input.fallback
 	if m := d.reach.given[input.Name]; m != nil && m.Value != "" {
 		value = m.Value

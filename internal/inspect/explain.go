@@ -1,56 +1,21 @@
 package inspect
 
 import (
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/prewgsl/explanation"
 )
 
-// Explanation says how one variant came about.
-type Explanation struct {
-	File     string         `json:"file"`
-	Variant  string         `json:"variant"`
-	Macros   []MacroEvent   `json:"macros"`
-	Branches []*BranchEvent `json:"branches"`
-	// Inputs and Draft are set for a template with no declarations.
-	Inputs []*Input `json:"inputs,omitempty"`
-	Draft  []string `json:"draft,omitempty"`
-}
-
-// MacroEvent is a macro getting or losing a value.
-type MacroEvent struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	// From is -D, //#variant, //#param, //#derive, #define or #undef.
-	From string `json:"from"`
-	At   string `json:"at,omitempty"`
-	// Overruled says that it had no effect, because the variant or the caller sets the macro.
-	Overruled bool `json:"overruled,omitempty"`
-}
-
-// BranchEvent is a condition or a loop that was evaluated.
-type BranchEvent struct {
-	At        string `json:"at"`
-	Directive string `json:"directive"`
-	Taken     bool   `json:"taken"`
-	// Because holds the macros that it read. In a loop, these are from the first time.
-	Because []string `json:"because"`
-	Times   int      `json:"times"`
-
-	depth int
-}
-
 type explainer struct {
-	*Explanation
+	*explanation.Explanation
 	Trace
 	reads    []string
 	outlines map[*syntax.File]Outline
-	branches map[branchOutcome]*BranchEvent
+	branches map[branchOutcome]*explanation.Branch
 	seen     map[definition]bool
 }
 
@@ -65,31 +30,32 @@ type definition struct {
 }
 
 // Explain follows the expansion of v. If that fails, it explains as far as the error, and returns both.
-func Explain(v template.Variant) (*Explanation, []diag.Diagnostic, error) {
+func Explain(v template.Variant) (*explanation.Explanation, error) {
 	t := v.Template()
 	e := explainer{
-		Explanation: &Explanation{File: t.Root().Name, Variant: v.Label(), Macros: []MacroEvent{}, Branches: []*BranchEvent{}},
-		outlines:    map[*syntax.File]Outline{}, branches: map[branchOutcome]*BranchEvent{}, seen: map[definition]bool{},
+		Explanation: &explanation.Explanation{File: t.Root().Name, Variant: v.Label(), Macros: []explanation.Macro{}, Branches: []*explanation.Branch{}},
+		outlines:    map[*syntax.File]Outline{}, branches: map[branchOutcome]*explanation.Branch{}, seen: map[definition]bool{},
 	}
 	for _, m := range v.Macros() {
-		event := MacroEvent{Name: m.Head(), Value: m.Value, From: "-D"}
+		event := explanation.Macro{Name: m.Head(), Value: m.Value, From: "-D"}
 		if slices.ContainsFunc(t.Axes(), func(a *template.Axis) bool { return a.IsFeature && a.Name == m.Name }) {
 			event.From = "--variant or -D"
 		} else if at := m.Place; at.File != nil {
 			line, _, _ := strings.Cut(at.File.Text[at.Offset:], "\n")
-			event.From, event.At = strings.Fields(line)[0], lineOf(at)
+			event.From, event.At = strings.Fields(line)[0], lineAt(at)
 		} else if slices.ContainsFunc(t.Params(), func(p *template.Param) bool { return p.Name == m.Name }) {
 			event.From = "--variant or -D"
 		}
 		e.Macros = append(e.Macros, event)
 	}
 	_, warnings, err := v.Expand(&e)
+	e.Warnings = warnings
 	if !t.Declares() {
 		var r reach
 		r.add(v, &Outcome{Trace: e.Trace})
 		e.Inputs, e.Draft = draft(newNames(t, &r))
 	}
-	return e.Explanation, warnings, err
+	return e.Explanation, err
 }
 
 func (e *explainer) Read(name string, m *syntax.Macro) {
@@ -111,12 +77,12 @@ func (e *explainer) Read(name string, m *syntax.Macro) {
 func (e *explainer) Branch(d syntax.Directive, taken bool) {
 	event := e.branches[branchOutcome{d, taken}]
 	if event == nil {
-		event = &BranchEvent{At: lineOf(d.Place()), Directive: d.String(), Taken: taken, Because: e.reasons(d)}
+		event = &explanation.Branch{At: lineAt(d.Place()), Directive: d.String(), Taken: taken, Because: e.reasons(d)}
 		if e.outlines[d.File].Parent == nil {
 			e.outlines[d.File] = OutlineOf(d.File)
 		}
 		for parents, i := e.outlines[d.File].Parent, d.Index; parents[i] >= 0; i = parents[i] {
-			event.depth++
+			event.Depth++
 		}
 		e.branches[branchOutcome{d, taken}], e.Branches = event, append(e.Branches, event)
 	}
@@ -148,55 +114,14 @@ func (e *explainer) Define(d syntax.Directive, name string, m *syntax.Macro, ove
 		return
 	}
 	e.seen[definition{d, name}] = true
-	event := MacroEvent{Name: name, From: d.Kind().String(), At: lineOf(d.Place()), Overruled: overruled}
+	event := explanation.Macro{Name: name, From: d.Kind().String(), At: lineAt(d.Place()), Overruled: overruled}
 	if m != nil {
 		event.Name, event.Value = m.Head(), m.Value
 	}
 	e.Macros = append(e.Macros, event)
 }
 
-// Write prints the explanation for a reader.
-func (e *Explanation) Write(w io.Writer) error {
-	table := newTable(w)
-	fmt.Fprintf(table, "%s: %s\n", e.File, orDefault(cell(e.Variant)))
-	heading := func(title string, rows int) {
-		if rows > 0 {
-			fmt.Fprintf(table, "\n%s\n", title)
-		}
-	}
-	heading("Macros, in the order they were set", len(e.Macros))
-	for _, m := range e.Macros {
-		macro, from := m.Name, m.From
-		if m.Value != "" {
-			macro += " = " + m.Value
-		}
-		if m.At != "" {
-			from += " at " + m.At
-		}
-		if m.Overruled {
-			from += " (no effect: the variant's value wins)"
-		}
-		fmt.Fprintf(table, "  %s\t%s\n", diag.Clip(cell(macro)), from)
-	}
-	heading("Branches", len(e.Branches))
-	for _, b := range e.Branches {
-		verdict := "skipped"
-		if b.Taken {
-			verdict = "taken"
-		}
-		if b.Times > 1 {
-			verdict += fmt.Sprintf(" %d times", b.Times)
-		}
-		directive := strings.Repeat("  ", b.depth) + diag.Clip(cell(b.Directive))
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", b.At, verdict, directive, cell(strings.Join(b.Because, ", ")))
-	}
-	heading("Macros that the template expects from its caller", len(e.Inputs))
-	for _, input := range e.Inputs {
-		fmt.Fprintf(table, "  %s\t%s at %s\n", input.Name, input.Use, input.At)
-	}
-	heading("A draft of its declarations, to review and paste into it or into "+e.File+template.SidecarSuffix, len(e.Draft))
-	for _, line := range e.Draft {
-		fmt.Fprintln(table, cell(line))
-	}
-	return table.Flush()
+func lineAt(p syntax.Place) explanation.Line {
+	number, _ := p.Line()
+	return explanation.Line{File: p.File.Name, Number: number}
 }

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -28,10 +27,7 @@ func FuzzInspect(f *testing.F) {
 		}
 		checker.Findings()
 		for v := range selection.Variants {
-			explanation, _, _ := Explain(v)
-			if err := explanation.Write(io.Discard); err != nil {
-				t.Fatal(err)
-			}
+			explanation, _ := Explain(v)
 			if _, err := template.Parse("draft", strings.Join(explanation.Draft, "\n")); err != nil {
 				t.Fatalf("the draft does not parse: %v", err)
 			}

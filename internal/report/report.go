@@ -18,6 +18,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 var (
@@ -119,14 +120,18 @@ type builder struct {
 	lineCount int
 }
 
-// Page returns the report. The filter says how the variants were chosen, and is empty if they are all
-// there. Page calls step after each variant.
-func Page(ctx context.Context, s inspect.Selection, filter string, step func()) (string, error) {
+// Page returns the report on the variants that pass the filter, each with the given defines.
+// It calls step after each variant.
+func Page(ctx context.Context, t *prewgsl.Template, filter string, defines []string, step func()) (string, error) {
+	s, err := inspect.Select((*template.Template)(t), filter, defines)
+	if err != nil {
+		return "", err
+	}
 	if s.Exceeds(maxVariants) {
 		return "", fmt.Errorf("a report holds at most %d variants: choose some with --variant", maxVariants)
 	}
 	b := builder{
-		data:  data{Name: s.Template.Root().Name, Filter: filter},
+		data:  data{Name: s.Template.Root().Name, Filter: strings.TrimSpace(filter + " " + strings.Join(defines, " "))},
 		space: inspect.NewSpace(s.Template),
 		files: map[*syntax.File]int{}, branches: map[syntax.Directive]int{}, lines: map[line]int{}, shaders: map[template.Key]int{},
 	}

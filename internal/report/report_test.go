@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prewgsl/prewgsl/internal/inspect"
-	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 const hostile = `</script><img src=x onerror="document.title='run'"> {{data}} <!--`
@@ -71,15 +70,11 @@ func render(t *testing.T, page string) string {
 }
 
 func TestPage(t *testing.T) {
-	parsed, err := template.Parse("<b>.wgsl", source)
+	parsed, err := prewgsl.Parse("<b>.wgsl", source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	selection, err := inspect.Select(parsed, "", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	page, err := Page(t.Context(), selection, "", func() {})
+	page, err := Page(t.Context(), parsed, "", nil, func() {})
 	if err != nil || strings.Contains(page, "<img") || strings.Contains(page, "<b>") || strings.Contains(page, "http:") || strings.Contains(page, "https:") {
 		t.Fatalf("the page holds the user's markup or an address: %v", err)
 	}

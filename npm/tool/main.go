@@ -11,8 +11,8 @@ import (
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen"
 	"github.com/prewgsl/prewgsl/internal/gen/emit"
-	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/outfile"
+	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 // request and response are described in src/tool.js.
@@ -20,7 +20,7 @@ type request struct {
 	File, Runtime       string
 	Include, Defines    []string
 	AllowInvalid, Types bool
-	inspect.Form
+	prewgsl.Form
 }
 
 type response struct {
