@@ -3,6 +3,7 @@ package inspect
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ type draftInput struct {
 
 	values   []string // that it is compared with
 	fallback string   // that the template gives it under #ifndef
+	guess    string   // for a param whose value nothing gives
+	isType   bool     // it stands where a type does
 	group    *exclusiveGroup
 }
 
@@ -31,7 +34,8 @@ type drafter struct {
 	*names
 	inputs []*draftInput
 	byName map[string]*draftInput
-	needed []string // the flags of includes that the template cannot do without
+	needed []string // the flags of includes that the template cannot do without, and "" for each that a trial left off
+	work   int      // of the trials so far
 }
 
 // draft guesses the declarations of a template from the way that it reads macros.
@@ -64,7 +68,13 @@ func draft(n *names) ([]explanation.Input, []string) {
 		}
 		return prefix
 	})
-	return each(d.inputs, func(input *draftInput) explanation.Input { return input.Input }), d.declarations()
+	for _, input := range d.inputs {
+		if input.Use == explanation.Used && d.knownValue(input) == "" {
+			input.guess = input.firstGuess()
+		}
+	}
+	d.tryGuesses()
+	return each(d.inputs, func(input *draftInput) explanation.Input { return input.Input }), append(d.declarations(), d.exclusions()...)
 }
 
 // input returns the named input, or nil if the template defines the name itself.
@@ -128,11 +138,17 @@ func (d *drafter) readNode(node syntax.Directive) {
 		if m == nil {
 			at.Offset += offset
 		}
-		if input := d.input(name, explanation.Used, at); input != nil && input.Use == explanation.Tested {
-			input.Use = explanation.Used
+		if input := d.input(name, explanation.Used, at); input != nil {
+			if input.Use == explanation.Tested {
+				input.Use = explanation.Used
+			}
+			input.isType = input.isType || beforeType.MatchString(text[max(offset-16, 0):offset])
 		}
 	}
 }
+
+// beforeType matches the end of text that only a type can follow.
+var beforeType = regexp.MustCompile(`(->|:|\b(array|atomic|bitcast|vec\d|mat\dx\d)<)\s*$`)
 
 func (d *drafter) flag(name string) *draftInput {
 	if input := d.byName[name]; input != nil && input.Use == explanation.Tested && input.fallback == "" {
@@ -189,16 +205,18 @@ func (d *drafter) groupClashes() {
 	}
 }
 
-// guardingFlag returns the #ifdef that a node is directly in, and its flag, or nil.
+// guardingFlag returns the #ifdef that a node is in, and its flag, or nil. Between the two there may be
+// only chains of branches, which each give the node's name in their own way.
 func (d *drafter) guardingFlag(node syntax.Directive) (syntax.Directive, *draftInput) {
-	if node.File == nil || d.outlines[node.File].Parent[node.Index] < 0 {
-		return node, nil
+	for nested := node.File != nil; nested; {
+		if node, nested = d.parent(node); nested && node.IsBranch() && d.head(node).Next().Kind() == syntax.Endif {
+			if node.Kind() != syntax.Ifdef {
+				break
+			}
+			return node, d.flag(node.Text())
+		}
 	}
-	branch := syntax.Directive{File: node.File, Index: d.outlines[node.File].Parent[node.Index]}
-	if branch.Kind() != syntax.Ifdef || branch.Next().Kind() != syntax.Endif {
-		return node, nil
-	}
-	return branch, d.flag(branch.Text())
+	return node, nil
 }
 
 // adjacent reports whether two blocks are in the same scope, as far as a short look can tell.
@@ -267,16 +285,18 @@ func (d *drafter) declarations() []string {
 		switch {
 		case input.Use == explanation.Compared && input.fallback == "":
 			addAxis(input.Name, input.comparedValues(), "")
+		case input.guess != "":
+			params = append(params, "//#param "+input.Name+" "+input.guess+" // a guess")
 		case d.flag(input.Name) == nil:
-			params = append(params, "//#param "+input.Name+" "+d.likelyValue(input))
+			params = append(params, "//#param "+input.Name+" "+d.knownValue(input))
 		case input.group == nil:
 			addAxis(strings.ToLower(input.Name), []string{"(OFF)", "ON"}, input.Name)
 		case input.group.flags[0] == input:
 			addAxis(input.group.axis())
 		}
 	}
-	if d.needed != nil {
-		params = append(params, "//#derive true -> "+strings.Join(d.needed, " ")+" // what it uses of its includes")
+	if needed := strings.Fields(strings.Join(d.needed, " ")); len(needed) > 0 {
+		params = append(params, "//#derive true -> "+strings.Join(needed, " ")+" // what it uses of its includes")
 	}
 	return append(axes, params...)
 }
@@ -317,20 +337,24 @@ func (r *exclusiveGroup) axis() (name string, values []string, macro string) {
 	return name, values, prefix + "{}"
 }
 
-func (d *drafter) likelyValue(input *draftInput) string {
+// knownValue returns the value that the caller or the template gives an input, or "".
+func (d *drafter) knownValue(input *draftInput) string {
 	value := input.fallback
 	if m := d.reach.given[input.Name]; m != nil && m.Value != "" {
 		value = m.Value
 	}
-	switch {
-	case strings.ContainsAny(value, " \t\n"):
+	if strings.ContainsAny(value, " \t\n") {
 		return "(" + value + ")"
-	case value != "":
-		return value
-	case strings.Contains(input.Name, "TYPE") || input.Name == "T":
-		return "f32 // a guess"
-	case strings.Contains(input.Name, "WG") || strings.Contains(input.Name, "WORKGROUP"):
-		return "64 // a guess"
 	}
-	return "1 // a guess"
+	return value
+}
+
+func (input *draftInput) firstGuess() string {
+	switch name := input.Name; {
+	case input.isType || strings.Contains(name, "TYPE") || name == "T":
+		return "f32"
+	case strings.Contains(name, "WG") || strings.Contains(name, "WORKGROUP"):
+		return "64"
+	}
+	return "1"
 }

@@ -3,6 +3,7 @@ package template
 import (
 	"io/fs"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 
@@ -62,6 +63,21 @@ func Parse(name, text string, includeDirs ...string) (*Template, error) {
 		return nil, err
 	}
 	return (&Template{files: fileSet{none: len(includeDirs) == 0, search: slices.Clone(includeDirs)}}).start(root)
+}
+
+// WithSidecar returns the template as it would be with the given text in its file of declarations.
+// It reads no file again. The template must not be WESL.
+func (t *Template) WithSidecar(text string) (*Template, error) {
+	sidecar, err := syntax.NewFile(t.Root().Name+SidecarSuffix, text)
+	if err != nil {
+		return nil, err
+	}
+	t.files.mu.RLock()
+	other := &Template{sidecar: sidecar, files: fileSet{
+		fsys: t.files.fsys, none: t.files.none, search: t.files.search, reader: t.files.reader, loaded: maps.Clone(t.files.loaded),
+	}}
+	t.files.mu.RUnlock()
+	return other.start(t.Root())
 }
 
 func (t *Template) start(root *syntax.File) (*Template, error) {
