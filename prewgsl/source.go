@@ -72,11 +72,7 @@ func (t *Template) Reflect(v Variant) (*reflection.Shader, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, _, err := inspect.Module(own)
-	if err != nil {
-		return nil, err
-	}
-	return inspect.Reflect(m), nil
+	return inspect.ReflectVariant(own)
 }
 
 // Source is the code of one variant.

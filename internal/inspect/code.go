@@ -89,13 +89,24 @@ func Module(v template.Variant) (*wgsl.Module, []diag.Diagnostic, error) {
 // hugeParse lets only one huge shader be parsed at a time, since its tree is many times its size.
 var hugeParse sync.Mutex
 
-func parse(code string) (*wgsl.Module, error) {
-	if len(code) > 2<<20 {
-		hugeParse.Lock()
-		defer hugeParse.Unlock()
-		runtime.GC() // of the previous tree
+// awaitRoom must come before a parse, and the function that it returns after it.
+func awaitRoom(code string) (done func()) {
+	if len(code) <= 2<<20 {
+		return func() {}
 	}
+	hugeParse.Lock()
+	runtime.GC() // of the previous tree
+	return hugeParse.Unlock
+}
+
+func parse(code string) (*wgsl.Module, error) {
+	defer awaitRoom(code)()
 	return wgsl.Parse(code)
+}
+
+func borrow(code string, use func(*wgsl.Module)) error {
+	defer awaitRoom(code)()
+	return wgsl.Borrow(code, use)
 }
 
 // ParseCode parses the code of v. An error points into the template.

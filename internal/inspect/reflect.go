@@ -3,9 +3,22 @@ package inspect
 import (
 	"slices"
 
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
+
+// ReflectVariant expands, checks and describes a variant. An error points into the template.
+func ReflectVariant(v template.Variant) (shader *reflection.Shader, _ error) {
+	code, _, err := v.Expand(nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := borrow(code, func(m *wgsl.Module) { shader = Reflect(m) }); err != nil {
+		return nil, locate(v, err)
+	}
+	return shader, nil
+}
 
 // Reflect describes a module in the public types. The result shares nothing with any other.
 func Reflect(m *wgsl.Module) *reflection.Shader {

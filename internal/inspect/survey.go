@@ -128,6 +128,11 @@ func newBallast() []byte { return make([]byte, 16<<20) }
 
 // inParallel calls work with each number below count, and waits for all of them.
 func inParallel(workers, count int, work func(int)) {
+	// Starting a goroutine and growing its stack would take as long as checking a small shader.
+	if count == 1 {
+		work(0)
+		return
+	}
 	var next atomic.Int64
 	var panicked atomic.Pointer[string]
 	var wg sync.WaitGroup

@@ -66,19 +66,26 @@ func problemsOf(err error) []problem {
 }
 
 // validate returns the errors in the code or, if there are none, its module and its warnings.
-func validate(code string) (m *wgsl.Module, problems []problem) {
-	// This bounds the work for a variant that is wrong all over.
-	const most = 100
+func validate(code string) (*wgsl.Module, []problem) {
 	m, err := parse(code)
 	if err != nil {
-		problems = problemsOf(err)
-	} else {
-		problems = beyondDefaultLimits(m)
-		if m.Warnings != nil {
-			problems = append(problems, problemsOf(m.Warnings)...)
-		}
+		return nil, firstProblems(problemsOf(err))
 	}
-	return m, problems[:min(len(problems), most)]
+	return m, warningsOf(m)
+}
+
+func warningsOf(m *wgsl.Module) []problem {
+	problems := beyondDefaultLimits(m)
+	if m.Warnings != nil {
+		problems = append(problems, problemsOf(m.Warnings)...)
+	}
+	return firstProblems(problems)
+}
+
+// firstProblems bounds the work for a variant that is wrong all over.
+func firstProblems(problems []problem) []problem {
+	const most = 100
+	return problems[:min(len(problems), most)]
 }
 
 // A validator remembers its results by the hash of the code, since variants often share their code.
@@ -93,7 +100,10 @@ func (v *validator) problems(code string) []problem {
 	if known, ok := v.results.Load(key); ok {
 		return known.([]problem)
 	}
-	_, problems := validate(code)
+	var problems []problem
+	if err := borrow(code, func(m *wgsl.Module) { problems = warningsOf(m) }); err != nil {
+		problems = firstProblems(problemsOf(err))
+	}
 	if v.count.Add(1) <= mostKept {
 		v.results.Store(key, problems)
 	}

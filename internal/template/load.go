@@ -1,6 +1,7 @@
 package template
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"unsafe"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
@@ -66,17 +68,16 @@ func (s *fileSet) read(name string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = f.Close() }()
-	var text strings.Builder
-	size := int64(512)
+	size := int64(0)
 	if info, err := f.Stat(); err == nil {
 		if info.IsDir() {
 			return "", syscall.EISDIR
 		}
-		size = max(size, min(info.Size(), syntax.MaxFileSize)+1)
+		size = max(0, min(info.Size(), syntax.MaxFileSize))
 	}
-	text.Grow(int(size))
-	_, err = io.CopyBuffer(&text, io.LimitReader(f, syntax.MaxFileSize+1), make([]byte, min(size, 16<<10)))
-	return text.String(), err
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = text.ReadFrom(io.LimitReader(f, syntax.MaxFileSize+1))
+	return unsafe.String(unsafe.SliceData(text.Bytes()), text.Len()), err // Nothing else has the bytes.
 }
 
 // load returns the named file. The caller holds mu, or has not shared the set yet.
@@ -110,6 +111,9 @@ func (l loaded) missing() bool {
 }
 
 func (s *fileSet) join(dir, name string) string {
+	if s.fsys != nil && dir != "" && name == "" {
+		return path.Clean(dir) // It allocates nothing for a clean path, as most are.
+	}
 	if s.fsys != nil {
 		return path.Join(dir, name)
 	}

@@ -44,7 +44,10 @@ func (s moduleFiles) Absolute(name string) string {
 	if !fs.ValidPath(name) {
 		return ""
 	}
-	return s.join("/", name)
+	if name == "." {
+		return "/"
+	}
+	return "/" + name
 }
 
 // oneFile is a file system that holds only the text given to [Parse].

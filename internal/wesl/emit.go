@@ -14,6 +14,7 @@ func (l *linker) emit() {
 	for _, m := range l.modules {
 		m.findDeclarationLines()
 	}
+	l.Pieces = make([]Piece, 0, 3*len(l.items)+2*len(l.branchAt))
 	l.emitExtensions()
 	for _, it := range l.items {
 		switch {
@@ -101,6 +102,16 @@ func (l *linker) spellings(all []spelling, when Condition, it *item) []spelling 
 	return all
 }
 
+// isAlways reports whether a name has one spelling for all features, and it is the given one. Most names pass.
+func (k *mark) isAlways(written string) bool {
+	for i := range k.meanings {
+		if it := k.meanings[i].item; it != nil && (it.renamed != False || it.spelling != written) {
+			return false
+		}
+	}
+	return k.local == nil || k.local.spelling == written
+}
+
 // spellingsOf adds those of a name in the code.
 func (l *linker) spellingsOf(all []spelling, k *mark, written string) []spelling {
 	global := True
@@ -126,8 +137,9 @@ func (l *linker) emitDeclaration(it *item, d *declaration) {
 		start = max(start, end)
 	}
 	var all []spelling
-	for i := range d.marks {
-		k := &d.marks[i]
+	marks := l.marksOf(d)
+	for i := range marks {
+		k := &marks[i]
 		if k.local == nil && k.meanings == nil {
 			flush(k.Start)
 			start, inside = max(start, k.End), k.when
@@ -137,6 +149,9 @@ func (l *linker) emitDeclaration(it *item, d *declaration) {
 			continue
 		}
 		written := text[k.Start:k.End]
+		if k.isAlways(written) {
+			continue
+		}
 		all = l.spellingsOf(all[:0], k, written)
 		if !slices.ContainsFunc(all, func(s spelling) bool { return s.text != written }) {
 			continue

@@ -24,18 +24,37 @@ type module struct {
 	// self is reached when any item is. Its declarations are the assertions, or for the root the whole file.
 	self       *item
 	names      []scopeEntry // by the ID of a name
-	inScope    []*local     // scratch for scan, by the ID of a name
 	directives []*declaration
 	// declarationLines are its //# lines, which are kept out of the code.
 	declarationLines []syntax.Span
-	branches         map[*syntax.Node]*branch // by the node that is conditional
+	branches         []*branch // in the order in which they were met
 }
 
 // A scopeEntry is all that a name can mean at the top of a module, and what it has been resolved to.
 type scopeEntry struct {
-	item     *item
+	latest   *declaration // the last that has the name
+	*nameUse              // nil unless the name is imported or has been resolved
+}
+
+type nameUse struct {
 	imports  []imported
 	meanings []meaning
+}
+
+func (l *linker) useOf(m *module, name *syntax.Name) *nameUse {
+	entry := &m.names[name.ID]
+	if entry.nameUse == nil {
+		entry.nameUse = l.uses.New()
+	}
+	return entry.nameUse
+}
+
+// importsOf returns what the module imports under a name.
+func (m *module) importsOf(name *syntax.Name) []imported {
+	if use := m.names[name.ID].nameUse; use != nil {
+		return use.imports
+	}
+	return nil
 }
 
 // An imported is one name that an import brings into scope.
@@ -73,8 +92,11 @@ type item struct {
 // A declaration is a node at the top of a module.
 type declaration struct {
 	*syntax.Node
-	branch *branch // its own, or that of the group around it, or nil
-	marks  []mark
+	branch  *branch      // its own, or that of the group around it, or nil
+	earlier *declaration // of the same name
+	item    *item        // on the last of a name, once that is needed
+
+	firstMark, endMark int32
 }
 
 // A branch is an @if, an @elif or an @else, with the node that it stands on.
@@ -132,7 +154,7 @@ func (l *linker) addModule(file *source.File, at location) (*module, *diag.Diagn
 		if l.size += len(file.Text); len(l.byFile) == MaxModules || l.size > MaxSourceSize {
 			refuse(file.Errorf("with this module the program is over the limit of %d modules or %d MiB", MaxModules, MaxSourceSize>>20))
 		}
-		m = &module{file: file, at: at, index: len(l.modules), branches: map[*syntax.Node]*branch{}}
+		m = &module{file: file, at: at, index: len(l.modules)}
 		l.byFile[key], m.err = m, l.parse(m)
 	}
 	if m.err != nil {
@@ -154,8 +176,8 @@ func (l *linker) parse(m *module) *diag.Diagnostic {
 		}
 		return d
 	}
-	l.modules, l.Modules = append(l.modules, m), append(l.Modules, m.file)
-	m.self, m.names = &item{module: m, declared: True}, make([]scopeEntry, len(m.tree.NamesByID))
+	l.modules, l.Modules, l.trees = append(l.modules, m), append(l.Modules, m.file), append(l.trees, m.tree)
+	m.self, m.names = &item{module: m, declared: True}, make([]scopeEntry, len(m.tree.Names))
 	l.index(m, m.tree.Root, nil)
 	if m.index == 0 {
 		m.self.declarations = []*declaration{{Node: m.tree.Root}}
@@ -168,10 +190,11 @@ func (l *linker) index(m *module, parent *syntax.Node, around *branch) {
 	var own *branch
 	for n := parent.First.AfterAttributes(); n != nil; n = n.Next {
 		own = l.branchOf(m, n, own, around, m.self)
-		d := &declaration{Node: n, branch: cmp.Or(own, around)}
+		d := l.declarations.New()
+		d.Node, d.branch = n, cmp.Or(own, around)
 		switch n.Kind {
 		case syntax.Import:
-			m.addImports(n.First.AfterAttributes(), nil, d.branch)
+			l.addImports(m, n.First.AfterAttributes(), nil, d.branch)
 		case syntax.Directive:
 			m.directives = append(m.directives, d)
 		case syntax.Group:
@@ -179,14 +202,8 @@ func (l *linker) index(m *module, parent *syntax.Node, around *branch) {
 		case syntax.Assertion:
 			m.self.declarations = append(m.self.declarations, d)
 		default:
-			name := n.Child(syntax.DeclaredName).Name
-			entry := &m.names[name.ID]
-			if entry.item == nil {
-				entry.item = &item{module: m, name: name.Text}
-			}
-			it := entry.item
-			it.declarations, it.declared = append(it.declarations, d), l.or(it.declared, d.branch.when())
-			it.isFixed = it.isFixed || isHostVisible(n)
+			entry := &m.names[n.Child(syntax.DeclaredName).Name.ID]
+			d.earlier, entry.latest = entry.latest, d
 		}
 	}
 }
@@ -202,38 +219,56 @@ func isHostVisible(n *syntax.Node) bool {
 }
 
 // addImports flattens a path or a list of an import.
-func (m *module) addImports(n *syntax.Node, last *segment, b *branch) {
+func (l *linker) addImports(m *module, n *syntax.Node, last *segment, b *branch) {
 	var name *syntax.Name
 	for child := range n.Children() {
 		switch child.Kind {
 		case syntax.Word:
-			last, name = &segment{child, last}, child.Name
+			next := l.segments.New()
+			*next = segment{child, last}
+			last, name = next, child.Name
 		case syntax.DeclaredName:
 			name = child.Name
 		default:
-			m.addImports(child, last, b)
+			l.addImports(m, child, last, b)
 			name = nil
 		}
 	}
 	if name != nil {
-		m.names[name.ID].imports = append(m.names[name.ID].imports, imported{last, b})
+		use := l.useOf(m, name)
+		use.imports = append(use.imports, imported{last, b})
 	}
 }
 
-func (s *segment) path() (words []*syntax.Node) {
+// path returns the words up to s, followed by some more.
+func (s *segment) path(rest []*syntax.Node) []*syntax.Node {
+	words := make([]*syntax.Node, 0, 4+len(rest))
 	for ; s != nil; s = s.previous {
 		words = append(words, s.Node)
 	}
 	slices.Reverse(words)
-	return words
+	return append(words, rest...)
 }
 
-// item returns what the module declares under a name, or nil.
-func (m *module) item(name string) *item {
-	if n := m.tree.Names[name]; n != nil {
-		return m.names[n.ID].item
+// item returns what a module declares under a name, or nil. The name may be nil too. Most of a library is
+// never named, so an item is made on demand.
+func (l *linker) item(m *module, name *syntax.Name) *item {
+	if name == nil || m.names[name.ID].latest == nil {
+		return nil
 	}
-	return nil
+	latest := m.names[name.ID].latest
+	if latest.item == nil {
+		it := l.madeItems.New()
+		it.module, it.name, latest.item = m, name.Text, it
+		for d := latest; d != nil; d = d.earlier {
+			it.declarations = append(it.declarations, d)
+		}
+		slices.Reverse(it.declarations)
+		for _, d := range it.declarations {
+			it.declared, it.isFixed = l.or(it.declared, d.branch.when()), it.isFixed || isHostVisible(d.Node)
+		}
+	}
+	return latest.item
 }
 
 // branchOf returns the branch that a node's attributes make, or nil. The branch of its previous sibling may be nil too.
@@ -251,7 +286,7 @@ func (l *linker) branchOf(m *module, n *syntax.Node, previous, parent *branch, o
 	if attribute == nil {
 		return nil
 	}
-	if b := m.branches[n]; b != nil {
+	if b := l.branchAt[n]; b != nil {
 		return b
 	}
 	b := &branch{attribute: attribute, extent: m.extent(n), parent: parent, owner: owner}
@@ -271,7 +306,7 @@ func (l *linker) branchOf(m *module, n *syntax.Node, previous, parent *branch, o
 		test = l.condition(m, attribute.First)
 	}
 	b.holds, b.settled = l.and(earlier.Not(), test), l.or(earlier, test)
-	b.present, m.branches[n] = l.and(parent.when(), b.holds), b
+	b.present, l.branchAt[n], m.branches = l.and(parent.when(), b.holds), b, append(m.branches, b)
 	return b
 }
 

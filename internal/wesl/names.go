@@ -1,7 +1,6 @@
 package wesl
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 
@@ -19,61 +18,57 @@ type contest struct {
 	outside Condition
 }
 
-// allMarks yields each mark of the code, with its item.
-func (l *linker) allMarks() iter.Seq2[*item, *mark] {
-	return func(yield func(*item, *mark) bool) {
-		for _, it := range l.items {
-			for _, d := range it.declarations {
-				for i := range d.marks {
-					if !yield(it, &d.marks[i]) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
 func (l *linker) emitted(it *item) Condition { return l.and(it.reached, it.declared) }
 
 // chooseNames gives each item and local a name under which it means the same in one scope as it did in its module.
 func (l *linker) chooseNames() {
-	contests := map[string]*contest{}
-	var inOrder []*contest
-	for _, it := range l.items {
-		if it.name == "" {
-			continue
+	contests := make(map[string]*contest, len(l.items))
+	inOrder := make([]contest, 0, len(l.items))
+	for i, it := range l.items {
+		switch c := contests[it.spelling]; {
+		case it.name == "":
+		case c == nil:
+			inOrder = append(inOrder, contest{items: l.items[i : i+1 : i+1]})
+			contests[it.spelling] = &inOrder[len(inOrder)-1]
+		default:
+			c.items = append(c.items, it)
 		}
-		c := contests[it.spelling]
-		if c == nil {
-			c = new(contest)
-			contests[it.spelling], inOrder = c, append(inOrder, c)
-		}
-		c.items = append(c.items, it)
 	}
-	for from, k := range l.allMarks() {
-		for _, found := range k.meanings {
-			written := from.module.file.Text[k.Start:k.End]
-			switch {
-			case found.err != nil:
-				span := k.Span
-				l.fail(l.where(from, k, found), func() *diag.Diagnostic { return found.err(span) })
-			case found.item == nil:
-				if c := contests[written]; c != nil {
-					l.claimFromOutside(c, from.module, k.Span, l.where(from, k, found))
-				}
-			case found.item.spelling != written:
-				l.uncover(k, found.item.spelling)
+	for _, from := range l.items {
+		for _, d := range from.declarations {
+			marks := l.marksOf(d)
+			for i := range marks {
+				l.noteUnresolved(from, &marks[i], contests)
 			}
 		}
 	}
-	for _, c := range inOrder {
-		l.decide(c)
+	for _, known := range l.hiding {
+		if known.spelling == known.name.Text {
+			known.spelling = l.freshName(known.spelling, known.spelling)
+		}
+	}
+	for i := range inOrder {
+		l.decide(&inOrder[i])
+	}
+}
+
+// noteUnresolved deals with the meanings of a mark that are no item.
+func (l *linker) noteUnresolved(from *item, k *mark, contests map[string]*contest) {
+	for i := range k.meanings {
+		switch found := &k.meanings[i]; {
+		case found.err != nil:
+			span := k.Span
+			l.fail(l.where(from, k, found), func() *diag.Diagnostic { return found.err(span) })
+		case found.item == nil:
+			if c := contests[from.module.file.Text[k.Start:k.End]]; c != nil {
+				l.claimFromOutside(c, from.module, k.Span, l.where(from, k, found))
+			}
+		}
 	}
 }
 
 // where is the condition under which a mark is in the code with the given meaning.
-func (l *linker) where(from *item, k *mark, found meaning) Condition {
+func (l *linker) where(from *item, k *mark, found *meaning) Condition {
 	return l.and(from.reached, l.and(l.global(k), found.when))
 }
 
@@ -93,13 +88,6 @@ func (l *linker) claimFromOutside(c *contest, m *module, use syntax.Span, when C
 			}
 			return undeclaredName(m, use, it.name, "undeclared name "+it.name+": this module does not import the "+it.describe())
 		})
-	}
-}
-
-// uncover renames the locals that would hide what a mark is rewritten to, as a local view would hide bindings::view.
-func (l *linker) uncover(k *mark, spelling string) {
-	if rival := k.rivals[spelling]; rival != nil && rival.spelling == spelling && rival.scope.Touches(int(k.Start)) {
-		rival.spelling = l.freshName(spelling, spelling)
 	}
 }
 
@@ -133,7 +121,7 @@ func (l *linker) freshName(stem, original string) string {
 	if l.numbered == nil {
 		l.numbered = map[string]bool{}
 		for _, m := range l.modules {
-			for _, name := range m.tree.NamesByID {
+			for _, name := range m.tree.Names {
 				if name.Text != "" && source.IsDigit(name.Text[len(name.Text)-1]) {
 					l.numbered[name.Text] = true
 				}

@@ -12,12 +12,7 @@ import (
 // directives of a template, so that what explains and reports on templates needs to know nothing of WESL.
 func (l *linker) outline() {
 	for _, m := range l.modules {
-		var all []*branch
-		for _, b := range m.branches {
-			if b.matters {
-				all = append(all, b)
-			}
-		}
+		all := slices.DeleteFunc(m.branches, func(b *branch) bool { return !b.matters })
 		slices.SortFunc(all, func(a, b *branch) int { return cmp.Compare(a.attribute.Start, b.attribute.Start) })
 		o := source.NewOutliner(m.file, len(all))
 		var open []*branch
@@ -34,7 +29,7 @@ func (l *linker) outline() {
 			}
 			open = append(open, b)
 			d := o.Branch(kindOf(b.attribute), spanOf(b.attribute.Span), spanOf(conditionOf(b.attribute)))
-			l.Branches = append(l.Branches, Branch{d, m.featuresOf(b.attribute), tested, l.and(b.owner.reached, b.present)})
+			l.Branches = append(l.Branches, Branch{d, featuresOf(m.file, b.attribute), tested, l.and(b.owner.reached, b.present)})
 		}
 		closeUntil()
 		o.Finish()
@@ -52,10 +47,10 @@ func conditionOf(attribute *syntax.Node) syntax.Span {
 	return attribute.First.Span
 }
 
-func (m *module) featuresOf(attribute *syntax.Node) (features []source.Test) {
+func featuresOf(file *source.File, attribute *syntax.Node) (features []source.Test) {
 	attribute.Walk(func(n *syntax.Node) bool {
 		if n.Kind == syntax.IdentExpr {
-			features = append(features, source.Test{Name: n.Name.Text, Place: m.place(n.Start)})
+			features = append(features, source.Test{Name: n.Name.Text, Place: source.Place{File: file, Offset: int(n.Start)}})
 		}
 		return true
 	})
@@ -64,10 +59,10 @@ func (m *module) featuresOf(attribute *syntax.Node) (features []source.Test) {
 
 // OtherFeatures lists what the modules test anywhere, even in code that the root can't reach.
 func (p *Program) OtherFeatures() (features []source.Test) {
-	for _, m := range p.modules {
-		m.tree.Root.Walk(func(n *syntax.Node) bool {
+	for i, tree := range p.trees {
+		tree.Root.Walk(func(n *syntax.Node) bool {
 			if n.IsCondition() {
-				features = append(features, m.featuresOf(n)...)
+				features = append(features, featuresOf(p.Modules[i], n)...)
 			}
 			return !n.IsExpression()
 		})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/diag"
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -44,8 +45,12 @@ type location struct {
 	segments []string
 }
 
-func (at location) child(name string) location {
-	at.segments = append(slices.Clip(at.segments), name)
+// below returns the location that some more words of a path lead to.
+func (at location) below(words ...*syntax.Node) location {
+	at.segments = append(make([]string, 0, len(at.segments)+len(words)), at.segments...)
+	for _, word := range words {
+		at.segments = append(at.segments, word.Name.Text)
+	}
 	return at
 }
 
@@ -74,11 +79,12 @@ type search struct {
 
 func (l *linker) openRoot(files Files, name string, packages []string) *module {
 	l.finder = finder{
-		files: files, given: map[string]string{}, packages: map[string]*pkg{}, byFile: map[string]*module{}, searches: map[searchKey]*search{},
+		files: files, given: make(map[string]string, len(packages)),
+		packages: map[string]*pkg{}, byFile: map[string]*module{}, searches: map[searchKey]*search{},
 	}
 	for _, mapping := range packages {
 		if name, dir, ok := strings.Cut(mapping, "="); ok && source.IsIdentifier(name) {
-			l.given[name] = files.Join(dir, ".")
+			l.given[name] = cmp.Or(dir, ".")
 		}
 	}
 	file, _, err := files.Load(name)
@@ -127,14 +133,14 @@ func (f *finder) locate(name string) location {
 // packageFolder chooses the root module's package among the folders around it, the nearest first.
 func (f *finder) packageFolder(dirs []string) string {
 	if dir, ok := f.given["package"]; ok {
-		return dir
+		return f.files.Join(dir, "")
 	}
-	isGiven := map[string]bool{}
+	given := make([]string, 0, len(f.given))
 	for _, dir := range f.given {
-		isGiven[f.files.Absolute(dir)] = true
+		given = append(given, f.files.Absolute(dir))
 	}
 	for _, dir := range dirs {
-		if _, isMissing, _ := f.files.Load(f.files.Join(dir, ManifestName)); !isMissing || isGiven[f.files.Absolute(dir)] {
+		if _, isMissing, _ := f.files.Load(f.files.Join(dir, ManifestName)); !isMissing || slices.Contains(given, f.files.Absolute(dir)) {
 			return dir
 		}
 	}
@@ -195,7 +201,7 @@ func readManifest(file *source.File) (m manifest) {
 // dependency returns the package that a name means in p, or nil.
 func (f *finder) dependency(p *pkg, name string) *pkg {
 	if dir, ok := f.given[name]; ok {
-		return f.openPackage(name, dir)
+		return f.openPackage(name, f.files.Join(dir, ""))
 	}
 	entry, _ := p.dependencies[name].(map[string]any)
 	if dir, ok := entry["path"].(string); ok {
@@ -262,7 +268,7 @@ func (l *linker) search(at location) *search {
 	paths := [][]string{at.segments}
 	if len(at.segments) == 0 {
 		if at.pkg.rootFile != "" {
-			try(at.pkg.rootFile, at.child("package"))
+			try(at.pkg.rootFile, location{at.pkg, at.roots, []string{"package"}})
 			return s
 		}
 		// These are the names that WESL's other linkers give to a package's own module.

@@ -16,7 +16,9 @@ import (
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/slab"
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 )
 
 // The limits on one program. Each module also has those of a template's file and of a shader.
@@ -45,7 +47,8 @@ type Program struct {
 	// Layout says which of them each search for a module found. With their texts, it decides the code.
 	Layout []byte
 
-	modules []*module
+	// trees are those of the modules. Holding them lets other links share them.
+	trees []*syntax.File
 	// originals leads from each name that the linker made up to the name that a user would write.
 	originals map[string]string
 }
@@ -90,6 +93,7 @@ func LinkLeniently(files Files, name string, packages []string) (*Program, *diag
 func link(files Files, name string, packages []string, isLenient bool) (_ *Program, err *diag.Diagnostic) {
 	defer catch(&err)
 	l := newLinker(files, name, packages, isLenient)
+	defer l.release()
 	l.discover()
 	l.reach()
 	l.chooseNames()
@@ -124,21 +128,29 @@ type linker struct {
 	Program
 	builder
 	finder
+	*scratch
 
 	// isLenient says to make the best of text that is being typed.
 	isLenient bool
 
 	root      *module
+	modules   []*module
 	items     []*item // those that can be reached, in the order in which they were found
 	constants map[string]*item
-	marks     []mark // those of the declaration at hand, and room for more
+	branchAt  map[*syntax.Node]*branch // by the node that is conditional
+	hiding    []*localName             // those that must be renamed
 	counters  map[string]int
 	numbered  map[string]bool
+
+	madeItems    slab.Slab[item]
+	declarations slab.Slab[declaration]
+	segments     slab.Slab[segment]
+	uses         slab.Slab[nameUse]
 }
 
 func newLinker(files Files, name string, packages []string, isLenient bool) *linker {
 	l := &linker{isLenient: isLenient, constants: map[string]*item{}, counters: map[string]int{}}
-	l.originals = map[string]string{}
+	l.originals, l.branchAt, l.scratch = map[string]string{}, map[*syntax.Node]*branch{}, scratches.Get().(*scratch)
 	l.builder = newBuilder(&l.Circuit, name)
 	l.root = l.openRoot(files, name, packages)
 	return l

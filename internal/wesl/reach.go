@@ -30,13 +30,11 @@ func (l *linker) discover() {
 		}
 		for _, d := range from.declarations {
 			l.scan(from, d)
-			for i := range d.marks {
-				l.followMark(from, &d.marks[i])
-			}
 		}
 	}
 }
 
+// followMark finds the items that a mark can mean, and notes that another item uses them.
 func (l *linker) followMark(from *item, k *mark) {
 	for _, found := range k.meanings {
 		to := found.item
@@ -76,7 +74,7 @@ type walkState struct{ order, lowest, group int }
 
 // reach works out under which features each item is reached. It takes users before what they use.
 func (l *linker) reach() {
-	var groups [][]*item
+	groups, members := make([][]*item, 0, len(l.items)), make([]*item, 0, len(l.items))
 	var stack []*item
 	count := 0
 	var visit func(it *item)
@@ -94,7 +92,8 @@ func (l *linker) reach() {
 			}
 		}
 		if it.walk.lowest == it.walk.order {
-			groups = append(groups, slices.Clone(stack[base:]))
+			members = append(members, stack[base:]...)
+			groups = append(groups, members[len(members)-len(stack[base:]):])
 			for _, member := range stack[base:] {
 				member.walk.group = len(groups)
 			}

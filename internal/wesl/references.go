@@ -39,14 +39,15 @@ func (all References) At(offset int) []Target {
 func Resolve(files Files, name string, packages []string) (all References, err *diag.Diagnostic) {
 	defer catch(&err)
 	l := newLinker(files, name, packages, true)
+	defer l.release()
 	m, whole := l.root, l.root.self.declarations[0]
 	add := func(word syntax.Span, targets []Target) {
 		l.charge(len(targets))
 		all = append(all, Reference{spanOf(word), targets})
 	}
 	l.scan(m.self, whole)
-	for i := range whole.marks {
-		if k := &whole.marks[i]; k.local != nil || k.meanings != nil {
+	for i := range l.marks {
+		if k := &l.marks[i]; k.local != nil || k.meanings != nil {
 			// The mark of a path covers all of it, and its last word names the item.
 			start := k.End
 			for start > k.Start && source.InWord(m.file.Text[start-1]) {
@@ -121,10 +122,7 @@ func (l *linker) pathTargets(m *module, words []*syntax.Node, mayBeItem bool) []
 	if err != nil {
 		return nil
 	}
-	for _, word := range rest {
-		at = at.child(word.Name.Text)
-	}
-	if found := l.find(at).module; found != nil {
+	if found := l.find(at.below(rest...)).module; found != nil {
 		return []Target{{File: found.file}}
 	}
 	return nil
@@ -132,9 +130,9 @@ func (l *linker) pathTargets(m *module, words []*syntax.Node, mayBeItem bool) []
 
 // moduleTargets returns the module that the start of a path in the code names.
 func (l *linker) moduleTargets(m *module, words []*syntax.Node) (targets []Target) {
-	imports := m.names[words[0].Name.ID].imports
+	imports := m.importsOf(words[0].Name)
 	for _, imp := range imports {
-		targets = append(targets, l.pathTargets(m, append(imp.last.path(), words[1:]...), false)...)
+		targets = append(targets, l.pathTargets(m, imp.last.path(words[1:]), false)...)
 	}
 	if imports == nil {
 		return l.pathTargets(m, words, false)

@@ -2,7 +2,6 @@ package wesl
 
 import (
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
@@ -27,16 +26,16 @@ var undeclared = []meaning{{when: True}}
 
 // resolveName returns the meanings of a name at the top of a module.
 func (l *linker) resolveName(m *module, name *syntax.Name) []meaning {
-	entry := &m.names[name.ID]
-	switch {
-	case entry.meanings != nil:
-		return entry.meanings
-	case entry.item == nil && entry.imports == nil:
+	if m.names[name.ID] == (scopeEntry{}) {
 		return undeclared
+	}
+	entry := l.useOf(m, name)
+	if entry.meanings != nil {
+		return entry.meanings
 	}
 	var all []meaning
 	bound := False
-	if it := entry.item; it != nil {
+	if it := l.item(m, name); it != nil {
 		l.useBranches(it)
 		all, bound = l.addMeaning(all, True, meaning{when: it.declared, item: it}), it.declared
 	}
@@ -59,12 +58,12 @@ func (l *linker) resolvePath(m *module, words []*syntax.Node) []meaning {
 // throughImports adds the meanings that imports give to a name and the rest of its path. Bound says
 // where the name has a meaning so far.
 func (l *linker) throughImports(m *module, name *syntax.Name, rest []*syntax.Node, all []meaning, bound Condition) ([]meaning, Condition) {
-	for _, imp := range m.names[name.ID].imports {
+	for _, imp := range m.importsOf(name) {
 		when := imp.branch.when()
 		if imp.branch.use(); when == False {
 			continue
 		}
-		for _, found := range l.follow(m, append(imp.last.path(), rest...)) {
+		for _, found := range l.follow(m, imp.last.path(rest)) {
 			for _, earlier := range all {
 				if l.charge(1); earlier.item != nil && found.item != nil && earlier.item != found.item {
 					all = l.addMeaning(all, l.and(when, found.when), meaning{when: earlier.when, err: func(syntax.Span) *diag.Diagnostic {
@@ -137,22 +136,24 @@ func (l *linker) follow(m *module, words []*syntax.Node) []meaning {
 	case len(rest) == 0:
 		return failing(func() *diag.Diagnostic { return notAnItem(m, last, "package") })
 	}
-	for _, word := range rest[:len(rest)-1] {
-		at.segments = append(slices.Clip(at.segments), word.Name.Text)
-	}
+	at = at.below(rest[:len(rest)-1]...)
 	found := l.find(at)
 	if found.err != nil {
 		return failing(func() *diag.Diagnostic { return new(*found.err) })
 	}
 	if found.module != nil {
-		if it := found.module.item(name); it != nil {
+		if it := l.item(found.module, found.module.tree.NameOf(name)); it != nil {
 			l.useBranches(it)
-			return l.addMeaning([]meaning{{when: it.declared, item: it}}, True, meaning{when: it.declared.Not(), err: func(use syntax.Span) *diag.Diagnostic {
+			all := []meaning{{when: it.declared, item: it}}
+			if it.declared == True {
+				return all
+			}
+			return append(all, meaning{when: it.declared.Not(), err: func(use syntax.Span) *diag.Diagnostic {
 				return undeclaredName(m, use, name, "undeclared name "+name+": "+found.module.file.Name+" declares it only for other features")
 			}})
 		}
 	}
-	if child := l.find(at.child(name)); child.module != nil || child.err != nil {
+	if child := l.find(at.below(last)); child.module != nil || child.err != nil {
 		return failing(func() *diag.Diagnostic { return notAnItem(m, last, "module") })
 	}
 	return failing(func() *diag.Diagnostic {
@@ -177,14 +178,14 @@ func undeclaredName(m *module, use syntax.Span, name, message string) *diag.Diag
 
 func missingItem(m *module, word *syntax.Node, in *module) *diag.Diagnostic {
 	var known []string
-	for _, entry := range in.names {
-		if entry.item != nil {
-			known = append(known, entry.item.name)
+	for id, entry := range in.names {
+		if entry.latest != nil {
+			known = append(known, in.tree.Names[id].Text)
 		}
 	}
 	name := word.Name.Text
 	d := m.place(word.Start).Errorf("%s declares no %s%s", in.file.Name, name, diag.Suggest(name, known))
-	if n := in.tree.Names[name]; n != nil && in.names[n.ID].imports != nil {
+	if n := in.tree.NameOf(name); n != nil && in.importsOf(n) != nil {
 		d.Notes = []string{"it imports " + name + ", but an import is not passed on: import it from the module that declares it"}
 	} else if known != nil && diag.Nearest(name, known) == "" {
 		d.Notes = []string{"it declares: " + diag.Clip(strings.Join(known, ", "))}

@@ -2,7 +2,9 @@ package wesl
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/prewgsl/prewgsl/internal/slab"
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 )
@@ -18,8 +20,6 @@ type mark struct {
 	local *local
 	// meanings are what the name means where no local is visible.
 	meanings []meaning
-	// rivals are the locals of the function around a use, by name. One could hide what the use is rewritten to.
-	rivals map[string]*localName
 }
 
 // A local is a parameter, or a declaration in a function.
@@ -34,6 +34,7 @@ type local struct {
 
 // A localName stands for all the locals of a declaration that have one name. They are renamed together.
 type localName struct {
+	name     *syntax.Name
 	spelling string
 	scope    syntax.Span // from the start of the first one's scope to the end of the last one's
 }
@@ -45,26 +46,54 @@ type scanner struct {
 	owner  *item
 	branch *branch
 
-	isLocal    bool
-	locals     map[string]*localName // of the function at hand
+	isLocal bool
+}
+
+// scratch is the memory of a link that nothing needs afterwards. It is most of what a link would allocate.
+type scratch struct {
+	marks      []mark
+	locals     slab.Slab[local]
+	localNames slab.Slab[localName]
+
+	// These describe the function at hand, and are empty between functions.
+	byName     []localsOfName // by the ID of a name
+	inFunction []*localName
 	parameters []*local
-	inScope    []*local // by the ID of a name
 	stack      []*local
 }
 
+type localsOfName struct {
+	all     *localName
+	inScope *local
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// release lets another link have the scratch.
+func (l *linker) release() {
+	const mostMarksKept = 1 << 16
+	// After an error inside a function, the tables still describe that.
+	if s := l.scratch; cap(s.marks) <= mostMarksKept && len(s.inFunction) == 0 {
+		clear(s.marks)
+		s.marks = s.marks[:0]
+		s.locals.Reset()
+		s.localNames.Reset()
+		scratches.Put(s)
+	}
+}
+
+func (l *linker) marksOf(d *declaration) []mark { return l.marks[d.firstMark:d.endMark] }
+
 func (l *linker) scan(owner *item, d *declaration) {
 	m := owner.module
-	if m.inScope == nil {
-		m.inScope = make([]*local, len(m.names))
+	if len(l.byName) < len(m.names) {
+		l.byName = make([]localsOfName, max(len(m.names), 2*len(l.byName)))
 	}
-	s := scanner{linker: l, module: m, owner: owner, branch: d.branch, inScope: m.inScope}
+	s := scanner{linker: l, module: m, owner: owner, branch: d.branch}
 	d.branch.use()
-	// Real code has a mark for about every 12 bytes. The declarations share a few large arrays.
-	if expected := int(d.End-d.Start) / 12; cap(l.marks) < expected {
-		l.marks = make([]mark, 0, max(expected, 64))
-	}
+	d.firstMark = int32(len(l.marks))
 	s.node(d.Node, True)
-	d.marks, l.marks = slices.Clip(l.marks), l.marks[len(l.marks):]
+	d.endMark = int32(len(l.marks))
 }
 
 func (s *scanner) mark(k mark) {
@@ -143,10 +172,11 @@ func (s *scanner) named(n, end *syntax.Node, holds Condition) (own *local) {
 	s.siblings(n.First, name)
 	span := s.module.tree.NameSpan(name)
 	if s.isLocal {
-		own = &local{localName: s.localName(name.Name, n.End), declared: name, visible: holds, isConditional: holds != True}
+		own = s.locals.New()
+		*own = local{localName: s.localName(name.Name, n.End), declared: name, visible: holds, isConditional: holds != True}
 		s.mark(mark{Span: span, local: own})
 	} else {
-		s.mark(mark{Span: span, meanings: []meaning{{when: True, item: s.module.names[name.Name.ID].item}}})
+		s.use(mark{Span: span, meanings: []meaning{{when: True, item: s.item(s.module, name.Name)}}})
 	}
 	s.siblings(name.First, nil)
 	s.isLocal = s.isLocal || n.Kind == syntax.FunctionDecl
@@ -155,10 +185,11 @@ func (s *scanner) named(n, end *syntax.Node, holds Condition) (own *local) {
 }
 
 func (s *scanner) localName(name *syntax.Name, from int32) *localName {
-	known := s.locals[name.Text]
+	known := s.byName[name.ID].all
 	if known == nil {
-		known = &localName{name.Text, syntax.Point(from)}
-		s.locals[name.Text] = known
+		known = s.localNames.New()
+		*known = localName{name, name.Text, syntax.Point(from)}
+		s.byName[name.ID].all, s.inFunction = known, append(s.inFunction, known)
 	}
 	return known
 }
@@ -166,18 +197,39 @@ func (s *scanner) localName(name *syntax.Name, from int32) *localName {
 // function scans a function. Its parameters are in scope only in its body.
 func (s *scanner) function(n *syntax.Node) {
 	body := n.Child(syntax.Block)
-	s.locals, s.parameters = map[string]*localName{}, s.parameters[:0]
+	first := len(s.marks)
 	s.named(n, body, True)
 	for _, parameter := range s.parameters {
 		s.enter(parameter)
 	}
 	s.node(body, True)
 	s.leave(0, n.End)
-	s.isLocal, s.locals = false, nil
+	s.findHiding(s.marks[first:])
+	for _, known := range s.inFunction {
+		s.byName[known.name.ID].all = nil
+	}
+	s.isLocal, s.inFunction, s.parameters = false, s.inFunction[:0], s.parameters[:0]
+}
+
+// findHiding lists the locals that would hide what a mark is rewritten to, as a local view would hide bindings::view.
+func (s *scanner) findHiding(marks []mark) {
+	for i := range marks {
+		k := &marks[i]
+		for _, found := range k.meanings {
+			if found.item == nil || !found.item.isFound || found.item.spelling == s.module.file.Text[k.Start:k.End] {
+				continue
+			}
+			if name := s.module.tree.NameOf(found.item.spelling); name != nil {
+				if known := s.byName[name.ID].all; known != nil && known.scope.Touches(int(k.Start)) {
+					s.hiding = append(s.hiding, known)
+				}
+			}
+		}
+	}
 }
 
 func (s *scanner) enter(own *local) {
-	slot := &s.inScope[own.declared.Name.ID]
+	slot := &s.byName[own.declared.Name.ID].inScope
 	if own.hidden = *slot; own.hidden != nil {
 		own.visible = s.or(own.hidden.visible, own.visible)
 	}
@@ -186,13 +238,13 @@ func (s *scanner) enter(own *local) {
 
 func (s *scanner) leave(depth int, end int32) {
 	for _, own := range slices.Backward(s.stack[depth:]) {
-		s.inScope[own.declared.Name.ID], own.scope.End = own.hidden, end
+		s.byName[own.declared.Name.ID].inScope, own.scope.End = own.hidden, end
 	}
 	s.stack = s.stack[:depth]
 }
 
 func (s *scanner) identifier(n *syntax.Node) {
-	k := mark{Span: s.module.tree.NameSpan(n), local: s.inScope[n.Name.ID]}
+	k := mark{Span: s.module.tree.NameSpan(n), local: s.byName[n.Name.ID].inScope}
 	if (k.local == nil || k.local.visible != True) && s.isLive() {
 		k.meanings = s.resolveName(s.module, n.Name)
 	}
@@ -200,7 +252,7 @@ func (s *scanner) identifier(n *syntax.Node) {
 }
 
 func (s *scanner) path(n *syntax.Node) {
-	words := slices.Collect(n.Children())
+	words := slices.AppendSeq(make([]*syntax.Node, 0, 4), n.Children())
 	last := words[len(words)-1]
 	if last.Kind == syntax.BadExpr {
 		return
@@ -217,6 +269,6 @@ func (s *scanner) path(n *syntax.Node) {
 func (s *scanner) isLive() bool { return s.branch.when() != False }
 
 func (s *scanner) use(k mark) {
-	k.rivals = s.locals
 	s.mark(k)
+	s.followMark(s.owner, &s.marks[len(s.marks)-1])
 }

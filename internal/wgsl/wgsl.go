@@ -8,6 +8,8 @@
 package wgsl
 
 import (
+	"sync"
+
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/lower"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
@@ -16,12 +18,39 @@ import (
 )
 
 // Parse parses a shader and applies all of WGSL's rules to it. Its error is an Errors.
-func Parse(src string) (*Module, error) {
-	file, err := syntax.Parse(src)
+func Parse(src string) (*Module, error) { return new(memory).parse(src) }
+
+// Borrow is Parse for a caller that needs the module only briefly. It passes a valid one to use, which must keep
+// nothing of it but strings, numbers and errors. Reusing its memory saves about a third of the time.
+func Borrow(src string, use func(*Module)) error {
+	// A pool in steady use would hold on to the memory of the largest shader.
+	const longestPooled = 1 << 20
+	memory := memories.Get().(*memory)
+	m, err := memory.parse(src)
+	if err == nil {
+		use(m)
+	}
+	if len(src) <= longestPooled {
+		memory.trees.Reset()
+		memory.facts.Reset()
+		memories.Put(memory)
+	}
+	return err
+}
+
+type memory struct {
+	trees syntax.Memory
+	facts check.Memory
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
+
+func (memory *memory) parse(src string) (*Module, error) {
+	file, err := memory.trees.Parse(src)
 	if file == nil {
 		return nil, err
 	}
-	checked, errs := Check(file)
+	checked, errs := memory.check(file)
 	if errs != nil {
 		return nil, errs
 	}
@@ -30,8 +59,10 @@ func Parse(src string) (*Module, error) {
 
 // Check applies all of WGSL's rules to a parsed shader, uniformity included. It returns a module even
 // with errors, so that an editor can ask about the parts that were understood.
-func Check(file *syntax.File) (*check.Module, Errors) {
-	m, errs := check.Check(file, check.Options{})
+func Check(file *syntax.File) (*check.Module, Errors) { return new(memory).check(file) }
+
+func (memory *memory) check(file *syntax.File) (*check.Module, Errors) {
+	m, errs := memory.facts.Check(file, check.Options{})
 	for _, finding := range uniformity.Analyze(m) {
 		if finding.Severity == SeverityError {
 			errs = append(errs, finding)

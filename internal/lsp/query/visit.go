@@ -170,7 +170,7 @@ func (v *visit) classifyDeclared(line source.Place, at document.Location) {
 
 // read joins the words to what they mean in one view.
 func (v *visit) read(view *view) {
-	name := view.Names[v.name]
+	name := view.NameOf(v.name)
 	if v.locals = map[*check.Symbol]meaning{}; name == nil {
 		return
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
-	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -17,7 +16,7 @@ type checker struct {
 	fold   constant.Folder
 	frame
 
-	symbols      slab.Slab[Symbol]
+	memory       *Memory
 	locals       []*Symbol // those in scope, outermost first
 	scope        int
 	inProgress   int // declarations waiting for the current one
@@ -91,7 +90,7 @@ const SubgroupMatrixExtension = "chromium_experimental_subgroup_matrix"
 func (c *checker) needExtension(n *syntax.Node, what, extension string) {
 	isEnabled := func(name string) bool { return slices.Contains(c.Enables, name) }
 	isImplied := extension == "subgroups" && (isEnabled(SubgroupMatrixExtension) || isEnabled("subgroup_size_control"))
-	if extension != "" && !isImplied && !isEnabled(extension) && !c.isInDoubt(c.Names[extension]) {
+	if extension != "" && !isImplied && !isEnabled(extension) && !c.isInDoubt(c.NameOf(extension)) {
 		c.errorf(n, "%s needs \"enable %s;\"", what, extension)
 	}
 }

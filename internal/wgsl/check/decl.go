@@ -27,7 +27,9 @@ var vendors = []string{"chromium", "wgpu", "webkit", "apple", "moz"}
 
 func (c *checker) module() {
 	valueKinds := map[syntax.TokenKind]SymbolKind{syntax.Const: ConstSymbol, syntax.Override: OverrideSymbol, syntax.Var: VarSymbol}
-	filters := map[string]syntax.Severity{}
+	filters, count := map[string]syntax.Severity{}, c.Root.First.Count()
+	c.Globals = make([]*Symbol, 0, count)
+	c.memory.globals.Reserve(count)
 	for n := range c.Root.First.Onwards() {
 		switch n.Kind {
 		case syntax.Directive:
@@ -268,7 +270,7 @@ func (c *checker) structure(s *Symbol) *types.Type {
 	if first == nil {
 		return c.errorf(s.Decl, "the struct %s needs a member", s.Name.Text)
 	}
-	t, ports := types.NewStruct(s.Name.Text, first.Count()), make([]Port, 0, first.Count())
+	t, ports := types.NewStruct(s.Name.Text, first.Count()), c.memory.ports.Make(first.Count())[:0]
 	for n := range first.Onwards() {
 		ports = append(ports, c.port(n, c.field(t, n)))
 	}

@@ -70,7 +70,7 @@ func (m *Module) Predeclared(n *syntax.Name) *Predeclared { return m.meanings[n.
 
 // Global is the declaration of a name at module scope, or nil.
 func (m *Module) Global(name string) *Symbol {
-	if n := m.Names[name]; n != nil {
+	if n := m.NameOf(name); n != nil {
 		return m.meanings[n.ID].global
 	}
 	return nil

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/prewgsl/prewgsl/internal/slab"
+	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -124,12 +126,39 @@ func checkWhole(file *syntax.File, options Options) (*Module, error) {
 // those may have caused. It returns a module even with errors, so that an editor can ask about the
 // parts that were understood. In such a module an expression's type may be unknown or nil.
 func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
-	m := &Module{File: file, options: options, facts: make([]Facts, file.NodeCount), meanings: make([]meaning, len(file.Names))}
+	return new(Memory).Check(file, options)
+}
+
+// Memory holds the bulk of some modules, so that a caller who is done with them can use it again.
+type Memory struct {
+	facts    slab.Slab[Facts]
+	meanings slab.Slab[meaning]
+	symbols  slab.Slab[Symbol]
+	globals  slab.Slab[Global]
+	ports    slab.Slab[Port]
+	values   slab.Slab[constant.Value]
+}
+
+// Reset destroys the modules that were checked, but not their errors.
+func (memory *Memory) Reset() {
+	memory.facts.Reset()
+	memory.meanings.Reset()
+	memory.symbols.Reset()
+	memory.globals.Reset()
+	memory.ports.Reset()
+	memory.values.Reset()
+}
+
+// Check is like the function Check, but the module lasts only until Reset.
+func (memory *Memory) Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
+	m := &Module{File: file, options: options, facts: memory.facts.Make(file.NodeCount), meanings: memory.meanings.Make(len(file.Names))}
 	all := PredeclaredNames()
-	for id, n := range file.NamesByID {
-		m.meanings[id].predeclared = all[n.Text]
+	for id := range file.Names {
+		m.meanings[id].predeclared = all[file.Names[id].Text]
 	}
-	c := &checker{Module: m, errors: slices.Clone(file.Errors)}
+	c := &checker{Module: m, memory: memory, errors: slices.Clone(file.Errors)}
+	c.fold.Values = memory.values
+	defer func() { memory.values = c.fold.Values }()
 	func() {
 		defer c.errors.Catch()
 		c.module()

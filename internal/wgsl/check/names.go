@@ -121,7 +121,7 @@ const (
 )
 
 func (c *checker) newSymbol(kind SymbolKind, decl *syntax.Node) *Symbol {
-	s := c.symbols.New()
+	s := c.memory.symbols.New()
 	s.ID = int32(c.SymbolCount)
 	c.SymbolCount++
 	s.Kind, s.Decl, s.Span, s.Type = kind, decl, decl.Span, types.UnknownType
@@ -135,7 +135,8 @@ func (c *checker) newSymbol(kind SymbolKind, decl *syntax.Node) *Symbol {
 
 func (c *checker) declareGlobal(kind SymbolKind, decl *syntax.Node) {
 	s := c.newSymbol(kind, decl)
-	s.Global = &Global{Index: len(c.Globals)}
+	s.Global = c.memory.globals.New()
+	s.Index = len(c.Globals)
 	c.Globals = append(c.Globals, s)
 	switch {
 	case s.Name == nil:
@@ -210,8 +211,8 @@ func (c *checker) undeclared(n *syntax.Node) {
 		return
 	}
 	var known []string
-	for _, other := range c.Names {
-		if diag.MayBeNear(text, other.Text) && c.lookUp(other) != nil {
+	for i := range c.Names {
+		if other := &c.Names[i]; diag.MayBeNear(text, other.Text) && c.lookUp(other) != nil {
 			known = append(known, other.Text)
 		}
 	}

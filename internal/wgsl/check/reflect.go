@@ -55,7 +55,7 @@ func (c *checker) reflectOverride(s *Symbol, ids map[int]string) *Override {
 // Reachable lists the roots and every global that they use, directly or not, in the order of the source.
 func Reachable(roots ...*Symbol) []*Symbol {
 	found := slices.Clone(roots)
-	seen := make(map[*Symbol]bool, 32)
+	seen := map[*Symbol]bool{}
 	for _, s := range roots {
 		seen[s] = true
 	}

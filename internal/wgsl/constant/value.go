@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
+	"github.com/prewgsl/prewgsl/internal/slab"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -55,9 +55,11 @@ func (v *Value) Any(test func(i int, component *Value) bool) bool {
 // with a stand-in, so the caller asks TakeFailure once at the end. The zero Folder is ready to use. It panics with
 // a *syntax.Error once it has made too many values.
 type Folder struct {
+	// Values is where it makes values.
+	Values slab.Slab[Value]
+
 	failure string
 	made    int
-	values  slab.Slab[Value]
 	// arrays remembers conversions, since an abstract table is converted at each use.
 	arrays map[conversion]*Value
 }
@@ -82,7 +84,7 @@ func (f *Folder) Zero(t *types.Type) *Value {
 	if f.made++; f.made > maxConstantValues {
 		panic(syntax.Errorf(syntax.Span{}, "the shader's constant expressions make more than %d values", maxConstantValues))
 	}
-	v := f.values.New()
+	v := f.Values.New()
 	v.Type = t
 	return v
 }

@@ -204,7 +204,7 @@ func restOfLine(gap string) int32 {
 // fresh makes a name that means nothing yet.
 func (w *writer) fresh(base string) string {
 	name := base
-	for w.taken[name] > 0 || w.Names[name] != nil || check.PredeclaredNames()[name] != nil || syntax.IsReserved(name) {
+	for w.taken[name] > 0 || w.NameOf(name) != nil || check.PredeclaredNames()[name] != nil || syntax.IsReserved(name) {
 		w.taken[base]++
 		name = base + "_" + strconv.Itoa(w.taken[base])
 	}

@@ -92,7 +92,7 @@ func (p *parser) isOutside(b *builder, opening brace) bool {
 func (p *parser) startsGlobal() bool {
 	if p.tok.Kind == At {
 		name := &p.tokens[p.pos+1]
-		return name.Kind == Ident && slices.Contains(globalAttributes, p.lexer.byID[name.name].Text)
+		return name.Kind == Ident && slices.Contains(globalAttributes, p.names[name.name].Text)
 	}
 	return isOnlyGlobal(p.tok.Kind)
 }

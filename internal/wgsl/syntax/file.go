@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/prewgsl/prewgsl/internal/slab"
 )
 
 // These limits keep time and memory bounded here, and keep the native runtimes from overflowing their stacks.
@@ -39,10 +41,9 @@ type File struct {
 	Root   *Node
 	// Comments are in the order of the source. A line comment ends before its line break.
 	Comments []Span
-	// Names holds every identifier and keyword that the source has.
-	Names map[string]*Name
-	// NamesByID holds the same names, in the order in which they first appear.
-	NamesByID []*Name
+	// Names holds every identifier and keyword that the source has, by ID. The last is the empty name.
+	Names []Name
+	slots []int32
 	// NodeCount is greater than the ID of every node.
 	NodeCount int
 
@@ -57,29 +58,51 @@ type File struct {
 // Text is the source of a node.
 func (f *File) Text(n *Node) string { return f.Source[n.Start:n.End] }
 
+// NameOf returns the name of a spelling, or nil if the source doesn't have it.
+func (f *File) NameOf(text string) *Name {
+	return (&nameTable{f.Names, f.slots}).find(text, hashName(text))
+}
+
 // Parse parses a shader. Its error is an Errors. It carries on after a mistake, so the file is nil only
 // for text that is past a limit, is not UTF-8 or holds a NUL.
-func Parse(src string) (*File, error) {
-	file, errs := parse(src, false)
-	return file, errs.Err()
-}
+func Parse(src string) (*File, error) { return new(Memory).Parse(src) }
 
 // ParseWESL is Parse for a module of WESL.
 func ParseWESL(src string) (*File, error) {
-	file, errs := parse(src, true)
+	file, errs := new(Memory).parse(src, true)
 	return file, errs.Err()
 }
 
-func parse(src string, isWESL bool) (file *File, errs Errors) {
-	buffer := tokenBuffers.Get().(*[]Token)
-	l := lexer{src: src, isWESL: isWESL, tokens: (*buffer)[:0]}
-	defer func() {
-		*buffer = l.tokens
-		tokenBuffers.Put(buffer)
-	}()
+// Memory holds the bulk of some trees, so that a caller who is done with them can use it again.
+type Memory struct {
+	nodes    slab.Slab[Node]
+	names    slab.Slab[Name]
+	slots    slab.Slab[int32]
+	comments slab.Slab[Span]
+}
+
+// Parse is like the function Parse, but the file lasts only until Reset.
+func (m *Memory) Parse(src string) (*File, error) {
+	file, errs := m.parse(src, false)
+	return file, errs.Err()
+}
+
+// Reset destroys the files that were parsed, but not their errors.
+func (m *Memory) Reset() {
+	m.nodes.Reset()
+	m.names.Reset()
+	m.slots.Reset()
+	m.comments.Reset()
+}
+
+func (m *Memory) parse(src string, isWESL bool) (file *File, errs Errors) {
+	l := lexers.Get().(*lexer)
+	defer l.release()
 	defer errs.Catch()
-	l.run()
-	p := parser{src: src, isWESL: isWESL, tokens: l.tokens, tok: &l.tokens[0], lexer: &l}
+	l.src, l.isWESL = src, isWESL
+	l.run(m)
+	l.name("")
+	p := parser{src: src, isWESL: isWESL, tokens: l.tokens, tok: &l.tokens[0], lexer: l, names: m.names.Copy(l.names), nodes: &m.nodes}
 	if p.isCutShort = l.openComment != nil; p.isCutShort {
 		p.errors = Errors{l.openComment}
 	}
@@ -88,7 +111,7 @@ func parse(src string, isWESL bool) (file *File, errs Errors) {
 	root := p.module()
 	p.errors.Sort()
 	return &File{
-		Source: src, Root: root, Comments: l.comments, Names: l.names, NamesByID: l.byID, NodeCount: int(p.count),
+		Source: src, Root: root, Comments: m.comments.Copy(l.comments), Names: p.names, slots: l.slots, NodeCount: int(p.count),
 		Errors: p.errors, IsCutShort: p.isCutShort, damaged: p.damaged,
 	}, p.errors
 }
@@ -125,7 +148,7 @@ func scan(src string, isWESL bool) (tokens []Token, comments []Span, err error) 
 	var errs Errors
 	func() {
 		defer errs.Catch()
-		l.run()
+		l.run(new(Memory))
 	}()
 	switch {
 	case errs != nil:

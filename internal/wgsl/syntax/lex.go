@@ -2,12 +2,12 @@ package syntax
 
 import (
 	"cmp"
+	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
 )
 
 // A lexer splits source into tokens. On the way it tells the < and > of template lists from
@@ -16,12 +16,10 @@ type lexer struct {
 	src      string
 	isWESL   bool
 	tokens   []Token
-	names    map[string]*Name
-	slab     slab.Slab[Name]
 	comments []Span
-	byID     []*Name
-	// recent holds the IDs of names by a cheap hash. Most words repeat one just seen, and so skip the map.
-	recent [256]int32
+	nameTable
+	// hasRareBreaks says that a search for a line feed may not find the end of a line.
+	hasRareBreaks bool
 	// err is the first error that scanning could carry on after.
 	err *Error
 	// openComment is the error about a comment that runs to the end.
@@ -37,7 +35,14 @@ type lexer struct {
 // A templateCandidate is a < after a name, which opens a template list if a > follows in time.
 type templateCandidate struct{ token, depth int }
 
-var tokenBuffers = sync.Pool{New: func() any { return new([]Token) }}
+// lexers keeps the buffers of the parser's lexer, since a tree takes copies of what it needs.
+var lexers = sync.Pool{New: func() any { return new(lexer) }}
+
+func (l *lexer) release() {
+	clear(l.names)
+	*l = lexer{tokens: l.tokens[:0], comments: l.comments[:0], nameTable: nameTable{names: l.names[:0]}, pending: l.pending[:0]}
+	lexers.Put(l)
+}
 
 func checkEncoding(src string) {
 	if len(src) >= 1<<30 {
@@ -99,11 +104,12 @@ func (l *lexer) emit(kind TokenKind, start, end int) int {
 	return end
 }
 
-func (l *lexer) run() {
+func (l *lexer) run(memory *Memory) {
 	src := l.src
 	checkEncoding(src)
-	expected := min(len(src)/40, 200)
-	l.names, l.byID = make(map[string]*Name, expected), make([]*Name, 0, expected)
+	l.hasRareBreaks = slices.ContainsFunc(rareLineBreaks, func(mark string) bool { return strings.Contains(src, mark) })
+	// Real shaders have a new name in about every 40 bytes, and long ones have fewer.
+	l.slots = memory.slots.Make(1 << bits.Len(uint(min(len(src)/16+32, 1023))))
 	for i := isBlank.skip(src, 0); i < len(src); i = isBlank.skip(src, i) {
 		if len(l.tokens) >= MaxTokens {
 			panic(Errorf(Point(int32(i)), "the shader has more than %d tokens", MaxTokens))
@@ -153,13 +159,20 @@ func (l *lexer) badCharacter(at Span) *Error {
 	return Errorf(at, "unexpected character %#U", r)
 }
 
+// rareLineBreaks are those other than the line feed.
+var rareLineBreaks = []string{"\v", "\f", "\r", "\u0085", "\u2028", "\u2029"}
+
 func (l *lexer) lineEnd(i int) int {
-	for n, r := range l.src[i:] {
-		if isLineBreak(r) {
-			return i + n
-		}
+	var length int
+	if l.hasRareBreaks {
+		length = strings.IndexFunc(l.src[i:], isLineBreak)
+	} else {
+		length = strings.IndexByte(l.src[i:], '\n')
 	}
-	return len(l.src)
+	if length < 0 {
+		return len(l.src)
+	}
+	return i + length
 }
 
 func (l *lexer) blockCommentEnd(start int) int {
@@ -191,27 +204,20 @@ func (l *lexer) word(start int) int {
 	if l.at(end) >= utf8.RuneSelf {
 		end = len(src) - len(strings.TrimLeftFunc(src[end:], func(r rune) bool { return unicode.In(r, wordRunes...) }))
 	}
-	text := src[start:end]
-	hash := byte(len(text))*31 + text[0]*7 + text[len(text)-1]
-	id := l.recent[hash]
-	if int(id) >= len(l.byID) || l.byID[id].Text != text {
-		id = l.name(text).ID
-		l.recent[hash] = id
-	}
-	l.tokens = append(l.tokens, Token{Kind: l.byID[id].token, Span: spanOf(start, end), name: id})
+	n := l.name(src[start:end])
+	l.tokens = append(l.tokens, Token{Kind: n.token, Span: spanOf(start, end), name: n.ID})
 	return end
 }
 
 // name finds or makes the one Name of a spelling.
 func (l *lexer) name(text string) *Name {
-	n := l.names[text]
-	if n == nil {
-		n = l.slab.New()
-		n.Text, n.ID, n.token = text, int32(len(l.byID)), Ident
-		if kind := keywords()[text]; kind != EOF {
-			n.token, n.isReserved = kind, kind == Ident
-		}
-		l.names[text], l.byID = n, append(l.byID, n)
+	hash := hashName(text)
+	if n := l.find(text, hash); n != nil {
+		return n
+	}
+	n := l.add(text, hash)
+	if keyword := keywords().find(text, hash); keyword != nil {
+		n.token, n.isReserved = keyword.token, keyword.isReserved
 	}
 	return n
 }

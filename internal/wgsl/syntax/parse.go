@@ -3,7 +3,7 @@ package syntax
 import (
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/wgsl/internal/slab"
+	"github.com/prewgsl/prewgsl/internal/slab"
 )
 
 // A parser builds the tree by recursive descent. Only a limit stops it, by a panic with an *Error.
@@ -15,7 +15,8 @@ type parser struct {
 	tok     *Token // tokens[pos]
 	lexer   *lexer
 	nesting int
-	nodes   slab.Slab[Node]
+	names   []Name
+	nodes   *slab.Slab[Node]
 	count   int32 // of the nodes so far
 	recovery
 }
@@ -28,10 +29,13 @@ func (p *parser) advance() {
 // name is the name of the current token, or nil if that is neither an identifier nor a keyword.
 func (p *parser) name() *Name {
 	if p.tok.Kind == Ident || p.tok.Kind.IsKeyword() {
-		return p.lexer.byID[p.tok.name]
+		return &p.names[p.tok.name]
 	}
 	return nil
 }
+
+// emptyName stands in for a name that is missing.
+func (p *parser) emptyName() *Name { return &p.names[len(p.names)-1] }
 
 func (p *parser) accept(kind TokenKind) bool {
 	if p.tok.Kind != kind {

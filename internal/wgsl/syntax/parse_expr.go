@@ -108,7 +108,7 @@ func (p *parser) unary() (*Node, int) {
 			b = p.wrap(MemberExpr, n)
 			if b.Name = p.name(); !p.accept(Ident) {
 				p.fail(p.unexpected("the name of a member"))
-				b.Name = p.lexer.name("")
+				b.Name = p.emptyName()
 			}
 		case p.accept(LBracket):
 			b = p.wrap(IndexExpr, n)

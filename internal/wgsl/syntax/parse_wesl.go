@@ -28,7 +28,7 @@ func (p *parser) afterConditions() *Token {
 }
 
 func (p *parser) isWord(t *Token, word string) bool {
-	return t.Kind == Ident && p.lexer.byID[t.name].Text == word
+	return t.Kind == Ident && p.names[t.name].Text == word
 }
 
 func (p *parser) isImport(t *Token) bool { return p.isWord(t, "import") }

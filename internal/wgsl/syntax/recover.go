@@ -81,7 +81,7 @@ func (p *parser) standIn(kind Kind, wanted string) builder {
 	b := p.open(kind)
 	b.End, p.end.Start, p.covered = p.end.End, p.end.End, p.end.End
 	if kind != BadExpr {
-		b.Name = p.lexer.name("")
+		b.Name = p.emptyName()
 	}
 	return b
 }
@@ -132,7 +132,7 @@ func (p *parser) settle() {
 		p.damaged = append(p.damaged, span)
 		for _, t := range p.tokens[p.item:p.pos] {
 			if t.Kind == Ident {
-				p.lexer.byID[t.name].IsInDoubt = true
+				p.names[t.name].IsInDoubt = true
 			}
 		}
 	}

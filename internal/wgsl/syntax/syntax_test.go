@@ -127,3 +127,29 @@ func ExampleNode_Walk() {
 	fmt.Println(file.Source[copied:])
 	// Output: fn f() { a[checked(i + 1)] = b[checked(j)]; /* kept */ }
 }
+
+func TestEachSpellingHasOneName(t *testing.T) {
+	const count = 3000
+	var source strings.Builder
+	for i := range count {
+		fmt.Fprintf(&source, "const n%d = n%d;", i, i/2)
+	}
+	file := mustParse(t, source.String())
+	file.Root.Walk(func(n *syntax.Node) bool {
+		if n.Name != nil && (n.Name.Text != file.Text(n) || n.Name != file.NameOf(n.Name.Text) || n.Name != &file.Names[n.Name.ID]) {
+			t.Fatalf("%s has the name %+v", file.Text(n), n.Name)
+		}
+		return true
+	})
+	if len(file.Names) != count+2 || file.NameOf("n") != nil {
+		t.Errorf("got %d names", len(file.Names))
+	}
+}
+
+func TestEveryLineBreakEndsAComment(t *testing.T) {
+	for _, mark := range "\n\v\f\r\u0085\u2028\u2029" {
+		if file := mustParse(t, "// é — x"+string(mark)+"const a = 1; // y"); file.Root.First == nil || len(file.Comments) != 2 {
+			t.Errorf("%U does not end a comment", mark)
+		}
+	}
+}
