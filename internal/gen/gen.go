@@ -42,6 +42,8 @@ type Options struct {
 	AllowInvalid bool // a variant that is not valid WGSL draws a warning, not an error
 
 	Step func() // if set, it is called after each variant, from any goroutine
+
+	read template.Reader // if set, it stands in for the operating system
 }
 
 // Plan is what a run would leave on disk.
@@ -66,7 +68,7 @@ type variant struct {
 	code string
 }
 
-// Prepare computes the outputs, and writes nothing. After an error, Plan.Inputs holds the files read so far.
+// Prepare computes the outputs, and writes nothing. After an error, the plan has the warnings so far.
 func Prepare(o Options) (*Plan, error) {
 	plan := new(Plan)
 	shaders, err := plan.load(o)
@@ -146,7 +148,7 @@ func (p *Plan) load(o Options) ([]*shader, error) {
 	}
 	var shaders []*shader
 	for i, path := range paths {
-		t, err := template.Load(nil, path, o.IncludeDirs)
+		t, err := o.read.Load(path, o.IncludeDirs)
 		if err != nil {
 			return nil, err
 		}

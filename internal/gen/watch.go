@@ -3,6 +3,7 @@ package gen
 import (
 	"context"
 
+	"github.com/prewgsl/prewgsl/internal/template"
 	"github.com/prewgsl/prewgsl/internal/watch"
 )
 
@@ -10,7 +11,8 @@ import (
 // the first run, and of each run that changes an output, recovers from an error or meets a new error.
 func Watch(ctx context.Context, o Options, report func(plan *Plan, wrote bool, err error)) error {
 	problem := "not yet run"
-	return watch.Templates(ctx, o.Files, o.IncludeDirs, func() ([]string, error) {
+	return watch.Templates(ctx, func(read template.Reader) error {
+		o.read = read
 		plan, err := Prepare(o)
 		wrote := false
 		if err == nil {
@@ -23,6 +25,6 @@ func Watch(ctx context.Context, o Options, report func(plan *Plan, wrote bool, e
 		if wrote || problem != previous {
 			report(plan, wrote, err)
 		}
-		return plan.Inputs, err
+		return err
 	})
 }

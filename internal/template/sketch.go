@@ -13,6 +13,9 @@ import (
 // A Reader returns the bytes of the file at one of the operating system's paths.
 type Reader func(path string) (string, error)
 
+// ReadFile is the Reader of the operating system's own files.
+func ReadFile(path string) (string, error) { return new(fileSet).read(path) }
+
 // Load is [Load] on the reader's files.
 func (r Reader) Load(path string, includeDirs []string) (*Template, error) {
 	return (&Template{files: fileSet{reader: r}}).load(path, includeDirs)

@@ -1,32 +1,37 @@
 package watch
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strings"
+	"path/filepath"
+	"sync"
 
-	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/internal/wesl"
 )
 
-// Templates is [Run] for a job that reads the templates at paths, and returns the files that it got to.
-// It also follows the files that would change the result by appearing, and the file of an error.
-func Templates(ctx context.Context, paths, includeDirs []string, job func() (files []string, err error)) error {
-	folders := []string{"."}
-	for _, dir := range includeDirs {
-		_, ofPackage, _ := strings.Cut(dir, "=") // WESL takes NAME=DIR.
-		folders = append(folders, dir, cmp.Or(ofPackage, dir))
-	}
-	return Run(ctx, folders, func() ([]string, bool) {
-		files, err := job()
-		files = slices.Concat(paths, files)
-		for _, path := range paths {
-			files = append(files, path+template.SidecarSuffix)
-		}
-		if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
-			files = append(files, d.File)
+// Templates is [Run] for a job that loads templates with the reader that it is given. It follows each path
+// that the job tried to read, so also those that would change the result by appearing.
+func Templates(ctx context.Context, job func(template.Reader) error) error {
+	return Run(ctx, func() ([]string, bool) {
+		var mu sync.Mutex
+		var files, manifests []string
+		folders := map[string]bool{}
+		err := job(func(path string) (string, error) {
+			text, err := template.ReadFile(path)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil && filepath.Base(path) == wesl.ManifestName {
+				manifests = append(manifests, path)
+			} else {
+				files, folders[filepath.Dir(path)] = append(files, path), true
+			}
+			return text, err
+		})
+		// WESL looks for its manifest in every folder up to the root, and those are too many to watch.
+		for _, path := range manifests {
+			if folders[filepath.Dir(path)] {
+				files = append(files, path)
+			}
 		}
 		return files, err != nil
 	})

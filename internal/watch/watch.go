@@ -3,7 +3,10 @@ package watch
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -15,19 +18,16 @@ const settleTime = 30 * time.Millisecond
 // A Job returns the files that it depends on, which need not exist, and whether it failed.
 type Job func() (files []string, failed bool)
 
-// Run calls job now and after each change to one of its files, until ctx ends. After a failure any
-// file may be the cure, such as a missing include, so it calls job after any change in the folders
-// of those files or in the given folders. It may also call job when nothing has changed.
-func Run(ctx context.Context, folders []string, job Job) error {
+// Run calls job now and after each change to one of its files, until ctx ends. After a failure, another
+// file may be the cure, such as an output that is in the way, so it calls job after any change in the
+// folders of those files. It may also call job when nothing has changed.
+func Run(ctx context.Context, job Job) error {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = notifier.Close() }()
 	w := watcher{Watcher: notifier, files: map[string]bool{}}
-	for _, folder := range folders {
-		w.watchFolder(folder)
-	}
 	for {
 		files, failed := job()
 		// A file that was not yet followed may have changed since the job read it.
@@ -45,22 +45,29 @@ type watcher struct {
 
 // follow watches the files and the targets of those that are links. It reports whether it had to watch a new folder.
 func (w *watcher) follow(files []string) (added bool) {
+	watched := map[string]bool{}
+	for _, folder := range w.WatchList() {
+		watched[folder] = true
+	}
 	for _, file := range files {
 		target, _ := filepath.EvalSymlinks(file)
 		for _, path := range []string{file, target} {
 			if absolute, err := filepath.Abs(path); err == nil && path != "" {
-				w.files[absolute] = true
-				added = w.watchFolder(filepath.Dir(absolute)) || added
+				w.add(absolute)
 			}
 		}
 	}
-	return added
+	return slices.ContainsFunc(w.WatchList(), func(folder string) bool { return !watched[folder] })
 }
 
-func (w *watcher) watchFolder(folder string) (added bool) {
-	absolute, err := filepath.Abs(folder)
-	before := len(w.WatchList())
-	return err == nil && w.Add(absolute) == nil && len(w.WatchList()) > before
+// add watches the folder of a path or, if that is missing too, the nearest one above it.
+func (w *watcher) add(path string) {
+	for folder := filepath.Dir(path); folder != path; path, folder = folder, filepath.Dir(folder) {
+		w.files[path], w.files[folder] = true, true
+		if err := w.Add(folder); !errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
 }
 
 // wait returns true when the job should run again, and false when ctx ends.
@@ -75,9 +82,6 @@ func (w *watcher) wait(ctx context.Context, failed bool) bool {
 		case <-w.Errors: // Events were lost.
 			return true
 		case event := <-w.Events:
-			if failed && event.Has(fsnotify.Create) {
-				_ = w.Add(event.Name) // It may be the folder that a missing file will be in.
-			}
 			if settled == nil && (w.files[event.Name] || failed) && event.Op != fsnotify.Chmod {
 				settled = time.After(settleTime)
 			}

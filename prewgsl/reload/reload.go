@@ -42,8 +42,8 @@ func Watch(ctx context.Context, path string, opts Options) (*Watcher, error) {
 	go func() {
 		defer close(r.changed)
 		isFirst := true
-		err := watch.Templates(ctx, []string{path}, opts.IncludeDirs, func() ([]string, error) {
-			files, isNew, err := r.read(ctx)
+		err := watch.Templates(ctx, func(files template.Reader) error {
+			isNew, err := r.read(ctx, files)
 			switch {
 			case isFirst:
 				isFirst = false
@@ -51,7 +51,7 @@ func Watch(ctx context.Context, path string, opts Options) (*Watcher, error) {
 			case isNew && len(r.changed) == 0:
 				r.changed <- struct{}{}
 			}
-			return files, err
+			return err
 		})
 		if err != nil {
 			started <- err
@@ -89,20 +89,21 @@ type version struct {
 	problem string
 }
 
-// read returns the template's files and its error, and whether those are news.
-func (r *reader) read(ctx context.Context) (files []string, isNew bool, err error) {
-	t, err := prewgsl.ParseFile(r.path, r.opts.IncludeDirs...)
+// read returns the template's error, and whether its files or that error are news.
+func (r *reader) read(ctx context.Context, files template.Reader) (isNew bool, err error) {
+	loaded, err := files.Load(r.path, r.opts.IncludeDirs)
 	if err == nil {
-		files, err = t.Files()
+		_, err = loaded.Files()
 	}
+	t := (*prewgsl.Template)(loaded)
 	var now version
 	if err == nil {
-		now.digest = (*template.Template)(t).Digest()
+		now.digest = loaded.Digest()
 	} else {
 		now.problem = err.Error()
 	}
 	if now == r.last {
-		return files, false, r.err
+		return false, r.err
 	}
 	if err == nil {
 		err = r.opts.Validate(ctx, t)
@@ -112,7 +113,7 @@ func (r *reader) read(ctx context.Context) (files []string, isNew bool, err erro
 	if r.last, r.err = now, err; err == nil {
 		r.template = t
 	}
-	return files, ctx.Err() == nil, err
+	return ctx.Err() == nil, err
 }
 
 func check(ctx context.Context, t *prewgsl.Template) error {

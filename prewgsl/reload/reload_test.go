@@ -20,17 +20,20 @@ func TestTheLastGoodTemplateStays(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	stopOn(os.Mkdir(filepath.Join(dir, "lib"), 0o755))
 	// Editors save by renaming a new file over the old.
 	save := func(name, text string) {
 		t.Helper()
-		stopOn(os.WriteFile(filepath.Join(dir, "new"), []byte(text), 0o644))
-		stopOn(os.Rename(filepath.Join(dir, "new"), filepath.Join(dir, name)))
+		path := filepath.Join(dir, name)
+		stopOn(os.MkdirAll(filepath.Dir(path), 0o755))
+		stopOn(os.WriteFile(path+".new", []byte(text), 0o644))
+		stopOn(os.Rename(path+".new", path))
 	}
 	path := filepath.Join(dir, "main.wgsl")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 
-	watcher, err := reload.Watch(ctx, path, reload.Options{})
+	watcher, err := reload.Watch(ctx, path, reload.Options{IncludeDirs: []string{filepath.Join(dir, "lib")}})
 	stopOn(err)
 	template, problem := watcher.Current()
 
@@ -45,6 +48,12 @@ func TestTheLastGoodTemplateStays(t *testing.T) {
 		{"part.wgsl", "const a = 2;\n", "a = 2", ""},
 		{"part.wgsl", "const a = N;\n", "a = 2", "part.wgsl:1"},
 		{"main.wgsl.variants", "//#param N 3\n", "a = 3", ""},
+		{"main.wgsl", "#include \"lib/late.wgsl\"\n", "a = 3", "lib/late.wgsl"},
+		{"lib/late.wgsl", "const a = 4;\n", "a = 4", ""},
+		{"main.wgsl", "#include \"new/deep/part.wgsl\"\n", "a = 4", "new/deep/part.wgsl"},
+		{"new/deep/part.wgsl", "#include \"part.wgsl.inc\"\n", "a = 4", "part.wgsl.inc"},
+		{"lib/part.wgsl.inc", "const a = 5;\n", "a = 5", ""},
+		{"new/deep/part.wgsl.inc", "const a = 6;\n", "a = 6", ""}, // It is looked for there first.
 	} {
 		save(step.name, step.text)
 		select {
