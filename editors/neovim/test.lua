@@ -2,6 +2,8 @@
 local page = table.concat(vim.fn.readfile("docs/editors.md"), "\n")
 assert(load(assert(page:match("```lua\n(.-)```"))))()
 vim.cmd("filetype on")
+-- Neovim would hold back an edit of another buffer for a while, and a request could overtake it.
+vim.lsp.config("prewgsl", { flags = { debounce_text_changes = 0 } })
 
 local dir = vim.fn.tempname()
 vim.fn.mkdir(dir .. "/.git", "p")

@@ -48,6 +48,16 @@ func (w failOnWrite) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// endless is a request that lasts until it is cancelled, so that no test has to be quicker than a real one.
+const endless = "test/endless"
+
+func withEndless(method string) (_ handler, isOrdered bool) {
+	if method != endless {
+		return handlerOf(method)
+	}
+	return func(c *call, _ json.RawMessage) (any, error) { return <-c.ctx.Done(), nil }, false
+}
+
 func newEditor(t testing.TB, disk files, hello ...object) *editor {
 	e := &editor{
 		TB: t, dir: t.TempDir(), texts: files{}, versions: map[string]int{},
@@ -59,7 +69,9 @@ func newEditor(t testing.TB, disk files, hello ...object) *editor {
 	toServer, fromEditor := io.Pipe()
 	toEditor, fromServer := io.Pipe()
 	done := make(chan error)
-	go func() { done <- Serve(context.Background(), toServer, fromServer, Options{Log: failOnWrite{t}}) }()
+	go func() {
+		done <- Serve(context.Background(), toServer, fromServer, Options{Log: failOnWrite{t}, handlerOf: withEndless})
+	}()
 	e.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(struct {
 		io.Reader
 		io.WriteCloser

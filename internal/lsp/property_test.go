@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"context"
 	"flag"
 	"maps"
 	"math/rand/v2"
@@ -131,12 +130,10 @@ func TestStaleWorkIsDropped(t *testing.T) {
 }
 
 func TestACancelledRequestSaysSo(t *testing.T) {
-	e := newEditor(t, files{"a.wgsl": manyFlags(8) + "fn f() {\nlet x = 1;\n#for I in 0..20000\n_ = I + x;\n#endfor\n}\n"})
-	params := e.at("a.wgsl", "let ‸x")
-	params["newName"] = "y"
-	waiter, err := e.conn.DispatchCall(context.Background(), "textDocument/rename", params)
+	e := newEditor(t, nil)
+	waiter, err := e.conn.DispatchCall(t.Context(), endless, nil)
 	if e.notify("$/cancelRequest", object{"id": 1}); err == nil {
-		err = waiter.Wait(context.Background(), nil)
+		err = waiter.Wait(t.Context(), nil)
 	}
 	if err == nil || !strings.Contains(err.Error(), "-32800") {
 		t.Errorf("got %v", err)

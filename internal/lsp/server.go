@@ -32,6 +32,8 @@ type Options struct {
 	Version string
 	// Log takes what only a maintainer can use, such as the stack of a panic.
 	Log io.Writer
+
+	handlerOf func(method string) (_ handler, isOrdered bool) // Tests add methods of their own.
 }
 
 // The protocol's own error codes.
@@ -60,6 +62,9 @@ type server struct {
 // Serve answers one client until it leaves. It fails if the client did not ask for a shutdown first.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
+	if options.handlerOf == nil {
+		options.handlerOf = handlerOf
+	}
 	s := &server{options: options, log: log.New(options.Log, "prewgsl: ", 0)}
 	s.publisher = publisher{server: s, latest: make(chan job, 1)}
 	conn := jsonrpc2.NewConn(ctx, newStream(in, out), s, jsonrpc2.SetLogger(s.log), func(c *jsonrpc2.Conn) { s.conn = c })
@@ -143,7 +148,7 @@ func handlerOf(method string) (_ handler, isOrdered bool) {
 
 // Handle implements jsonrpc2.Handler.
 func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	handle, isOrdered := handlerOf(request.Method)
+	handle, isOrdered := s.options.handlerOf(request.Method)
 	refuse := func(code int64, message string) {
 		s.reply(ctx, request, nil, &jsonrpc2.Error{Code: code, Message: message})
 	}

@@ -36,6 +36,8 @@ await withPage(files, async (page) => {
   page.on("pageerror", (error) => errors.push(error));
   await page.setViewportSize({ width: 640, height: 720 });
   const shown = async () => (await page.textContent("#details")).match(/^variant (.*)/)[1];
+  // The page hears of a change of address in a task of its own, which can come after the navigation has ended.
+  const shows = (variant) => page.locator("#details", { hasText: `variant ${variant}` }).waitFor();
   const marked = (pane) => page.locator(`#${pane} .marked`).getAttribute("data-line");
   const focused = () => page.evaluate(() => document.activeElement.closest("[id]").id);
   const takenBy = () => page.locator("#coverage tbody td:last-child").allTextContents();
@@ -64,15 +66,16 @@ await withPage(files, async (page) => {
   assert.equal(await marked("template"), "10");
   if (screenshot) await page.screenshot({ path: screenshot, fullPage: true });
   await page.goBack();
-  assert.equal(await shown(), first);
+  await shows(first);
   await page.click("#findings pre:has-text('stop') button");
   assert.match(await shown(), /mode=STOP/);
   assert.equal(await marked("template"), "7");
 
   await page.goto("http://localhost/#c=2,b=3 a=4");
-  assert.equal(await shown(), "mode=FAST a=4 b=3 c=2 d=6");
+  await shows("mode=FAST a=4 b=3 c=2 d=6");
   assert.ok(await page.isHidden("#notice"));
   await page.goto("http://localhost/#b=5%20c=9%");
+  await page.locator("#notice").waitFor();
   assert.equal(await page.textContent("#notice"), "This report has no variant with c=9%. The link leaves open what is shown as a=1 c=1.");
 
   // Headings stay in view, and counts stay on one line.

@@ -96,10 +96,12 @@ export default function prewgsl({ include = ["."], defines = [], types = true, .
       return { code: response.code, map: { mappings: "" }, moduleType: "js" };
     },
 
-    hotUpdate({ file, modules }) {
+    async hotUpdate({ type, file, modules, read }) {
       const { moduleGraph, hot } = this.environment;
       const affected = [...dependencies].flatMap(([id, paths]) => (paths.has(file) && moduleGraph.getModuleById(id)) || []);
       if (affected.length === 0) return;
+      // An editor may have emptied the file and not yet filled it, and the watcher passes over a second change so soon.
+      if (type !== "delete") await read();
       // A module that has never compiled has no importer waiting for an update.
       if (affected.some((module) => module.isSelfAccepting === undefined)) hot.send({ type: "full-reload" });
       return [...new Set([...modules, ...affected])];

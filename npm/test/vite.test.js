@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, before, test } from "node:test";
@@ -20,8 +20,15 @@ const options = { cwd: project, env: { ...process.env, PATH: join(folder, "bin")
 const vite = "node_modules/vite/bin/vite.js";
 const node = (...args) => execFileSync(process.execPath, args, options);
 const write = (path, text) => writeFileSync(join(project, path), text);
-// Vite's watcher ignores a change that comes within 50 ms of the last one to the file.
-const edit = (path, text) => setTimeout(250).then(() => write(path, text));
+
+/** Saves a file in one step, so that the server cannot see it half written. */
+async function edit(path, text) {
+  // Vite's watcher ignores a change that comes within 50 ms of the last one to the file. The page has shown that
+  // one by now, so a slow machine only makes the gap longer.
+  await setTimeout(250);
+  writeFileSync(join(folder, "bin/saved"), text);
+  renameSync(join(folder, "bin/saved"), join(project, path));
+}
 
 before(() => {
   cpSync(join(import.meta.dirname, "project"), folder, { recursive: true });
@@ -96,7 +103,10 @@ test("the development server reloads through includes, and shows errors in the o
   const log = await visit([], async (page, shows) => {
     const overlay = page.locator("vite-error-overlay");
     await overlay.getByText('cannot find include "later.wgsl"').first().waitFor();
+    // The page loads again, and misses any update that is sent before it has connected.
+    const connected = page.waitForEvent("console", (message) => message.text() === "[vite] connected.");
     await edit("src/later.wgsl", bias);
+    await connected;
     await shows("30 30 30 0; wesl 7");
     assert.ok(existsSync(join(project, "src/scale.wgsl.d.ts")));
 

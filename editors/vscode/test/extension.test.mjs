@@ -1,5 +1,6 @@
 // These tests run the packed code against a real server. VS Code itself is a stand-in that records what it is asked to do.
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -52,8 +53,8 @@ test("the picker changes the status bar and the expansion", async (t) => {
   const uri = pathToFileURL(join(dir, "a.wgsl")).href;
   const [commands, providers, errors, answers] = [{}, {}, [], ["T", "u32", "$(edit) Other macros and params", undefined]];
   const settings = { path: fileURLToPath(new URL("../../../bin/prewgsl", import.meta.url)), includeDirs: [], defines: [] };
-  let shown;
-  const status = { show: () => shown?.(status.text), hide() {} };
+  const statusBar = new EventEmitter();
+  const status = { show: () => statusBar.emit("shown"), hide() {} };
   const vscode = anything({
     version: "1.91.0",
     languages: anything(),
@@ -87,7 +88,8 @@ test("the picker changes the status bar and the expansion", async (t) => {
   assert.match(status.text, /N=1 T=f32$/);
 
   await commands["prewgsl.pickVariant"]();
-  assert.match(await new Promise((resolve) => (shown = resolve)), /N=2 T=u32 M=5$/);
+  // The status bar follows after a pause, and may show a step on the way first.
+  while (!status.text.endsWith("N=2 T=u32 M=5")) await once(statusBar, "shown", { signal: AbortSignal.timeout(60_000) });
   assert.equal(await providers["prewgsl-expansion"].provideTextDocumentContent({ query: uri }), "const a: u32 = 2 + 5;\n");
   for (const { command } of require("../package.json").contributes.commands) assert.ok(commands[command], command);
 });
