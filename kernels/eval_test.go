@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -164,4 +165,30 @@ func TestUnsignedVarsAndRowIndices(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectFloats(t, row, 4, 5)
+}
+
+func TestSoftMaxOfIntegersDoesNotWrap(t *testing.T) {
+	dev := openDevice(t)
+	x, err := Upload(dev, U32, []uint32{0, math.MaxUint32, math.MaxUint32 - 120, math.MaxUint32}, 4)
+	b, dst := dev.Batch(), counting(t, dev, F32, 4)
+	SoftMax(b, dst, x)
+	if err := errors.Join(err, b.Submit()); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, dst, 0, 0.5, 0, 0.5)
+}
+
+func TestChainsAreRoundedStepByStep(t *testing.T) {
+	dev := openDevice(t)
+	x := counting(t, dev, F32, 3)
+	for expression, want := range map[string][]float32{
+		"let y = x + 1e8; y - 1e8":         {0, 0, 0},
+		"-(x + 1e8) + 1e8":                 {0, 0, 0},
+		"(x + 4095) * 4097 - 16785408":     {-8193, -4096, 0},
+		"(x * 1e30) * 1e30 * 1e-30 > 1e38": {0, 1, 1},
+	} {
+		dst := counting(t, dev, F32, 3)
+		evalNow(t, dst, expression, Operands{"x": x})
+		expectFloats(t, dst, want...)
+	}
 }

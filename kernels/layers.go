@@ -15,7 +15,11 @@ func LayerNorm(b *jit.Batch, dst, x, weight, bias Tensor, eps float32) {
 
 // SoftMax records dst = exp(x) / sum(exp(x)) over the last axis, without overflow.
 func SoftMax(b *jit.Batch, dst, x Tensor) {
-	Eval(b, dst, "exp(x - row_max(x)) / row_sum(exp(x - row_max(x)))", Operands{"x": x})
+	expression := "exp(x - row_max(x)) / row_sum(exp(x - row_max(x)))"
+	if !x.view.Type.Float() {
+		expression = "let e = exp(round(x) - row_max(x)); e / row_sum(e)" // Unlike integers, rounded ones don't wrap.
+	}
+	Eval(b, dst, expression, Operands{"x": x})
 }
 
 // SwiGLU records dst = silu(gate) * up.

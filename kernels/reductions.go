@@ -19,7 +19,7 @@ const (
 // Sum records dst = the sum of x along an axis. A negative axis counts from the last.
 //
 // dst has the shape of x without that axis, or with 1 in its place. Types are as in [Eval].
-// Integers are summed as floats if dst has a float type, and otherwise in 32 bits, which wrap.
+// A sum of integers wraps at 32 bits, unless dst has a float type.
 func Sum(b *jit.Batch, dst, x Tensor, axis int) { reduce(b, "sum", dst, x, axis) }
 
 // Mean records dst = the mean of x along an axis, as Sum does.
@@ -39,7 +39,7 @@ func reduce(b *jit.Batch, how string, dst, x Tensor, axis int) {
 	case how == "sum" && lines.SizeFromEnd(0) == 0:
 		Fill(b, dst, 0)
 	case how == "sum" && dst.view.Type.Float() && !x.view.Type.Float():
-		Eval(b, Tensor{results}, "row_sum(f32(x))", Operands{"x": Tensor{lines}}) // A sum of integers would wrap first.
+		Eval(b, Tensor{results}, "row_sum(round(x))", Operands{"x": Tensor{lines}}) // Unlike integers, rounded ones don't wrap.
 	default:
 		Eval(b, Tensor{results}, "row_"+how+"(x)", Operands{"x": Tensor{lines}})
 	}

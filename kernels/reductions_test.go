@@ -80,11 +80,11 @@ func TestReductionsFollowAPrefix(t *testing.T) {
 
 func TestASumOfIntegersIntoFloatsDoesNotWrap(t *testing.T) {
 	dev := openDevice(t)
-	x, err := Upload(dev, I32, []int32{2e9, 2e9}, 2)
-	b, sum := dev.Batch(), zerosOn(t, dev)(F32, 1)
+	x, err := Upload(dev, I32, []int32{2e9, 2e9 + 1, 2e9, -2e9}, 2, 2)
+	b, sum := dev.Batch(), zerosOn(t, dev)(F32, 2)
 	Sum(b, sum, x, 0)
 	if err := errors.Join(err, b.Submit()); err != nil {
 		t.Fatal(err)
 	}
-	expectFloats(t, sum, 4e9)
+	expectFloats(t, sum, 4e9, 1)
 }

@@ -44,7 +44,7 @@ and every buffer are integers.`,
 	}
 	f.data.register(cmd)
 	f.device.register(cmd)
-	cmd.Flags().StringVar(&f.typ, "type", "", "the result's type (default: f32, or i32 or u32 for integers and comparisons)")
+	cmd.Flags().StringVar(&f.typ, "type", "", "the result's type (default: f32, or i32 or u32 for integers, comparisons, and whole results that f32 would round)")
 	cmd.Flags().StringVar(&f.save, "save", "", "save the result as `FILE.npy`, and don't print it")
 	cmd.Flags().BoolVar(&f.wgsl, "wgsl", false, "print the generated shader instead of running it")
 	cmd.Flags().BoolVar(&f.time, "time", false, "time the kernel over many runs, and don't print the result")
@@ -88,6 +88,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	expression = withExactParams(expression, f.data.params, operands)
 	if f.wgsl {
 		return printSources(cmd, dst, expression, operands)
 	}
@@ -101,6 +102,11 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.save != "" || !f.time {
+		if f.typ == "" && dst.Type() == kernels.F32 {
+			if dst, err = exactResult(ctx, dst, expression, operands); err != nil {
+				return err
+			}
+		}
 		result := &hostdata.Array{Shape: dst.Shape()}
 		if result.Type, err = hostdata.ParseType(dst.Type().String()); err != nil {
 			return err

@@ -65,13 +65,9 @@ func (t *typer) fail(offset int, format string, args ...any) int {
 	return t.literal(Int, 1)
 }
 
-func (t *typer) literal(kind Kind, value float64) int {
-	return t.add(node{op: scalarLeaf, kind: kind, leaf: Scalar{Literal, value}})
-}
-
 func (t *typer) valueOf(id int) (value float64, isLiteral bool) {
 	n := &t.nodes[id]
-	return n.leaf.Value, n.op == scalarLeaf && n.leaf.Operand == Literal
+	return n.leaf.Value, n.isLiteral()
 }
 
 func (t *typer) chain(c *chain) int {
@@ -192,6 +188,8 @@ func (t *typer) call(a *atom) int {
 		arguments[i] = t.chain(argument)
 	}
 	switch {
+	case isCast && kind == Float && t.nodes[arguments[0]].isExact():
+		return t.apply("same as", Float, arguments[0])
 	case isCast:
 		return t.convert(arguments[0], kind, at)
 	case isOperation:
@@ -208,20 +206,33 @@ func suggestFunction(name string) string {
 }
 
 func (t *typer) reduce(name string, at, id int) int {
-	kind := max(t.nodes[id].kind, Int)
+	n, kind := t.nodes[id], max(t.nodes[id].kind, Int)
 	if name == "row_mean" {
 		kind = Float
 	}
-	if id = t.convert(id, kind, at); !t.nodes[id].wide {
-		return id // a row of one
-	}
+	ofIntegers := n.isExact() || kind == Float && (n.kind == Int || n.kind == Uint)
 	switch {
-	case name == "row_max" && kind == Float:
+	case !n.wide && ofIntegers:
+		x := t.exactOf(id)
+		return t.marked(x.value, x.low, x.rest).value
+	case !n.wide:
+		return t.convert(id, kind, at) // a row of one
+	case ofIntegers:
+		return t.reduceExactly(name, id).value
+	case kind == Float:
+		return t.reduceFloats(name, t.cast(id, kind))
+	}
+	return t.apply(name, kind, t.cast(id, kind))
+}
+
+func (t *typer) reduceFloats(name string, id int) int {
+	switch name {
+	case "row_max":
 		return t.largest(id)
-	case name == "row_min" && kind == Float:
+	case "row_min":
 		return t.apply("prefix -", Float, t.largest(t.apply("prefix -", Float, id)))
-	case name != "row_mean":
-		return t.apply(name, kind, id)
+	case "row_sum":
+		return t.apply(name, Float, id)
 	}
 	scale := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: RowScale}})
 	length := t.add(node{op: scalarLeaf, kind: Float, leaf: Scalar{Operand: ScaledRowLength}})
@@ -250,12 +261,17 @@ func (t *typer) checkLiteral(id, at int) {
 }
 
 func (t *typer) operate(name string, at int, arguments ...int) int {
-	if id, ok := t.fold(name, at, arguments); ok {
-		return id
-	}
 	op, values := operations()[name], arguments
 	if op.signature == choice {
 		values, arguments[2] = arguments[:2], t.convert(arguments[2], Bool, at)
+	}
+	if t.keepsDigits(op, values) {
+		if id, ok := t.operateExactly(name, arguments); ok {
+			return id
+		}
+	}
+	if id, ok := t.fold(name, at, arguments); ok {
+		return id
 	}
 	kind := Bool
 	for _, id := range values {
@@ -296,6 +312,10 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 		if kind == Float && arguments[0] == arguments[1] {
 			return t.apply("less itself", Float, arguments[0])
 		}
+	case "pow":
+		if id, ok := t.smallPower(arguments[0], arguments[1]); ok {
+			return id
+		}
 	case "select":
 		arguments[2] = t.choosing(arguments[0], arguments[1], arguments[2])
 	case "+", "*":
@@ -304,21 +324,13 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 	return t.apply(name, kind, arguments...)
 }
 
-// fold does arithmetic on two literals in double precision, and multiplies out the smallest powers.
+// fold does arithmetic on two literals in double precision.
 func (t *typer) fold(name string, at int, arguments []int) (id int, ok bool) {
 	if len(arguments) != 2 {
 		return 0, false
 	}
 	x, leftIsLiteral := t.valueOf(arguments[0])
 	y, rightIsLiteral := t.valueOf(arguments[1])
-	if name == "pow" && rightIsLiteral && (y == 2 || y == 3) {
-		base := t.convert(arguments[0], Float, at)
-		power := t.apply("*", Float, base, base)
-		if y == 3 {
-			power = t.apply("*", Float, base, power)
-		}
-		return power, true
-	}
 	if !leftIsLiteral || !rightIsLiteral || math.IsInf(x, 0) || math.IsInf(y, 0) {
 		return 0, false
 	}

@@ -138,7 +138,26 @@ func (s *speller) value(id int) string {
 	if rough, ok := roughForms[n.op]; ok && n.kind == Float && !s.sensitive[id] {
 		code = rough
 	}
-	return strings.NewReplacer(
-		"$0", s.name(n.arguments[0]), "$1", s.name(n.arguments[1]), "$2", s.name(n.arguments[2]), "$T", n.kind.String(),
-	).Replace(code)
+	return strings.NewReplacer("$0", s.argument(n, 0), "$1", s.argument(n, 1), "$2", s.argument(n, 2), "$T", n.kind.String()).Replace(code)
 }
+
+// argument hides each step of a chain of float arithmetic from the next. Compilers would otherwise take
+// (x + y) - y for x, and round only one of the products in x * x - y * y. A kernel that stores 16-bit
+// floats has little time to spare and 13 bits more than it needs, so there only sums are kept from regrouping.
+func (s *speller) argument(n *node, i int) string {
+	id := n.arguments[i]
+	from := &s.nodes[id]
+	for from.op == "prefix -" {
+		from = &s.nodes[from.arguments[0]]
+	}
+	switch {
+	case n.isFloatSum() && from.isFloatSum():
+		return fmt.Sprintf("hidden(%s)", s.name(id))
+	case n.isFloatArithmetic() && from.isFloatArithmetic():
+		return fmt.Sprintf("ROUGH_OR(%s, hidden(%[1]s))", s.name(id))
+	}
+	return s.name(id)
+}
+
+func (n *node) isFloatSum() bool        { return n.kind == Float && (n.op == "+" || n.op == "-") }
+func (n *node) isFloatArithmetic() bool { return n.isFloatSum() || n.kind == Float && n.op == "*" }

@@ -18,6 +18,8 @@ const (
 	// terms so that their sum can't overflow. ScaledRowLength is the length times that.
 	RowScale
 	ScaledRowLength
+	// RowLength is a u32.
+	RowLength
 )
 
 // Scalar is a parameter of the kernel: one of the caller's operands, or a literal's Value.
@@ -38,6 +40,8 @@ type node struct {
 }
 
 func (n *node) inputs() []int { return n.arguments[:n.count] }
+
+func (n *node) isLiteral() bool { return n.op == scalarLeaf && n.leaf.Operand == Literal }
 
 func (n *node) reduces() bool { return reductions[n.op] != "" }
 
@@ -71,6 +75,14 @@ type Graph struct {
 
 // Kind returns the kind of the result.
 func (g *Graph) Kind() Kind { return g.root().kind }
+
+// OwnKind is Kind, unless the result is an integer that was only rounded, and so is best stored as one.
+func (g *Graph) OwnKind() Kind {
+	if root := g.root(); root.op == exactOfInteger {
+		return g.nodes[root.arguments[0]].kind
+	}
+	return g.Kind()
+}
 
 // Varies reports whether the result may differ along a row.
 func (g *Graph) Varies() bool { return g.root().varies }
@@ -108,12 +120,18 @@ func (b *builder) apply(op string, kind Kind, arguments ...int) int {
 	return b.add(n)
 }
 
+func (b *builder) literal(kind Kind, value float64) int {
+	return b.add(node{op: scalarLeaf, kind: kind, leaf: Scalar{Literal, value}})
+}
+
 func (b *builder) cast(id int, kind Kind) int {
 	switch from := b.nodes[id].kind; {
 	case from == kind:
 		return id
 	case from == Float && kind == Bool:
 		return b.apply("is nonzero", kind, id)
+	case b.nodes[id].isExact():
+		return b.integerOf(id, kind)
 	case from == Float:
 		return b.apply("truncate to", kind, id)
 	}

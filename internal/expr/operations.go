@@ -52,6 +52,10 @@ type library struct {
 }
 
 var libraries = []library{
+	{"USES_EXACT", 8, []string{
+		"settled value", "exact to", "low bits of", "signed like", "rounding step", "truncating step", "power from",
+		"suits long division", "fraction from", "floor of quotient",
+	}},
 	{"USES_EXPONENTIAL", 16, []string{"exp", "log", "log2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"}},
 	{"USES_POWER", 64, []string{"pow"}},
 	{"USES_TRIGONOMETRY", 64, []string{"sin", "cos", "tan", "asin", "acos", "atan", "atan2"}},
@@ -101,6 +105,23 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"low half of":   {1, onIntegers, "($0 << vec4(16u)) >> vec4(16u)"},
 		"cast to":       {1, conversion, "vec4<$T>($0)"},
 		"truncate to":   {1, conversion, "truncate_to_$T($0)"},
+		"is finite":     {1, onFloats, "is_finite($0)"},
+		"constant zero": {0, onFloats, "vec4(0.0f)"},
+
+		// These are for exact.go, which gives each argument its kind.
+		exactValue:            {3, conversion, "$0"},
+		"settled value":       {3, conversion, "settled_value($0, $1, $2)"},
+		exactOfInteger:        {1, conversion, "vec4<f32>($0)"},
+		"exact to":            {2, conversion, "exact_to_$T($0, $1)"},
+		"low bits of":         {1, conversion, "low_bits_of($0)"},
+		"signed like":         {2, conversion, "with_sign_like($0, $1)"},
+		"rounding step":       {2, conversion, "rounding_step($0, $1)"},
+		"truncating step":     {2, conversion, "truncating_step($0, $1)"},
+		"power from":          {3, conversion, "low_bits_of_power($0, $1, $2)"},
+		"suits long division": {3, conversion, "suits_long_division($0, $1, $2)"},
+		"fraction from":       {2, conversion, "fraction_from($0, $1)"},
+		"floor of quotient":   {3, conversion, "floor_of_quotient($0, $1, $2)"},
+		"in the shape of":     {2, conversion, "$0"},
 
 		"abs":    {1, arithmetic, "abs($0)"},
 		"sign":   {1, arithmetic, "sign_$T($0)"},

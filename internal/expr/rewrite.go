@@ -23,6 +23,19 @@ func (t *typer) softMax(dividend, divisor int) (id int, ok bool) {
 	return t.apply("*", Float, e, t.apply("reciprocal of", Float, t.apply("row_sum", Float, e))), true
 }
 
+// smallPower multiplies out the square or the cube of a float.
+func (t *typer) smallPower(base, exponent int) (id int, ok bool) {
+	y, isLiteral := t.valueOf(exponent)
+	if !isLiteral || y != 2 && y != 3 {
+		return 0, false
+	}
+	power := t.apply("*", Float, base, base)
+	if y == 3 {
+		power = t.apply("*", Float, base, power)
+	}
+	return power, true
+}
+
 // largest reduces floats by their ranks, among which a NaN is the highest.
 func (t *typer) largest(id int) int {
 	return t.apply("float of rank", Float, t.apply("row_max", Uint, t.apply("rank of", Uint, id)))

@@ -51,7 +51,7 @@ func Infer(text string, operands map[string]any, tensorOf TensorOf) (formats.Typ
 	}
 	e.placeIndices(&layout.Layout{})
 	shape, err := e.shapeOf(t.natural)
-	return storedType(t.natural.Kind()), shape.Shape(), err
+	return storedType(t.natural.OwnKind()), shape.Shape(), err
 }
 
 // Check reports inputs that don't broadcast, and a destination that can't take the result.

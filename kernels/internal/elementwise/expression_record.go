@@ -213,8 +213,11 @@ func (e *evaluation) float(s expr.Scalar) *jit.Var[float32] {
 }
 
 func (e *evaluation) whole(s expr.Scalar) *jit.Var[int32] {
-	if s.Operand == expr.Literal {
+	switch s.Operand {
+	case expr.Literal:
 		return jit.NewVar(int32(int64(s.Value))) // a u32 keeps its bits
+	case expr.RowLength:
+		return jit.NewVar(int32(e.length))
 	}
 	return e.operands[s.Operand].Int
 }

@@ -84,7 +84,7 @@ func (c *layoutClass) defines(n int) []string {
 type layoutParams struct {
 	Count, Rank, RunSize, RowSize       uint32
 	Rows, RowThreads, BandRows, RowRank uint32
-	Fill                                uint32
+	Fill, Zero                          uint32
 	RowThreadsInverse, RowsInverse      float32
 	AxisInverses, RowAxisInverses       [4]float32
 	RowAxes                             [maxRowAxes][4]uint32

@@ -19,6 +19,7 @@
 //#exclude stream != NONE && walk != COLUMN
 //#param   WG_SIZE 256
 #ifndef REDUCTIONS
+#define USES_EXACT
 #define USES_EXPONENTIAL
 #define USES_POWER
 #define USES_TRIGONOMETRY

@@ -97,9 +97,6 @@ fn set_four##K(at: u32, words: vec4<u32>) {
 // Results may be kept as floats of any type, so the functions of expressions take no short cuts.
 #define ROUGH_OR(SHORTER, FULL) FULL
 
-// The compiler can't tell that this changes nothing, so it can't fuse or regroup across it.
-fn hidden(x: vec4<f32>) -> vec4<f32> { return bitcast<vec4<f32>>(bitcast<vec4<u32>>(x) + vec4(params.zero)); }
-
 #define VIEW_TYPE(V) VIEW##V##_TYPE
 // INDEX_OF(S) is the first index of a thread's step S. Unless IS_WANTED(S), that is out of bounds or another thread's.
 #define FETCH(V, S) var bits##V##_##S: QUAD_OF(VIEW_TYPE(V)); if (IS_WANTED(S)) { bits##V##_##S = fetch##V(INDEX_OF(S), 0u); }

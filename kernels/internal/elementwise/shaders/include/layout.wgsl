@@ -30,6 +30,8 @@ struct Params {
     band_rows: u32,
     row_rank: u32,
     fill: u32,
+    // A zero that the compiler can't fold.
+    zero: u32,
     row_threads_inverse: f32,
     rows_inverse: f32,
     axis_inverses: vec4<f32>,

@@ -1,6 +1,13 @@
 // The functions that an expression calls. USES_X says that it calls one of x.wgsl.
 #pragma once
 #include "arithmetic.wgsl"
+
+// The compiler can't tell that this changes nothing, so it can't fuse or regroup across it.
+fn hidden(x: Floats) -> Floats { return floats_of(bits_of(x) + vec4(params.zero)); }
+
+#ifdef USES_EXACT
+#include "exact.wgsl"
+#endif
 #ifdef USES_EXPONENTIAL
 #include "exponential.wgsl"
 #endif
