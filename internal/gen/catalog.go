@@ -38,7 +38,7 @@ func (c *catalog) add(v template.Variant, e expansion, withCode bool) {
 		values[i] = int32(v.Value(i))
 	}
 	number := c.Add(values)
-	if c.isInvalid = append(c.isInvalid, e.invalid != nil); withCode {
+	if c.isInvalid = append(c.isInvalid, e.isInvalid); withCode {
 		c.code.Add(number, piecesOfCode(e.code))
 	}
 	var key []program.Piece

@@ -51,7 +51,7 @@ type compiled struct {
 	once sync.Once
 	code string // only if it is kept
 	description
-	invalid error
+	isInvalid bool
 
 	isCounted bool // in keptBytes
 }
@@ -212,9 +212,9 @@ func (c *collector) expand(v template.Variant) expansion {
 		defer c.Step()
 	}
 	e := c.compile(v)
-	if (e.err != nil || e.invalid != nil) && c.standIns != nil {
+	if (e.err != nil || e.isInvalid) && c.standIns != nil {
 		if onDevice, err := v.With(c.standIns...); err == nil {
-			if other := c.compile(onDevice); other.err == nil && (other.invalid == nil || e.err != nil) {
+			if other := c.compile(onDevice); other.err == nil && (!other.isInvalid || e.err != nil) {
 				e = other
 			}
 		}
@@ -243,14 +243,23 @@ func (c *collector) compile(v template.Variant) expansion {
 		if err == nil && c.Lang != "wgsl" {
 			result.description = c.structs.describe(m, c.catalog != nil && c.catalog.hasLayouts)
 		}
-		if result.invalid = err; c.keepsCode() {
+		if result.isInvalid = err != nil; c.keepsCode() {
 			result.code = code
 		}
 	})
-	if result.invalid != nil && rewrites {
-		return expansion{err: result.invalid}
+	if result.isInvalid && rewrites {
+		return expansion{err: c.errorOf(v)}
 	}
 	return expansion{compiled: result, variant: v, warnings: warnings}
+}
+
+// errorOf returns the error of an invalid variant. Variants with the same code cannot share one, since it names a variant and a line.
+func (c *collector) errorOf(v template.Variant) error {
+	m, _, err := inspect.Module(v)
+	if err == nil {
+		_, err = inspect.Form(c.Form).Apply(v, m)
+	}
+	return err
 }
 
 // addStructs lets a variant fail, since it may lack macros that it will get at run time.
@@ -275,9 +284,9 @@ func (c *collector) add(v template.Variant, e expansion) error {
 			c.warned[w.Position], c.plan.Warnings = true, append(c.plan.Warnings, w)
 		}
 	}
-	if c.count++; e.invalid != nil {
+	if c.count++; e.isInvalid {
 		if c.invalid++; c.invalid == 1 {
-			c.firstInvalid = e.invalid
+			c.firstInvalid = c.errorOf(e.variant)
 		}
 	}
 	if !e.isCounted || c.Lang == "wgsl" {

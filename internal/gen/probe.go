@@ -105,14 +105,14 @@ func (c *collector) probe() effects {
 // try returns the trials of one variant that give valid WGSL.
 func (c *collector) try(v template.Variant) (trials []trial) {
 	before := c.compile(v)
-	if before.err != nil || before.invalid != nil {
+	if before.err != nil || before.isInvalid {
 		return nil
 	}
 	for _, in := range c.Unit.Inputs {
 		value, _ := valueIn(v, in)
 		for _, other := range otherValues(in, value, c.reduced.Samples[in]) {
 			if w, err := v.With(in.Name + "=" + other); err == nil {
-				if after := c.compile(w); after.err == nil && after.invalid == nil {
+				if after := c.compile(w); after.err == nil && !after.isInvalid {
 					trials = append(trials, trial{in, before.description, after.description})
 				}
 			}
@@ -130,9 +130,9 @@ func valueIn(v template.Variant, in *program.Input) (string, bool) {
 	return "", false
 }
 
-// otherValues returns values near the present one, and on both sides of whatever conditions compare the input with.
+// otherValues returns values near the present one and far from it, and on both sides of whatever conditions compare the input with.
 func otherValues(in *program.Input, present string, compared []string) []string {
-	const most = 16
+	const most = 20
 	switch {
 	case in.Kind == program.Boolean && in.Default == "":
 		return []string{"1"}
@@ -146,7 +146,8 @@ func otherValues(in *program.Input, present string, compared []string) []string 
 	if err != nil {
 		n = 32
 	}
-	numbers := []int64{max(2*n, 1), n / 2}
+	// A size that is rounded up or clamped changes only for values that are far away.
+	numbers := []int64{max(2*n, 1), n / 2, 1, 16 * max(n, 1), 1024 * max(n, 1)}
 	for _, operand := range compared {
 		if n, err := strconv.ParseInt(operand, 10, 64); err == nil {
 			numbers = append(numbers, n-1, n, n+1)

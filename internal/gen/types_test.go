@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prewgsl/prewgsl/prewgsl"
 	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 )
 
@@ -159,5 +160,26 @@ func TestARenamedStructIsNamedByItsPath(t *testing.T) {
 	write(t, "main.mjs", `import { AIoParams } from "./a.mjs"; console.log(AIoParams.size);`)
 	if got := run(t, "node", "main.mjs"); got != "8\n" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestASizeThatIsRoundedOrClampedDependsOnItsParam(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#param N 1\n//#param M 256\nstruct Up { v: array<vec4u, (N + 3) / 4> }\nstruct Down { v: array<vec4u, min(M, 8)> }\n"+
+		"@group(0) @binding(0) var<uniform> up: Up;\n@group(0) @binding(1) var<uniform> down: Down;\n")
+	generate(t, Options{Files: []string{"a.wgsl"}}, "cpp", "a.hpp")
+	if code := read(t, "a.hpp"); !strings.Contains(code, "struct AUpN1 {") || !strings.Contains(code, "struct ADownM256 {") {
+		t.Errorf("got:\n%s", code)
+	}
+}
+
+func TestTheErrorIsThatOfTheFirstInvalidVariant(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#variant n 0 1 2 3 4 5 6 7\n#if n == 0\nconst a = b;\n#else\nconst a = b;\n#endif\n")
+	for i := range 100 {
+		_, err := Prepare(Options{Files: []string{"a.wgsl"}, Lang: "wgsl", Output: "out", Form: prewgsl.Form{Prune: i%2 == 0}})
+		if err == nil || !strings.HasPrefix(err.Error(), "a.wgsl:3:") || !strings.Contains(err.Error(), "n=0") {
+			t.Fatalf("got %v", err)
+		}
 	}
 }
