@@ -15,7 +15,7 @@
       (c)->device, DESCRIPTOR(c, chain, fields))
 
 #define DESCRIPTOR(c, chain, fields)                                                        \
-  ((c)->runtime.v27 ? LABELLED(String, chain, fields) : LABELLED(const char *, chain, fields))
+  ((c)->runtime.abi >= ABI_27 ? LABELLED(String, chain, fields) : LABELLED(const char *, chain, fields))
 
 #define LABELLED(Label, chain, fields) \
   (const void *)&(struct {             \

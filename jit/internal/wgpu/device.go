@@ -214,7 +214,7 @@ func (d *Device) Lose() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	C.shim_release(d.c, C.fnDeviceDestroy, d.c.device)
-	if !d.c.runtime.v27 {
+	if d.abi() == ABI2024 {
 		d.markLost()
 	}
 }
@@ -224,7 +224,7 @@ func (d *Device) Close() {
 	lost := d.c.device != 0 && d.drain() != nil
 	// Without loss_linux.c, wgpu aborts when it polls a lost device, as it does to release one. So that
 	// device's own small object stays, and its buffers are destroyed, which frees them without a poll.
-	stranded := lost && runtime.GOOS != "linux" && !bool(d.c.runtime.dawn)
+	stranded := lost && runtime.GOOS != "linux" && d.abi() != ABIDawn
 	adopted := bool(d.c.scoped)
 	for handle, o := range d.objects {
 		if stranded && !adopted && o.release == C.fnBufferRelease {

@@ -36,7 +36,7 @@ Result shim_new_texture(Context *c, uint32_t usage, TextureShape shape) {
   TEXTURE_FIELDS(uint32_t) fields2024 = {usage, shape};
   TEXTURE_FIELDS(uint64_t) fields27 = {usage, shape};
   shim_begin(c);
-  return shim_end(c, c->runtime.v27 ? CREATE(c, Texture, NULL, fields27) : CREATE(c, Texture, NULL, fields2024));
+  return shim_end(c, c->runtime.abi >= ABI_27 ? CREATE(c, Texture, NULL, fields27) : CREATE(c, Texture, NULL, fields2024));
 }
 
 Result shim_new_sampler(Context *c, SamplerFields fields) {
@@ -62,7 +62,8 @@ Result shim_new_layout(Context *c, const Slot *slots, size_t count) {
     entries27[i] = (__typeof__(*entries27)){NULL, slots[i].binding, COMPUTE, slots[i].layout};
     entriesDawn[i] = (__typeof__(*entriesDawn)){NULL, slots[i].binding, COMPUTE, 0, slots[i].layout};
   }
-  List entries = {count, c->runtime.dawn ? (void *)entriesDawn : c->runtime.v27 ? (void *)entries27 : (void *)entries2024};
+  void *const byVersion[] = {[ABI_2024] = entries2024, [ABI_27] = entries27, [ABI_DAWN] = entriesDawn};
+  List entries = {count, byVersion[c->runtime.abi]};
   shim_begin(c);
   return shim_end(c, CREATE(c, BindGroupLayout, NULL, entries));
 }
@@ -73,7 +74,7 @@ static Object new_module(Context *c, const char *source) {
   struct {
     Chain chain;
     String code;
-  } wgsl = {{.type = c->runtime.v27 ? WGSL_27 : WGSL_2024}, string_of(source)};
+  } wgsl = {{.type = c->runtime.abi >= ABI_27 ? WGSL_27 : WGSL_2024}, string_of(source)};
   List hints = {0};
   return CREATE(c, ShaderModule, &wgsl, hints);
 }
@@ -102,7 +103,7 @@ Result shim_new_pipeline(Context *c, const char *source, const char *entry, cons
       List constants;
     } fields = {layout, NULL, module, string_of(entry)};
     // In 2024 the count of constants sits where the length does now.
-    if (!c->runtime.v27) fields.entry.length = 0;
+    if (c->runtime.abi == ABI_2024) fields.entry.length = 0;
     pipeline = CREATE(c, ComputePipeline, NULL, fields);
   }
   shim_release(c, fnShaderModuleRelease, module);
@@ -111,7 +112,7 @@ Result shim_new_pipeline(Context *c, const char *source, const char *entry, cons
 }
 
 // Version 27 counts aspects from one higher.
-uint32_t shim_aspect(Context *c, bool depthOnly) { return (depthOnly ? 2 : 0) + c->runtime.v27; }
+uint32_t shim_aspect(Context *c, bool depthOnly) { return (depthOnly ? 2 : 0) + (c->runtime.abi >= ABI_27); }
 
 static Object new_view(Context *c, Object texture, View v) {
   // Zeros take the texture's own format and usage.
@@ -148,7 +149,7 @@ Result shim_new_timestamps(Context *c, uint32_t count) {
   enum { TIMESTAMP_2024 = 1, TIMESTAMP_27 = 2 };
   struct {
     uint32_t type, count;
-  } fields = {c->runtime.v27 ? TIMESTAMP_27 : TIMESTAMP_2024, count};
+  } fields = {c->runtime.abi >= ABI_27 ? TIMESTAMP_27 : TIMESTAMP_2024, count};
   shim_begin(c);
   return shim_end(c, CREATE(c, QuerySet, NULL, fields));
 }

@@ -28,19 +28,19 @@ static Object new_wgpu_instance(Context *c) {
   struct {
     const void *next;
     uint64_t defaults[3];
-  } descriptor = {c->runtime.v27 ? (void *)&extras27 : (void *)&extras2024};
+  } descriptor = {c->runtime.abi >= ABI_27 ? (void *)&extras27 : (void *)&extras2024};
 
   CALL(c, void, SetLogLevel, uint32_t)(LOG_OFF);
   return CALL(c, Object, CreateInstance, const void *)(&descriptor);
 }
 
 Object shim_new_instance(Context *c) {
-  return c->instance = c->runtime.dawn ? shim_dawn_new_instance(c) : new_wgpu_instance(c);
+  return c->instance = c->runtime.abi == ABI_DAWN ? shim_dawn_new_instance(c) : new_wgpu_instance(c);
 }
 
 // With no array, it returns the room that the array needs.
 size_t shim_adapters(Context *c, Object *adapters) {
-  if (c->runtime.dawn) return shim_dawn_adapters(c, adapters);
+  if (c->runtime.abi == ABI_DAWN) return shim_dawn_adapters(c, adapters);
   return CALL(c, size_t, InstanceEnumerateAdapters, Object, const void *, Object *)(c->instance, NULL, adapters);
 }
 
@@ -54,13 +54,13 @@ static Adapter adapter_of(String name, String vendor, String description, uint32
 
 Adapter shim_describe(Context *c, Object adapter) {
   Adapter a;
-  if (c->runtime.v27) {
+  if (c->runtime.abi >= ABI_27) {
     ADAPTER_INFO(String) info = {0};
     CALL(c, void, AdapterGetInfo, Object, void *)(adapter, &info);
     a = adapter_of(info.name, info.vendor, info.description, info.backend, info.kind - 1);
     a.minSubgroupSize = info.minSubgroupSize;
     a.maxSubgroupSize = info.maxSubgroupSize;
-    if (c->runtime.dawn) shim_dawn_matrices(c, adapter, &a);
+    if (c->runtime.abi == ABI_DAWN) shim_dawn_matrices(c, adapter, &a);
     CALL(c, void, AdapterInfoFreeMembers, __typeof__(info))(info);
   } else {
     ADAPTER_INFO(const char *) info = {0};
@@ -107,7 +107,7 @@ Result shim_open(Context *c, Object adapter, const uint32_t *features, size_t co
 
   Object device = 0;
   shim_begin(c);
-  if (c->runtime.v27) {
+  if (c->runtime.abi >= ABI_27) {
     struct {
       Wanted wanted;
       String queueLabel;
@@ -115,7 +115,7 @@ Result shim_open(Context *c, Object adapter, const uint32_t *features, size_t co
       OnError onError;
     } fields = {wanted, .onLost = callback_of(shim_on_lost_27, c), .onError = {NULL, shim_on_error_27, c}};
     CALL(c, uint64_t, AdapterRequestDevice, Object, const void *, Callback)
-    (adapter, DESCRIPTOR(c, c->runtime.dawn ? shim_dawn_device_toggles : NULL, fields), callback_of(on_device_27, &device));
+    (adapter, DESCRIPTOR(c, c->runtime.abi == ABI_DAWN ? shim_dawn_device_toggles : NULL, fields), callback_of(on_device_27, &device));
   } else {
     struct {
       Wanted wanted;
@@ -137,6 +137,6 @@ void shim_attach(Context *c, Object device) {
 Limits shim_limits(Context *c, ComputeLimits *compute) {
   Limits limits = {0};
   CALL(c, void, DeviceGetLimits, Object, Limits *)(c->device, &limits);
-  *compute = c->runtime.v27 ? limits.v27 : limits.v2024;
+  *compute = c->runtime.abi >= ABI_27 ? limits.v27 : limits.v2024;
   return limits;
 }

@@ -59,7 +59,7 @@ var quietMesa = sync.OnceFunc(func() {
 // newDevice returns a device that is not attached to anything yet.
 func (r *Runtime) newDevice() *Device {
 	c := (*C.Context)(C.calloc(1, C.sizeof_Context))
-	c.runtime.v27, c.runtime.dawn = r.ABI != ABI2024, r.ABI == ABIDawn
+	c.runtime.abi = C.ABI(r.ABI)
 	for i, address := range r.Functions {
 		c.runtime.functions[i] = C.uintptr_t(address)
 	}
@@ -86,7 +86,7 @@ func (d *Device) findAdapters() []adapter {
 		d.owned = append(d.owned, owned{C.fnAdapterRelease, object})
 		a := adapter{object, C.shim_describe(d.c, object)}
 		// Dawn answers several requests with one GPU, and as a last resort with a back end that runs nothing.
-		repeated := bool(d.c.runtime.dawn) && slices.ContainsFunc(adapters, func(b adapter) bool { return a.info == b.info })
+		repeated := d.abi() == ABIDawn && slices.ContainsFunc(adapters, func(b adapter) bool { return a.info == b.info })
 		if !repeated && backends[a.info.backend] != "" {
 			adapters = append(adapters, a)
 		}

@@ -68,7 +68,7 @@ func (d *Device) prepareProfiler(ctx context.Context) (err error) {
 	}
 	switch {
 	case p.period != 0:
-	case bool(d.c.runtime.v27):
+	case d.abi() >= ABI27:
 		p.period = float64(C.shim_timestamp_period(d.c))
 	default:
 		p.period, err = d.measurePeriod(ctx)

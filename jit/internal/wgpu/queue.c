@@ -57,7 +57,7 @@ static void begin_timed_pass(Context *c, Object encoder, Pass *pass, Object time
     Object set;
     uint32_t begin, end;
   } writes = {NULL, timestamps, NONE, index};
-  const void *fields = c->runtime.dawn ? (void *)&writes : &writes.set;
+  const void *fields = c->runtime.abi == ABI_DAWN ? (void *)&writes : &writes.set;
   pass->encoder = CALL(c, Object, CommandEncoderBeginComputePass, Object, const void *)(encoder, DESCRIPTOR(c, NULL, fields));
 }
 
@@ -110,8 +110,8 @@ static void submit(Context *c, const Object *encoded, size_t count) {
   // Submitting an invalid command buffer would abort.
   if (!shim_failed(c)) {
     CALL(c, void, QueueSubmit, Object, size_t, const Object *)(c->queue, count, encoded);
-    if (c->runtime.v27) {
-      void *function = c->runtime.dawn ? (void *)on_finished_dawn : (void *)on_finished;
+    if (c->runtime.abi >= ABI_27) {
+      void *function = c->runtime.abi == ABI_DAWN ? (void *)on_finished_dawn : (void *)on_finished;
       CALL(c, uint64_t, QueueOnSubmittedWorkDone, Object, Callback)(c->queue, callback_of(function, c));
     } else {
       CALL(c, void, QueueOnSubmittedWorkDone, Object, void *, void *)(c->queue, on_finished, c);
@@ -169,8 +169,8 @@ Result shim_copy_texture(Context *c, const TextureCopy *copy) {
     const void *next;
     __typeof__(buffer) rest;
   } buffer2024 = {NULL, buffer};
-  const void *inBuffer = c->runtime.v27 ? (void *)&buffer.offset : &buffer2024;
-  const void *inTexture = c->runtime.v27 ? (void *)&texture.texture : &texture;
+  const void *inBuffer = c->runtime.abi >= ABI_27 ? (void *)&buffer.offset : &buffer2024;
+  const void *inTexture = c->runtime.abi >= ABI_27 ? (void *)&texture.texture : &texture;
 
   Object encoder = begin_submission(c);
   if (copy->toTexture) {
@@ -200,7 +200,7 @@ static void on_mapped_27(uint32_t status, String message, int32_t *state, void *
 Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *state) {
   shim_begin(c);
   __atomic_store_n(state, MAP_PENDING, __ATOMIC_RELEASE);
-  if (c->runtime.v27) {
+  if (c->runtime.abi >= ABI_27) {
     CALL(c, uint64_t, BufferMapAsync, Object, uint64_t, size_t, size_t, Callback)
     (buffer, mode, 0, size, callback_of(on_mapped_27, state));
   } else {
@@ -212,7 +212,7 @@ Result shim_map(Context *c, Object buffer, uint32_t mode, size_t size, int32_t *
 
 void *shim_mapped(Context *c, Object buffer, size_t size) {
   // Dawn's other function refuses a map for reading. This one gives the same memory for both kinds.
-  if (c->runtime.dawn) return CALL(c, void *, BufferGetConstMappedRange, Object, size_t, size_t)(buffer, 0, size);
+  if (c->runtime.abi == ABI_DAWN) return CALL(c, void *, BufferGetConstMappedRange, Object, size_t, size_t)(buffer, 0, size);
   return CALL(c, void *, BufferGetMappedRange, Object, size_t, size_t)(buffer, 0, size);
 }
 
@@ -226,7 +226,7 @@ Result shim_unmap(Context *c, Object buffer) {
 // five seconds and treats unfinished work as done.
 void shim_poll(Context *c) {
   shim_caller = c;
-  if (c->runtime.dawn) {
+  if (c->runtime.abi == ABI_DAWN) {
     CALL(c, void, InstanceProcessEvents, Object)(c->instance);
   } else {
     CALL(c, uint32_t, DevicePoll, Object, uint32_t, const void *)(c->device, false, NULL);
@@ -236,7 +236,7 @@ void shim_poll(Context *c) {
 
 // Dawn converts its timestamps to nanoseconds.
 float shim_timestamp_period(Context *c) {
-  return c->runtime.dawn ? 1 : CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue);
+  return c->runtime.abi == ABI_DAWN ? 1 : CALL(c, float, QueueGetTimestampPeriod, Object)(c->queue);
 }
 
 // Go's own sleep lasts a millisecond or more on an idle process. Zero only yields the core.

@@ -10,10 +10,12 @@ type ABI int
 
 // These are the versions that the shim can call.
 const (
-	ABI2024 ABI = iota // wgpu-native, as the built-in runtime has it
-	ABI27              // wgpu-native 27
-	ABIDawn            // the standard header, with Dawn's extensions
+	ABI2024 ABI = C.ABI_2024 // wgpu-native, as the built-in runtime has it
+	ABI27   ABI = C.ABI_27   // wgpu-native 27
+	ABIDawn ABI = C.ABI_DAWN // the standard header, with Dawn's extensions
 )
+
+func (d *Device) abi() ABI { return ABI(d.c.runtime.abi) }
 
 // Runtime is one copy of wgpu-native or of Dawn.
 type Runtime struct {

@@ -12,9 +12,11 @@ typedef uintptr_t Object;
 #define ENUMERATE(name) fn##name,
 typedef enum { ALL_FUNCTIONS(ENUMERATE) FUNCTION_COUNT } Function;
 
+// These are the versions of webgpu.h, in order. Dawn's is a later edition of version 27's.
+typedef enum { ABI_2024, ABI_27, ABI_DAWN } ABI;
+
 typedef struct {
-  // Dawn's header is a later edition of version 27's, so v27 is set for both. Without it the ABI is that of 2024.
-  bool v27, dawn;
+  ABI abi;
   uintptr_t functions[FUNCTION_COUNT];
 } Runtime;
 

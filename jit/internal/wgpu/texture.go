@@ -35,7 +35,7 @@ var formatCodes, dawnFormatCodes = func() (wgpu, dawn map[string]uint32) {
 }()
 
 func (d *Device) formatCode(f *texel.Format) C.uint32_t {
-	if d.c.runtime.dawn {
+	if d.abi() == ABIDawn {
 		return C.uint32_t(dawnFormatCodes[f.Name])
 	}
 	return C.uint32_t(FormatCode(f))
@@ -47,7 +47,7 @@ func FormatCode(f *texel.Format) uint32 { return formatCodes[f.Name] }
 // counted turns a value of the 2024 header into the runtime's, for the many enums that version 27
 // counts from one higher.
 func (d *Device) counted(value2024 int) C.uint32_t {
-	if d.c.runtime.v27 {
+	if d.abi() >= ABI27 {
 		value2024++
 	}
 	return C.uint32_t(value2024)
@@ -70,15 +70,15 @@ func (d *Device) NewTexture(desc driver.TextureDesc) (driver.Handle, error) {
 	return d.allocate(C.fnTextureRelease, func() C.Result { return C.shim_new_texture(d.c, usage, shape) })
 }
 
-// These are the values of WGPUAddressMode and WGPUCompareFunction, by whether the version is 27.
+// These are the values of WGPUAddressMode and WGPUCompareFunction. Dawn's are those of version 27.
 var (
-	addressModes = map[C.bool][]string{
-		false: {"repeat", "mirror-repeat", "clamp-to-edge"},
-		true:  {"", "clamp-to-edge", "repeat", "mirror-repeat"},
+	addressModes = [...][]string{
+		ABI2024: {"repeat", "mirror-repeat", "clamp-to-edge"},
+		ABI27:   {"", "clamp-to-edge", "repeat", "mirror-repeat"},
 	}
-	comparisons = map[C.bool][]string{
-		false: {"", "never", "less", "less-equal", "greater", "greater-equal", "equal", "not-equal", "always"},
-		true:  {"", "never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"},
+	comparisons = [...][]string{
+		ABI2024: {"", "never", "less", "less-equal", "greater", "greater-equal", "equal", "not-equal", "always"},
+		ABI27:   {"", "never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"},
 	}
 )
 
@@ -87,11 +87,11 @@ func (d *Device) NewSampler(desc driver.SamplerDesc) (driver.Handle, error) {
 	filter := func(name string) C.uint32_t { return d.counted(slices.Index([]string{"nearest", "linear"}, name)) }
 	fields := C.SamplerFields{
 		magFilter: filter(desc.Filter), minFilter: filter(desc.Filter), mipFilter: filter(desc.MipFilter),
-		compare:  C.uint32_t(slices.Index(comparisons[d.c.runtime.v27], desc.Compare)),
+		compare:  C.uint32_t(slices.Index(comparisons[min(d.abi(), ABI27)], desc.Compare)),
 		maxLevel: 32, maxAnisotropy: 1,
 	}
 	for axis, mode := range desc.Address {
-		fields.address[axis] = C.uint32_t(slices.Index(addressModes[d.c.runtime.v27], mode))
+		fields.address[axis] = C.uint32_t(slices.Index(addressModes[min(d.abi(), ABI27)], mode))
 	}
 	return d.allocate(C.fnSamplerRelease, func() C.Result { return C.shim_new_sampler(d.c, fields) })
 }
