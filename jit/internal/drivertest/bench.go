@@ -14,6 +14,11 @@ func Benchmark(b *testing.B, runtime driver.Runtime) {
 	for _, count := range []int{1, 64, 256, 4096} {
 		b.Run(fmt.Sprintf("Dispatch/%d", count), func(b *testing.B) { benchmarkDispatch(b, rig{device, b}, count) })
 	}
+	if encoder, ok := device.(driver.Encoder); ok {
+		for _, count := range []int{1, 8, 32, 96} {
+			b.Run(fmt.Sprintf("Encoded/%d", count), func(b *testing.B) { benchmarkEncoded(b, rig{device, b}, encoder, count) })
+		}
+	}
 	b.Run("RoundTrip", func(b *testing.B) {
 		r := rig{device, b}
 		j := r.job(add, 1)
@@ -55,6 +60,24 @@ func benchmarkDispatch(b *testing.B, r rig, count int) {
 	}
 	b.ReportMetric(float64(host.Nanoseconds())/float64(count), "host-ns/dispatch")
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/dispatch")
+}
+
+// benchmarkEncoded times the host's share of commands that were encoded ahead, each with a pipeline and buffers of its own.
+func benchmarkEncoded(b *testing.B, r rig, encoder driver.Encoder, count int) {
+	commands := make([]driver.Command, count)
+	for i := range commands {
+		commands[i] = r.job(add, 1).Command
+	}
+	host := time.Hour
+	for b.Loop() {
+		encoded, err := encoder.Encode(commands)
+		r.check(err)
+		start := time.Now()
+		r.check(encoder.SubmitEncoded(encoded, nil))
+		host = min(host, time.Since(start))
+		r.check(r.Wait(b.Context()))
+	}
+	b.ReportMetric(float64(host.Nanoseconds()), "host-ns/op")
 }
 
 func benchmarkTransfers(b *testing.B, device driver.Device, size int) {

@@ -41,6 +41,7 @@ func RunDevice(t *testing.T, device driver.Device) {
 		{"Limits", testLimits},
 		{"Transfers", testTransfers},
 		{"Order", testOrder},
+		{"EncodedAhead", testEncodedAhead},
 		{"DynamicOffsets", testDynamicOffsets},
 		{"SeveralGroups", testSeveralGroups},
 		{"Textures", testTextures},
@@ -148,6 +149,21 @@ func testOrder(_ *testing.T, r rig) {
 	r.submit()
 	r.expectWord(saved, 8, 101)
 	r.expectWord(j.data, 0, 122)
+}
+
+func testEncodedAhead(t *testing.T, r rig) {
+	encoder, ok := r.Device.(driver.Encoder)
+	if !ok {
+		t.Skip("this driver encodes only when it submits")
+	}
+	j, saved := r.job(add, 1), r.buffer(4)
+	r.keep(encoder.Encode([]driver.Command{j.Command})) // This one is released without having run.
+	encoded, err := encoder.Encode([]driver.Command{j.Command, j.Command})
+	r.check(err)
+	r.expectWord(j.data, 0, 0)
+	r.writeWords(j.amounts, 0, 20)
+	r.check(encoder.SubmitEncoded(encoded, []driver.Command{{From: j.data, To: saved, Size: 4}}))
+	r.expectWord(saved, 0, 40)
 }
 
 func testDynamicOffsets(t *testing.T, r rig) {
