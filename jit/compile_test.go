@@ -159,7 +159,7 @@ func TestKernelDescribesItself(t *testing.T) {
 		t.Error("the shader declares the binding unused, and no binding step")
 	}
 	code := k.Code()
-	if !strings.Contains(code, "43") || strings.Contains(code, "override") || strings.Contains(code, "fn other") {
+	if !strings.Contains(code, fmt.Sprint(4321+f.Limits().StorageBuffers)) && !strings.Contains(code, "4321") || strings.Contains(code, "override") || strings.Contains(code, "fn other") {
 		t.Errorf("the code isn't specialized:\n%s", code)
 	}
 	f.Check(f.Driver().Validate(t.Context(), code))
