@@ -90,11 +90,13 @@ func TestABatchThatSharesWeightsBecomesColumns(t *testing.T) {
 
 func TestRoundedCopiesAreBounded(t *testing.T) {
 	on := roomyTarget()
-	if s := spaceOf(formats.Q4_0, 1, 1<<17, 64, 4096); s.overlongRounding(&on.Limits) != axisM {
+	if s := spaceOf(formats.Q4_0, 1, 1<<17, 2048, 4096); s.overlongRounding(&on.Limits) != axisM {
 		t.Error("1 GiB of rounded weights was not cut by rows")
 	}
-	if s := spaceOf(formats.F16, 1, 1<<17, 64, 4096); s.overlongRounding(&on.Limits) != -1 {
-		t.Error("weights that need no copy were cut")
+	for _, typ := range []formats.Type{formats.F16, formats.Q4_0} {
+		if s := spaceOf(typ, 1, 1<<17, 64, 4096); s.overlongRounding(&on.Limits) != -1 {
+			t.Errorf("%s weights need no copy, and were cut", typ)
+		}
 	}
 }
 

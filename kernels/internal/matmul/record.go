@@ -82,7 +82,7 @@ func (p *recorder) dispatch(s *space, plan *productPlan, k *jit.Kernel) {
 	params := launch.Params{Slices: uint32(plan.slices), SliceLength: uint32(plan.sliceLength(s))}
 	if plan.template == inMatrices {
 		for operand := 1; operand <= 2; operand++ {
-			if !s.isHalves(operand) {
+			if s.needsRounding(operand) {
 				defer b.Recycle(p.round(s, operand))
 			}
 		}

@@ -17,6 +17,8 @@ const (
 	halvesInChunk = layout.ChunkBytes / 2
 	// A larger product is done in parts, so that its rounded copies take little memory.
 	maxRoundedBytes = 256 << 20
+	// Each tile decodes its quantized weights anew. With more columns than this, one rounded copy costs less.
+	maxDecodedColumns = 1024
 )
 
 // With fewer multiplications than this, the launches that round cost more than they save.
@@ -29,8 +31,13 @@ func (p *recorder) subgroupForMatrices(s *space) int {
 	if p.rounding == RoundNever || p.rounding == RoundIfLarge && small {
 		return 0
 	}
-	features, err := p.batch.Device().Features(context.Background())
-	if p.batch.Fail(err); !features.SubgroupMatrix {
+	return matrixSubgroup(p.batch)
+}
+
+// matrixSubgroup returns 0 for a device without subgroup matrices. Tests replace it in order to emulate them.
+var matrixSubgroup = func(b *jit.Batch) int {
+	features, err := b.Device().Features(context.Background())
+	if b.Fail(err); !features.SubgroupMatrix {
 		return 0
 	}
 	return features.MaxSubgroupSize
@@ -44,8 +51,8 @@ func chooseMatrixTile(s *space, limits *jit.Limits, subgroup int) (tileShape, bo
 	} else if columns <= 64 {
 		tile = tileShape{128, 64, 64, 64, 32}
 	}
-	memory := func() int { return formats.F16.Bytes((tile.m + tile.n) * (tile.k + halvesInChunk)) }
-	if memory() > limits.WorkgroupMemory {
+	exponents := formats.U32.Bytes(tile.m) + layout.ChunkBytes
+	if formats.F16.Bytes((tile.m+tile.n)*(tile.k+halvesInChunk))+exponents > limits.WorkgroupMemory {
 		tile.k /= 2
 	}
 	const leastMemory = 32 << 10 // which holds each of these tiles
@@ -55,9 +62,26 @@ func chooseMatrixTile(s *space, limits *jit.Limits, subgroup int) (tileShape, bo
 // roundedPitch leaves room for the chunk that has a row's power of two, and keeps rows on cache lines.
 func roundedPitch(k int) int { return calc.DivideUp(k+halvesInChunk, 32) * 32 }
 
-// isHalves reports whether an input is in the form that the template reads.
+// isHalves reports whether an input is f16 in the chunks that the template reads.
 func (s *space) isHalves(operand int) bool {
 	return s.Types[operand] == formats.F16 && s.InPieces(operand, axisK, halvesInChunk)
+}
+
+// needsRounding reports whether the template reads a rounded copy in place of an input.
+func (s *space) needsRounding(operand int) bool {
+	decodes := s.Types[operand].Quantized() && s.Axes[axisN].Size <= maxDecodedColumns
+	return !decodes && !s.isHalves(operand)
+}
+
+// matrixForm returns what shaders/matmul_matrix.wgsl calls the form of an input.
+func (s *space) matrixForm(operand int) string {
+	switch {
+	case s.needsRounding(operand):
+		return "ROUNDED"
+	case s.isHalves(operand):
+		return "STORED"
+	}
+	return s.Types[operand].Macro()
 }
 
 // roundedCopy returns the space that copies an input's rows, each once, and the product of that copy.
@@ -86,7 +110,7 @@ func (s *space) roundedCopy(operand int) (copying, rounded space) {
 func (s *space) overlongRounding(limits *jit.Limits) int {
 	room := min(limits.StorageBindingSize, limits.BufferSize, maxRoundedBytes)
 	for operand := 1; operand < s.Operands; operand++ {
-		if s.isHalves(operand) {
+		if !s.needsRounding(operand) {
 			continue
 		}
 		copying, rounded := s.roundedCopy(operand)

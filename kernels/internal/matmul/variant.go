@@ -65,14 +65,17 @@ var teamFamily = launch.NewFamily(shaders, "matmul_vector.wgsl", func(c teamClas
 
 type matrixClass struct {
 	tileShape
-	stored, shared [2]bool // for the weights and x
-	storesQuads    bool
+	// These are for the weights and x.
+	forms       [2]string
+	shared      [2]bool
+	storesQuads bool
 }
 
-var matrixFamily = launch.NewFamily(shaders, "matmul_matrix.wgsl", func(c matrixClass) (string, []string) {
-	form := func(stored bool) string { return calc.Either(stored, "STORED", "ROUNDED") }
-	return fmt.Sprintf("weights=%s x=%s %s IN0_ACCESS=%s IN1_ACCESS=%s", form(c.stored[0]), form(c.stored[1]), c.spec(c.storesQuads), launch.Access(c.shared[0]), launch.Access(c.shared[1])), nil
-})
+var matrixFamily = launch.NewFamily(shaders, "matmul_matrix.wgsl", matrixClass.describe)
+
+func (c matrixClass) describe() (string, []string) {
+	return fmt.Sprintf("weights=%s x=%s %s IN0_ACCESS=%s IN1_ACCESS=%s", c.forms[0], c.forms[1], c.spec(c.storesQuads), launch.Access(c.shared[0]), launch.Access(c.shared[1])), nil
+}
 
 func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, error) {
 	class := productClass{weights: s.Types[1], x: s.Types[2]}
@@ -85,9 +88,8 @@ func (p *productPlan) variant(s *space) (*prewgsl.Template, prewgsl.Variant, err
 	}
 	switch p.template {
 	case inMatrices:
-		stored := [2]bool{s.isHalves(1), s.isHalves(2)}
-		shared := [2]bool{stored[0] && class.sharedWeights, stored[1] && class.sharedX}
-		return matrixFamily.Variant(matrixClass{p.tile, stored, shared, class.storesQuads})
+		shared := [2]bool{class.sharedWeights && !s.needsRounding(1), class.sharedX && !s.needsRounding(2)}
+		return matrixFamily.Variant(matrixClass{p.tile, [2]string{s.matrixForm(1), s.matrixForm(2)}, shared, class.storesQuads})
 	case inTiles:
 		return tileFamily.Variant(tileClass{class, p.tile, [2]string{s.tileLayout(1), s.tileLayout(2)}, p.lanesApart})
 	}

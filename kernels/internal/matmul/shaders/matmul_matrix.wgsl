@@ -3,10 +3,11 @@
 //
 // The inputs are rows of f16 in whole 16-byte chunks, as matmul_round.wgsl leaves them.
 // A STORED input was like that already, and has no power of two after each row.
+// Quantized weights can also be decoded as they are loaded.
 //
-//#variant weights ROUNDED STORED -> WEIGHTS={weights}
-//#variant x       ROUNDED STORED -> X_FORM={x}
-//#variant store   VECTOR SCATTER -> STORE={store}
+//#variant weights ROUNDED STORED Q8_0 Q4_0 Q4_K Q6_K -> WEIGHTS={weights}
+//#variant x       ROUNDED STORED                     -> X_FORM={x}
+//#variant store   VECTOR SCATTER                     -> STORE={store}
 //#param   TILE_M   PLANNED_TILE_M tune 64 128
 //#param   TILE_N   PLANNED_TILE_N tune 64 128
 //#param   TILE_K   PLANNED_TILE_K tune 32 64
@@ -64,7 +65,15 @@ alias Left = subgroup_matrix_left<f16, 16, 16>;
 alias Right = subgroup_matrix_right<f16, 16, 16>;
 alias Sums = subgroup_matrix_result<f32, 16, 16>;
 
-#for K in 0..2
+#define DECODES (WEIGHTS != ROUNDED && WEIGHTS != STORED)
+#if DECODES
+#include "include/decoding.wgsl"
+#define FIRST_IN_HALVES 1
+#else
+#define FIRST_IN_HALVES 0
+#endif
+
+#for K in FIRST_IN_HALVES..2
 fn fetch##K(row: u32, k: u32, end: u32) -> vec4<u32> {
     var chunk = vec4(0u);
     if (k < end) {
@@ -104,32 +113,50 @@ fn main(
     let line = thread / CHUNKS;
 #endif
 
-#for K in 0..2
-#for T in 0..TURNS(K)
-    let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + line);
-    var next##K##_##T = fetch##K(row##K##_##T, part.start + chunk * 8u, part.end);
-#endfor
-#endfor
 #for N in 0..PART_N / 16
 #for M in 0..PART_M / 16
     var sums##N##_##M: Sums;
 #endfor
 #endfor
+#if DECODES
+    // The loop over k is repeated if a weight overflows, as include/decoding.wgsl explains.
+    for (var attempt = 1u; attempt <= 2u; attempt++) {
+#for T in 0..PIECE_TURNS
+    var seat##T = find_seat(part, T##u * THREADS + thread);
+    var held##T = fetch_held(part, seat##T, part.start);
+#endfor
+#endif
+#for K in FIRST_IN_HALVES..2
+#for T in 0..TURNS(K)
+    let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + line);
+    var next##K##_##T = fetch##K(row##K##_##T, part.start + chunk * 8u, part.end);
+#endfor
+#endfor
 
     for (var k = part.start; k < part.end; k += TILE_K##u) {
-#for K in 0..2
+#if DECODES
+#for T in 0..PIECE_TURNS
+        seat##T.largest = stash(seat##T, held##T);
+#endfor
+#endif
+#for K in FIRST_IN_HALVES..2
 #for T in 0..TURNS(K)
         tiles[(FIRST##K + T##u * ROWS_A_TURN) / 32u + line / 32u][(T##u * ROWS_A_TURN % 32u + line % 32u) * PITCH + chunk] = next##K##_##T;
 #endfor
 #endfor
         workgroupBarrier();
-#for K in 0..2
+#if DECODES
+#for T in 0..PIECE_TURNS
+        held##T = fetch_held(part, seat##T, k + TILE_K##u);
+#endfor
+#endif
+#for K in FIRST_IN_HALVES..2
 #for T in 0..TURNS(K)
         next##K##_##T = fetch##K(row##K##_##T, k + TILE_K##u + chunk * 8u, part.end);
 #endfor
 #endfor
 
-#define MATRIX(FIRST_ROW, BLOCK) &tiles[(FIRST_ROW) / 32u + BLOCK##u / 2u], BLOCK##u % 2u * 16u * PITCH
+#define MATRIX(FIRST_ROW, NUMBER) &tiles[(FIRST_ROW) / 32u + NUMBER##u / 2u], NUMBER##u % 2u * 16u * PITCH
 #for STEP in 0..TILE_K / 16
         {
 #for M in 0..PART_M / 16
@@ -145,6 +172,20 @@ fn main(
 #endfor
         workgroupBarrier();
     }
+#if DECODES
+#for T in 0..PIECE_TURNS
+    report_overflow(seat##T, attempt);
+#endfor
+    if (workgroupUniformLoad(&failed_attempt) != attempt) {
+        break;
+    }
+#for N in 0..PART_N / 16
+#for M in 0..PART_M / 16
+    sums##N##_##M = Sums();
+#endfor
+#endfor
+    }
+#endif
 
     // Here a thread works for the subgroup that it would be in if all had the largest size.
     let owner = thread / DEVICE_MAX_SUBGROUP_SIZE##u;
@@ -153,15 +194,15 @@ fn main(
 #if M % 2 == 0
     let out_row##M = owner % PARTS_M * PART_M##u + 16u * M##u + quad * 4u;
     var powers##M = vec4(0i);
-#if WEIGHTS == ROUNDED
+#if WEIGHTS != STORED
 #for LANE in 0..4
     powers##M[LANE] = power0(part, out_row##M + LANE##u);
 #endfor
 #endif
 #for N in 0..PART_N / 16
     workgroupBarrier();
-#for BLOCK in M..M + 2
-    subgroupMatrixStore<row_major>(&tiles[part_n * PARTS_M + part_m], BLOCK##u % 2u * 4u, sums##N##_##BLOCK, SUMS_PITCH);
+#for HALF in M..M + 2
+    subgroupMatrixStore<row_major>(&tiles[part_n * PARTS_M + part_m], HALF##u % 2u * 4u, sums##N##_##HALF, SUMS_PITCH);
 #endfor
     workgroupBarrier();
     for (var at = thread % DEVICE_MAX_SUBGROUP_SIZE##u / 8u; at < 16u; at += DEVICE_MAX_SUBGROUP_SIZE##u / 8u) {
