@@ -61,6 +61,8 @@ func (f *genFlags) run(cmd *cobra.Command, args []string) error {
 		return usagef("--lang is go, cpp, rust, js, ts or wgsl, not %q", o.Lang)
 	case o.Output == "" || o.Output == "-":
 		return usagef("-o needs the name of a file or a folder")
+	case slices.Contains(args, "-"):
+		return usagef("gen names its output after its files, so it cannot read standard input")
 	case o.Unexpanded && (o.Form != prewgsl.Form{} || o.Filter != "" || o.Defines != nil):
 		return usagef("--unexpanded embeds whole templates, so it cannot go with -D, --variant, --prune, --minify or --lower")
 	}

@@ -115,6 +115,9 @@ func (f *runFlags) run(cmd *cobra.Command, files []string) error {
 	if !f.watch {
 		return f.runTemplate(cmd, files[0], nil)
 	}
+	if files[0] == "-" {
+		return usagef("--watch needs a file, and cannot watch standard input")
+	}
 	// No edit of the template can mend a flag.
 	if _, _, err := f.read(); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/prewgsl/prewgsl/internal/outfile"
 )
@@ -88,6 +89,8 @@ func readManifest(path string) (manifest, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return m, nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return m, fmt.Errorf("%s is not a folder, which --lang wgsl needs for its files", filepath.Dir(path))
 	case err != nil:
 		return m, err
 	case json.Unmarshal(data, &m) != nil || m.Generator != "prewgsl":

@@ -3,6 +3,8 @@ package lsp
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -337,5 +339,18 @@ func TestAMacroThatIsAValueOfItsAxisLeadsToTheAxis(t *testing.T) {
 	e.call("textDocument/definition", e.at("a.wgsl", "#ifdef ‸INPLACE"), &found)
 	if len(found) != 1 || found[0].Range.Start.Line != 1 {
 		t.Errorf("got %v, want the second line", found)
+	}
+}
+
+func TestAFileWithTwoNamesIsNotRenamedByHalves(t *testing.T) {
+	e := newEditor(t, files{"shared/lib.wgsl": "fn half(x: f32) -> f32 { return x / 2; }\n", "app/a.wgsl": "#include \"common/lib.wgsl\"\nfn f() { _ = half(1); }\n"})
+	if err := os.Symlink("../shared", filepath.Join(e.dir, "app", "common")); err != nil {
+		t.Skip("this system makes no links:", err)
+	}
+	if _, err := e.rename(e.at("shared/lib.wgsl", "‸half"), "halve"); err == nil || !strings.Contains(err.Error(), "through a link") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := e.rename(e.at("shared/lib.wgsl", "(‸x"), "y"); err != nil {
+		t.Errorf("a parameter cannot be renamed: %v", err)
 	}
 }

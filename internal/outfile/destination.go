@@ -31,7 +31,7 @@ func locate(path string) (destination, error) {
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return destination{}, err // this includes a cycle of links, so the loop below ends
-	case err == nil && info.IsDir():
+	case err == nil && info.IsDir(), path != "" && os.IsPathSeparator(path[len(path)-1]):
 		return destination{}, syscall.EISDIR
 	case err == nil && (!info.Mode().IsRegular() || standardStream(info) != nil):
 		return destination{path, info, true}, nil

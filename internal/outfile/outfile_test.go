@@ -44,7 +44,7 @@ func TestOnlyOwnOutputIsReplaced(t *testing.T) {
 		os.WriteFile("empty", nil, 0o600), os.Symlink("input", "soft"), os.Link("input", "hard"), os.Symlink("loop", "loop"))
 	for path, want := range map[string]string{
 		"mine": "mine is not our own", "input": "one of the inputs", "soft": "one of the inputs", "hard": "one of the inputs",
-		".": "is a directory", "mine/x": "not a directory", "loop": "links",
+		".": "is a directory", "folder/": "is a directory", "mine/x": "not a directory", "loop": "links",
 	} {
 		if _, err := output(path).Write("input"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)

@@ -35,6 +35,14 @@ func Rename(ctx context.Context, snapshot *workspace.Snapshot, text *document.Te
 	// An import of WESL can give an item another name, which lasts to the end of that module.
 	isAlias := !slices.ContainsFunc(s.declarations(), func(at document.Location) bool { return at.String() == s.name })
 	words := slices.DeleteFunc(s.found(), func(at document.Location) bool { return at.String() != s.name || isAlias && at.Text != text })
+	for i, at := range words {
+		if i > 0 && at.Text == words[i-1].Text || s.has(local) {
+			continue
+		}
+		if other := snapshot.OtherName(at.Path); other != "" {
+			return nil, fmt.Errorf("%s is also used through a link, as %s, where a rename would miss %s", at.Path, other, s.name)
+		}
+	}
 	if where := s.clash(name, words); where != "" {
 		return nil, fmt.Errorf("%s is already in use %s", name, where)
 	}

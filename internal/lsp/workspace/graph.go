@@ -177,6 +177,21 @@ func (s *Snapshot) Users(path string) []string {
 	return all
 }
 
+// OtherName returns another path under which some file includes or imports the file at a path, or "".
+// Links give a file several, and each counts as a file of its own.
+func (s *Snapshot) OtherName(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.users())) {
+		if other, err := os.Stat(name); err == nil && name != path && os.SameFile(info, other) {
+			return name
+		}
+	}
+	return ""
+}
+
 // Roots returns the templates that a file is a part of. The first is the one to show it in: the file
 // itself if it is a template, or else the open one that was edited last, or else one that declares variants.
 func (s *Snapshot) Roots(path string) []string {
