@@ -29,21 +29,22 @@ type Rewritten struct {
 // Rewrite returns a variant's code in the given form. Any but the zero Form needs valid WGSL.
 // After an error it still returns the warnings so far.
 func Rewrite(v template.Variant, form Form) (code Rewritten, err error) {
-	if form == (Form{}) {
-		code.Text, code.Warnings, err = v.Expand(nil)
+	if code.Text, code.Warnings, err = v.Expand(nil); err != nil || form == (Form{}) {
 		return code, err
 	}
-	var m *wgsl.Module
-	if m, code.Warnings, err = Module(v); err != nil {
-		return code, err
+	hasEntryPoint := false
+	if invalid := borrow(code.Text, func(m *wgsl.Module) {
+		hasEntryPoint = len(m.EntryPoints) > 0
+		code.Text, code.ExpandedOffset, err = form.apply(v, m)
+	}); invalid != nil {
+		return Rewritten{Warnings: code.Warnings}, locate(v, invalid)
 	}
-	if (form.Prune || form.Minify) && len(m.EntryPoints) == 0 {
+	if (form.Prune || form.Minify) && !hasEntryPoint {
 		code.Warnings = append(code.Warnings, diag.Diagnostic{
 			Position: diag.Position{File: v.Template().Root().Name}, Severity: diag.Warning, Kind: diagnostic.NoEntryPoint,
 			Variant: v.Label(), Message: "there is no entry point, so pruning leaves no declaration",
 		})
 	}
-	code.Text, code.ExpandedOffset, err = form.apply(v, m)
 	return code, err
 }
 

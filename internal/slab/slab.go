@@ -45,11 +45,16 @@ func (s *Slab[T]) grow(count int) {
 	s.block, s.used = make([]T, max(count, min(max(s.earlier, leastBlock), mostBlock))), 0
 }
 
-// Reset takes back every value, of which none may be used again. As many as that then fit with no allocation.
+// Reset takes back every value, of which none may be used again. It keeps room for as many, within reason.
 func (s *Slab[T]) Reset() {
-	if total := s.earlier + s.used; total > len(s.block) {
+	// A slab in steady use would otherwise hold on to the memory of its largest job.
+	const mostKept = 1 << 17
+	switch total := s.earlier + s.used; {
+	case max(total, len(s.block)) > mostKept:
+		s.block = nil
+	case total > len(s.block):
 		s.block = make([]T, total+total/4)
-	} else {
+	default:
 		clear(s.block[:s.used])
 	}
 	s.used, s.earlier = 0, 0

@@ -8,8 +8,6 @@
 package wgsl
 
 import (
-	"sync"
-
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/lower"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
@@ -18,39 +16,26 @@ import (
 )
 
 // Parse parses a shader and applies all of WGSL's rules to it. Its error is an Errors.
-func Parse(src string) (*Module, error) { return new(memory).parse(src) }
+func Parse(src string) (*Module, error) { return parseIn(new(check.Memory), src) }
 
-// Borrow is Parse for a caller that needs the module only briefly. It passes a valid one to use, which must keep
-// nothing of it but strings, numbers and errors. Reusing its memory saves about a third of the time.
+// Borrow is Parse for a caller that needs the module only briefly, and is faster since it reuses memory.
+// It passes a valid module to use, which must keep nothing of it but strings, numbers, errors and lowered text.
 func Borrow(src string, use func(*Module)) error {
-	// A pool in steady use would hold on to the memory of the largest shader.
-	const longestPooled = 1 << 20
-	memory := memories.Get().(*memory)
-	m, err := memory.parse(src)
+	memory := check.BorrowMemory()
+	defer memory.Release()
+	m, err := parseIn(memory, src)
 	if err == nil {
 		use(m)
-	}
-	if len(src) <= longestPooled {
-		memory.trees.Reset()
-		memory.facts.Reset()
-		memories.Put(memory)
 	}
 	return err
 }
 
-type memory struct {
-	trees syntax.Memory
-	facts check.Memory
-}
-
-var memories = sync.Pool{New: func() any { return new(memory) }}
-
-func (memory *memory) parse(src string) (*Module, error) {
-	file, err := memory.trees.Parse(src)
+func parseIn(memory *check.Memory, src string) (*Module, error) {
+	file, err := memory.Trees.Parse(src)
 	if file == nil {
 		return nil, err
 	}
-	checked, errs := memory.check(file)
+	checked, errs := checkIn(memory, file)
 	if errs != nil {
 		return nil, errs
 	}
@@ -59,10 +44,10 @@ func (memory *memory) parse(src string) (*Module, error) {
 
 // Check applies all of WGSL's rules to a parsed shader, uniformity included. It returns a module even
 // with errors, so that an editor can ask about the parts that were understood.
-func Check(file *syntax.File) (*check.Module, Errors) { return new(memory).check(file) }
+func Check(file *syntax.File) (*check.Module, Errors) { return checkIn(new(check.Memory), file) }
 
-func (memory *memory) check(file *syntax.File) (*check.Module, Errors) {
-	m, errs := memory.facts.Check(file, check.Options{})
+func checkIn(memory *check.Memory, file *syntax.File) (*check.Module, Errors) {
+	m, errs := memory.Check(file, check.Options{})
 	for _, finding := range uniformity.Analyze(m) {
 		if finding.Severity == SeverityError {
 			errs = append(errs, finding)

@@ -100,14 +100,15 @@ func (m *Module) typeList(args []*syntax.Node) string {
 
 // apply picks an overload, converts the arguments to it, and gives its result.
 func (c *checker) apply(n *syntax.Node, b *Builtin, args []*syntax.Node) *types.Type {
+	facts := c.Of(n)
 	for _, arg := range args {
-		c.Of(n).Phase = max(c.Of(n).Phase, c.Of(arg).Phase)
+		facts.Phase = max(facts.Phase, c.Of(arg).Phase)
 	}
 	if c.hasUnknown(args) {
 		return types.UnknownType
 	}
 	var m match
-	if !b.match(c.Module, &m, args, c.Of(n).Phase == ConstPhase) {
+	if !b.match(c.Module, &m, args, facts.Phase == ConstPhase) {
 		return c.noOverload(n, b.Name, args)
 	}
 	for i, arg := range args {

@@ -39,36 +39,39 @@ func (c *checker) expression(n *syntax.Node) {
 
 // operand checks an expression that may be a reference but not a type.
 func (c *checker) operand(n *syntax.Node) *types.Type {
+	facts := c.Of(n)
 	c.expression(n)
 	switch {
-	case !c.Of(n).IsType:
-	case !c.TypeOf(n).IsUnknown():
-		c.Of(n).Type = c.errorf(n, "%s is a type, not a value", c.Excerpt(n))
+	case !facts.IsType:
+	case !facts.Type.IsUnknown():
+		facts.Type = c.errorf(n, "%s is a type, not a value", c.Excerpt(n))
 	case n.Kind == syntax.IdentExpr && c.SymbolOf(n) == nil && c.Predeclared(n.Name) != nil && c.Predeclared(n.Name).isUnmodelled:
 		c.undeclared(n)
 	}
-	return c.TypeOf(n)
+	return facts.Type
 }
 
 // value checks an expression whose value is needed.
 func (c *checker) value(n *syntax.Node) *types.Type {
-	c.operand(n)
+	if t := c.operand(n); !c.IsReference(n) {
+		return t
+	}
 	return c.load(n)
 }
 
-// load notes that a checked expression is read, if it is a reference, and returns its type.
+// load notes that a checked reference is read, and returns its type.
 func (c *checker) load(n *syntax.Node) *types.Type {
-	if c.IsReference(n) {
-		c.Of(n).IsLoaded = true
-		if t := c.TypeOf(n); t.Has(types.HoldsAtomic) {
-			c.Of(n).Type = c.errorf(n, "%s can only be read with the atomic functions", t)
-		} else if t.Has(types.ManyElements) && !t.Has(types.RuntimeSized) {
-			c.Of(n).Type = c.errorf(n, "%s has too many elements to be read whole", t)
-		} else if t.Has(types.RuntimeSized | types.OverrideSized) {
-			c.Of(n).Type = c.errorf(n, "%s has no fixed size, so it can't be read whole", t)
-		}
+	facts := c.Of(n)
+	facts.IsLoaded = true
+	switch t := facts.Type; {
+	case t.Has(types.HoldsAtomic):
+		facts.Type = c.errorf(n, "%s can only be read with the atomic functions", t)
+	case t.Has(types.ManyElements) && !t.Has(types.RuntimeSized):
+		facts.Type = c.errorf(n, "%s has too many elements to be read whole", t)
+	case t.Has(types.RuntimeSized | types.OverrideSized):
+		facts.Type = c.errorf(n, "%s has no fixed size, so it can't be read whole", t)
 	}
-	return c.TypeOf(n)
+	return facts.Type
 }
 
 // convert gives a checked value another type, and reports whether WGSL does that automatically.

@@ -10,8 +10,6 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/diag"
-	"github.com/prewgsl/prewgsl/internal/slab"
-	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
 )
@@ -106,16 +104,19 @@ type Options struct {
 }
 
 // Parse parses and checks a shader. Its error is an Errors, and with an error the module is nil.
-func Parse(src string, options Options) (*Module, error) {
-	file, err := syntax.Parse(src)
+func Parse(src string, options Options) (*Module, error) { return new(Memory).Parse(src, options) }
+
+// Parse is like the function Parse, but the module lasts only until Release.
+func (memory *Memory) Parse(src string, options Options) (*Module, error) {
+	file, err := memory.Trees.Parse(src)
 	if file == nil {
 		return nil, err
 	}
-	return checkWhole(file, options)
+	return memory.checkWhole(file, options)
 }
 
-func checkWhole(file *syntax.File, options Options) (*Module, error) {
-	m, errs := Check(file, options)
+func (memory *Memory) checkWhole(file *syntax.File, options Options) (*Module, error) {
+	m, errs := memory.Check(file, options)
 	if errs != nil {
 		return nil, errs
 	}
@@ -129,27 +130,7 @@ func Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 	return new(Memory).Check(file, options)
 }
 
-// Memory holds the bulk of some modules, so that a caller who is done with them can use it again.
-type Memory struct {
-	facts    slab.Slab[Facts]
-	meanings slab.Slab[meaning]
-	symbols  slab.Slab[Symbol]
-	globals  slab.Slab[Global]
-	ports    slab.Slab[Port]
-	values   slab.Slab[constant.Value]
-}
-
-// Reset destroys the modules that were checked, but not their errors.
-func (memory *Memory) Reset() {
-	memory.facts.Reset()
-	memory.meanings.Reset()
-	memory.symbols.Reset()
-	memory.globals.Reset()
-	memory.ports.Reset()
-	memory.values.Reset()
-}
-
-// Check is like the function Check, but the module lasts only until Reset.
+// Check is like the function Check, but the module lasts only until Release.
 func (memory *Memory) Check(file *syntax.File, options Options) (*Module, syntax.Errors) {
 	m := &Module{File: file, options: options, facts: memory.facts.Make(file.NodeCount), meanings: memory.meanings.Make(len(file.Names))}
 	all := PredeclaredNames()
@@ -190,5 +171,5 @@ func (m *Module) Specialize(values map[string]float64) (*Module, error) {
 	if len(m.Overrides) == 0 {
 		return m, nil
 	}
-	return checkWhole(m.File, Options{AllowAliasing: m.options.AllowAliasing, settings: settings})
+	return new(Memory).checkWhole(m.File, Options{AllowAliasing: m.options.AllowAliasing, settings: settings})
 }

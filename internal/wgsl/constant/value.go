@@ -236,20 +236,48 @@ func (f *Folder) convertParts(v *Value, to *types.Type) *Value {
 	return converted
 }
 
+// shortInteger reads an integer literal that is valid at a glance, as most are. Its type is nil for any other.
+func shortInteger(text string) (t *types.Type, value int64) {
+	const mostDigits = 10
+	t, base := types.AbstractIntType, byte(10)
+	switch last := len(text) - 1; text[last] {
+	case 'i':
+		t, text = types.I32Type, text[:last]
+	case 'u':
+		t, text = types.U32Type, text[:last]
+	}
+	if len(text) > 2 && text[1] == 'x' {
+		base, text = 16, text[2:]
+	} else if len(text) > 1 && text[0] == '0' {
+		return nil, 0
+	}
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 {
+			digit = min(text[i]|0x20-'a', 6) + 10
+		}
+		if digit >= base || i == mostDigits {
+			return nil, 0
+		}
+		value = value*int64(base) + int64(digit)
+	}
+	if _, highest := IntegerRange(t); value > highest {
+		return nil, 0
+	}
+	return t, value
+}
+
 // Literal reads the text of a Number token.
 func (f *Folder) Literal(text string) *Value {
+	if t, value := shortInteger(text); t != nil {
+		return f.integer(t, value)
+	}
 	isHex := len(text) > 2 && text[1]|0x20 == 'x'
 	hasExponent := isHex && (strings.Contains(text, "p") || strings.Contains(text, "P"))
 	t, digits := types.AbstractIntType, text
 	if last := text[len(text)-1]; last != 'f' || !isHex || hasExponent {
 		if i := strings.IndexByte("iufh", last); i >= 0 {
 			t, digits = [...]*types.Type{types.I32Type, types.U32Type, types.F32Type, types.F16Type}[i], text[:len(text)-1]
-		}
-	}
-	// Most literals are short decimal integers, which fit every integer type.
-	if len(digits) < 10 && !isHex && t.IsInteger() && (digits[0] != '0' || len(digits) == 1) {
-		if i, err := strconv.Atoi(digits); err == nil {
-			return f.integer(t, int64(i))
 		}
 	}
 	isFraction := hasExponent || strings.Contains(digits, ".") || !isHex && strings.ContainsAny(digits, "eE")

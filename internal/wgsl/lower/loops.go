@@ -59,7 +59,9 @@ func (m *Module) turnsIn(n *syntax.Node) int64 {
 		turns = m.turnsOfCall(callee)
 	}
 	for child := n.First; child != nil; child = child.Next {
-		turns = min(turns+m.turnsIn(child), manyTurns)
+		if child.First != nil {
+			turns = min(turns+m.turnsIn(child), manyTurns)
+		}
 	}
 	if isLoop(n) {
 		// The turn that finds the condition false counts too.
@@ -87,12 +89,15 @@ func (m *Module) tripCount(loop *syntax.Node) int64 {
 	if update.Kind == syntax.AssignStmt {
 		step, _ = m.integer(update.Second())
 	}
+	if !hasFirst || !hasLast || step < 1 || last+step > math.MaxInt32 {
+		return manyTurns
+	}
 	isChanged := false
 	update.Next.Walk(func(n *syntax.Node) bool {
 		isChanged = isChanged || isCounter(n) && !m.Of(n).IsLoaded
 		return !isChanged
 	})
-	if !hasFirst || !hasLast || step < 1 || last+step > math.MaxInt32 || isChanged {
+	if isChanged {
 		return manyTurns
 	}
 	return min(max(last-first, 0)/step+1, manyTurns)

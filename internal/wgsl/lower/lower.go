@@ -155,6 +155,8 @@ func (m *Module) Lower(target Target) (_ *Lowered, err error) {
 	}
 	// The passes need the size of every array, and a name for the type of its elements.
 	target.Lacks |= Overrides | SplitResults
+	between := check.BorrowMemory() // for the modules between rounds
+	defer between.Release()
 	for i, round := range rounds {
 		isLast := i == len(rounds)-1
 		if w := m.startRound(round, kept, target, isLast); w != nil {
@@ -167,7 +169,7 @@ func (m *Module) Lower(target Target) (_ *Lowered, err error) {
 				result.Entries[entry] = w.name(m.Global(name))
 			}
 			if !isLast {
-				m = reparse(result.Text)
+				m = reparse(between, result.Text)
 				kept = m.ReachedFrom(result.Entry)
 				learn()
 			}

@@ -39,8 +39,8 @@ func (m *Module) Specialize(values map[string]float64) (*Module, error) {
 }
 
 // reparse can fail at a limit, or where the values of overrides make a constant expression invalid.
-func reparse(text string) *Module {
-	checked, err := check.Parse(text, check.Options{AllowAliasing: true})
+func reparse(memory *check.Memory, text string) *Module {
+	checked, err := memory.Parse(text, check.Options{AllowAliasing: true})
 	if errs, failed := errors.AsType[syntax.Errors](err); failed {
 		panic(errs[0])
 	}

@@ -34,13 +34,13 @@ func (m *Module) Rewrite(entry *check.EntryPoint, start func(Writer) []Rule) (re
 		return nil, nil, err
 	}
 	defer result.catch(&err)
-	m = reparse(result.Text)
+	m = reparse(new(check.Memory), result.Text)
 	w := newWriter(m, m.ReachedFrom(result.Entry))
 	w.renames = map[*check.Symbol]string{}
 	w.rules = start(Writer{w, m.Global(result.Entry).Entry, result})
 	w.module()
 	result.add(w)
-	rewritten = reparse(result.Text)
+	rewritten = reparse(new(check.Memory), result.Text)
 	rewritten.maps = result.maps
 	return rewritten, rewritten.Global(w.name(m.Global(result.Entry))).Entry, nil
 }

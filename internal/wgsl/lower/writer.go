@@ -156,11 +156,15 @@ func (w *writer) children(n *syntax.Node) {
 		from += int32(len(n.Name.Text))
 	}
 	for c := n.First; c != nil; c = c.Next {
-		w.copy(from, c.Start)
+		if from < c.Start {
+			w.copy(from, c.Start)
+		}
 		w.node(c)
 		from = c.End
 	}
-	w.copy(from, n.End)
+	if from < n.End {
+		w.copy(from, n.End)
+	}
 }
 
 // module writes the directives, the declarations that are kept, and then what the rules deferred.
@@ -236,8 +240,8 @@ func (w *writer) name(s *check.Symbol) string {
 func (w *writer) spell(t *types.Type) string { return t.Spell(w.typeName) }
 
 func (w *writer) typeName(t *types.Type) string {
-	if s := w.Global(t.Name); t.Kind == types.Struct && s != nil {
-		return w.name(s)
+	if t.Kind == types.Struct && w.Global(t.Name) != nil {
+		return w.name(w.Global(t.Name))
 	}
 	return t.Name
 }

@@ -60,6 +60,7 @@ type edge struct {
 
 func (g *graph) resetGraph(inputs vertex, subject syntax.Span) {
 	g.spent, g.subject = g.spent+len(g.edges), subject
+	clear(g.vertices) // What lies past the end must not keep a tree alive.
 	g.vertices = append(g.vertices[:0], make([]vertexData, inputs)...)
 	g.edges = append(g.edges[:0], edge{})
 }

@@ -12,6 +12,7 @@ package uniformity
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
@@ -46,16 +47,32 @@ type local struct {
 	isPartial bool
 }
 
+// analyses keeps the arrays that would otherwise grow anew for each shader.
+var analyses = sync.Pool{New: func() any { return new(analysis) }}
+
+func (a *analysis) release() {
+	const mostKept = 1 << 16
+	if max(cap(a.edges), cap(a.vertices), cap(a.locals), cap(a.variables.blocks)) > mostKept {
+		return
+	}
+	clear(a.vertices)
+	*a = analysis{
+		graph: graph{vertices: a.vertices[:0], edges: a.edges[:0], queue: a.queue}, variables: variables{blocks: a.variables.blocks},
+		locals: a.locals[:0], writes: a.writes,
+	}
+	analyses.Put(a)
+}
+
 // Analyze returns the failures in a module, each with the severity that the diagnostic filters give it.
 // It passes over the functions that have errors, so the module may have some.
 func Analyze(m *check.Module) (findings syntax.Errors) {
 	if !m.HasCollectives || slices.Contains(m.Enables, "chromium_disable_uniformity_analysis") {
 		return nil
 	}
-	a := &analysis{
-		Module: m, summaries: make([]*summary, len(m.Globals)), visited: make([]bool, len(m.Globals)),
-		locals: make([]local, m.SymbolCount),
-	}
+	a := analyses.Get().(*analysis)
+	defer a.release()
+	a.Module, a.locals = m, append(a.locals, make([]local, m.SymbolCount)...)
+	a.summaries, a.visited = make([]*summary, len(m.Globals)), make([]bool, len(m.Globals))
 	a.variables.setCapacity(m.SymbolCount)
 	for n := range m.Root.Children() {
 		if n.Kind == syntax.Directive && n.Op == syntax.Diagnostic {
