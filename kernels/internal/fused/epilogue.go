@@ -1,9 +1,7 @@
 package fused
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
@@ -29,10 +27,10 @@ func (k *Kernel) planEpilogue(p *plan, limits *jit.Limits) bool {
 }
 
 func (k *Kernel) recordEpilogue(b *jit.Batch, p *plan) {
-	k.Host.RecordWith(b, func(width int) ([]string, jit.Args) {
+	k.Host.RecordWith(b, func(width int) (string, jit.Args) {
 		s := k.newSpeller(p)
 		s.spellStatements(0, &composition{speller: s, part: &k.Parts[0], width: width, sums: []int{s.sum(0, 0)}}, nil)
 		macros, values := s.finish()
-		return strings.Split(fmt.Sprint("EPILOGUE\n", macros), "\n"), p.args("fused_params", values)
+		return "EPILOGUE\n" + macros, p.args("fused_params", values)
 	})
 }

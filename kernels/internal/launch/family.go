@@ -44,8 +44,8 @@ type Family[C comparable] struct {
 // MaxRememberedClasses bounds each memo that is keyed by a class or a variant.
 const MaxRememberedClasses = 4096
 
-// maxGeneratedClasses is the bound for generated code, whose variants take about 20 KB each. A device keeps no more kernels of it.
-const maxGeneratedClasses = 512
+// MaxGeneratedClasses is the bound for generated code, whose variants take about 20 KB each. A device keeps no more kernels of it.
+const MaxGeneratedClasses = 512
 
 // NewFamily declares the template in shaders/file of a package's own files. describe gives the
 // arguments of [prewgsl.Template.Variant] for a class. Call it while the package initializes.
@@ -65,7 +65,7 @@ func NewFamily[C comparable](own fs.FS, file string, describe func(C) (string, [
 		return t.Variant(spec, defines...)
 	}
 	if f.variants.Limit = MaxRememberedClasses; slices.Contains(options, jit.Evictable()) {
-		f.variants.Limit = maxGeneratedClasses
+		f.variants.Limit = MaxGeneratedClasses
 	}
 	parsers = append(parsers, f.template)
 	return f

@@ -1,15 +1,19 @@
 package matmul
 
 import (
+	"strings"
+
+	"github.com/prewgsl/prewgsl/cache"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
 // Epilogue takes the place of a product's stores. It gets each sum with its row-major index in the
-// destination, width of them at once, and returns the macros and arguments of shaders/include/epilogue.wgsl.
-type Epilogue func(width int) (macros []string, args jit.Args)
+// destination, width of them at once, and returns the macros, one on each line, and the arguments of shaders/include/epilogue.wgsl.
+type Epilogue func(width int) (macros string, args jit.Args)
 
 // TakesEpilogue reports whether each sum is sure to be finished by one launch, rather than added up by several.
 func (op *Product) TakesEpilogue(limits *jit.Limits) bool {
@@ -42,8 +46,21 @@ func (p *recorder) withEpilogue(v prewgsl.Variant, plan *productPlan) prewgsl.Va
 		width = 4
 	}
 	macros, args := p.epilogue(width)
-	v, err := v.With(macros...)
+	v, err := launch.Remembered(&finishedVariants, finished{v, macros}, finished.variant)
 	p.batch.Fail(err)
 	p.epilogueArgs = args
 	return v
 }
+
+// finished is a product's variant with the macros of an epilogue.
+type finished struct {
+	product prewgsl.Variant
+	macros  string
+}
+
+func (f finished) variant() (prewgsl.Variant, error) {
+	return f.product.With(strings.Split(f.macros, "\n")...)
+}
+
+// A new variant would expand the template again in order to find its key.
+var finishedVariants = cache.Memo[finished, prewgsl.Variant]{Limit: launch.MaxGeneratedClasses}

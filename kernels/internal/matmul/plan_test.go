@@ -108,3 +108,17 @@ func TestSlicesNeedRoomForTheLaunchThatAddsThem(t *testing.T) {
 		t.Errorf("got %d slices, and %d with small workgroups", roomy.slices, narrow.slices)
 	}
 }
+
+// Finding a new variant's key takes a whole expansion, which a warm launch can't afford.
+func TestAnEpilogueKeepsItsVariant(t *testing.T) {
+	s, on := spaceOf(formats.F32, 1, 512, 512, 64), roomyTarget()
+	plan := planProduct(&s, &on)
+	_, plain, err := plan.variant(&s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := recorder{batch: new(jit.Batch), epilogue: func(int) (string, jit.Args) { return "EPILOGUE\nVIEWS=4", nil }}
+	if first, second := p.withEpilogue(plain, &plan), p.withEpilogue(plain, &plan); first == plain || first != second {
+		t.Error("the same epilogue did not give the same new variant")
+	}
+}
