@@ -224,3 +224,58 @@ func TestRandomProgramsAreTheSameFused(t *testing.T) {
 		t.Errorf("only %d operations joined another", merges)
 	}
 }
+
+// Each program differs from the first in one thing. A plan that was kept for one must serve another only if it is right for it.
+func TestSimilarProgramsAreTheSameFused(t *testing.T) {
+	type choices struct {
+		text                      string
+		scale                     any
+		fill                      float64
+		op                        func(b *jit.Batch, dst, x, y Tensor)
+		start, columns            int
+		typ                       Type
+		inPlace, turned, isUnkept bool
+	}
+	dev := openDevice(t)
+	for name, change := range map[string]func(c *choices){
+		"the buffers":       func(*choices) {},
+		"a scalar":          func(c *choices) { c.scale = -3.0 },
+		"a scalar's type":   func(c *choices) { c.scale = 2 },
+		"a literal":         func(c *choices) { c.text = "x * scale + 2.5" },
+		"the fill":          func(c *choices) { c.fill = 4 },
+		"the operation":     func(c *choices) { c.op = Sub },
+		"an offset":         func(c *choices) { c.start = 4 },
+		"a size":            func(c *choices) { c.columns = 12 },
+		"a type":            func(c *choices) { c.typ = F16 },
+		"aliasing":          func(c *choices) { c.inPlace = true },
+		"strides":           func(c *choices) { c.turned = true },
+		"what is temporary": func(c *choices) { c.isUnkept = false },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := choices{text: "x * scale + 1.5", scale: 0.5, fill: 1, op: Add, columns: 16, typ: F32, isUnkept: true}
+			build := func(p *randomProgram) {
+				view := func(typ Type) Tensor { return p.fresh(typ, 20, 20).Slice(0, 0, 16).Slice(1, c.start, c.start+c.columns) }
+				x, y, sum, result := view(F32), view(F32), view(F32), view(c.typ)
+				if c.turned {
+					x = x.Permute(1, 0)
+				}
+				if c.inPlace {
+					sum = x
+				}
+				if c.isUnkept {
+					y, p.wholes = y.Temporary(), slices.Delete(p.wholes, 1, 2)
+				}
+				p.add(y, func(b *jit.Batch) { Fill(b, y, c.fill) })
+				p.add(sum, func(b *jit.Batch) { c.op(b, sum, x, y) })
+				p.add(result, func(b *jit.Batch) { Eval(b, result, c.text, Operands{"x": sum, "scale": c.scale}) })
+			}
+			for seed := range 2 {
+				plan := compareFused(t, newRandomProgram(t, dev, seed, build), newRandomProgram(t, dev, seed, build)).String()
+				if strings.Count(plan, "\n") != 1 {
+					t.Errorf("the program was not fused:\n%s", plan)
+				}
+				change(&c)
+			}
+		})
+	}
+}

@@ -219,3 +219,37 @@ func BenchmarkRecord(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkSubmitFused times the host's share of batches that are large enough to be fused at Submit, short of the driver.
+func BenchmarkSubmitFused(b *testing.B) {
+	dev := openDevice(b)
+	zeros := func(shape ...int) Tensor {
+		t, err := New(dev, F32, shape...)
+		if err != nil {
+			b.Fatal(err)
+		}
+		return t
+	}
+	x, y, row, square := zeros(2048, 4096), zeros(2048, 4096), zeros(4096), zeros(4096, 4096)
+	for name, record := range map[string]func(*jit.Batch){
+		"Norm":    func(batch *jit.Batch) { Add(batch, x, x, y); RMSNorm(batch, y, x, row, 1e-5) },
+		"Product": func(batch *jit.Batch) { MulMat(batch, x, square, y); Add(batch, x, x, row) },
+		"16Adds": func(batch *jit.Batch) {
+			for range 16 {
+				Add(batch, x, x, y)
+			}
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			batch, dropped := dev.Batch(), errors.New("dropped")
+			b.ReportAllocs()
+			for b.Loop() {
+				record(batch)
+				batch.Defer(failing{dropped})
+				if err := batch.Submit(); !errors.Is(err, dropped) {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

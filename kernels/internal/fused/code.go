@@ -9,30 +9,34 @@ import (
 	"github.com/prewgsl/prewgsl/internal/expr"
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
-	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 )
 
 // This file spells a planned kernel as the macros that shaders/fused.wgsl lists.
 
-// params is FusedParams in views.wgsl.
-type params struct {
-	Zero    uint32
-	Numbers [][4]uint32
-	Floats  [][4]*jit.Var[float32]
-	Ints    [][4]*jit.Var[int32]
+// spelling is the code of a kernel, and where its parameters come from.
+type spelling struct {
+	macros  string
+	numbers []uint32
+	floats  []scalar[float32]
+	ints    []scalar[int32]
+}
+
+// scalar is a parameter. Unless it is a constant, it is an operand of the operation at some place in the batch.
+type scalar[T float32 | int32] struct {
+	constant *jit.Var[T]
+	op       int
+	operand  expr.Scalar
 }
 
 // speller collects the macros and the parameters of a kernel.
 type speller struct {
 	*Kernel
-	plan    *plan
-	macros  strings.Builder
-	views   int
-	numbers []uint32
-	floats  []*jit.Var[float32]
-	ints    []*jit.Var[int32]
-	// slots has the place in floats or ints of each Var and each literal.
+	spelling
+	plan  *plan
+	text  strings.Builder
+	views int
+	// slots has the place in floats or ints of each operand and each literal.
 	slots map[any]int
 	// units has the bytes of the narrowest store to each binding, or zero.
 	units []int
@@ -45,7 +49,7 @@ func (k *Kernel) newSpeller(p *plan) *speller {
 	return &speller{Kernel: k, plan: p, views: firstNumber, slots: map[any]int{}, units: make([]int, len(p.bindings))}
 }
 
-func (k *Kernel) spell(p *plan) (macros string, values *params) {
+func (k *Kernel) spell(p *plan) spelling {
 	s, end := k.newSpeller(p), 0
 	for i := range k.Parts {
 		part, planned := &k.Parts[i], &p.parts[i]
@@ -73,28 +77,20 @@ func (k *Kernel) spell(p *plan) (macros string, values *params) {
 }
 
 // finish declares the bindings and the parameters, once all views have been.
-func (s *speller) finish() (macros string, values *params) {
+func (s *speller) finish() spelling {
 	for i, b := range s.plan.bindings {
 		s.define("IN%d_UNIT=%d", firstNumber+i, s.units[i])
 		if b.quantized != 0 {
 			s.define("IN%d_TYPE=%s\nIN%[1]d_LEAD=%[3]du", firstNumber+i, b.quantized.Macro(), b.lead())
 		}
 	}
-	values = &params{Numbers: inQuads(s.numbers), Floats: inQuads(s.floats), Ints: inQuads(s.ints)}
-	s.define("NUMBER_QUADS=%d\nSCALAR_QUADS=%d", max(len(values.Numbers), 1), max(len(values.Floats), len(values.Ints), 1))
+	s.define("NUMBER_QUADS=%d\nSCALAR_QUADS=%d", calc.DivideUp(max(len(s.numbers), 1), 4), calc.DivideUp(max(len(s.floats), len(s.ints), 1), 4))
 	s.define("BINDINGS=%d\nVIEWS=%d", firstNumber+len(s.plan.bindings), s.views)
-	return strings.TrimSpace(s.macros.String()), values
+	s.macros = strings.TrimSpace(s.text.String())
+	return s.spelling
 }
 
-func (s *speller) define(format string, args ...any) { fmt.Fprintf(&s.macros, format+"\n", args...) }
-
-// inQuads packs values in fours, and fills the last four with repeats.
-func inQuads[V any](values []V) (quads [][4]V) {
-	for quad := range slices.Chunk(values, 4) {
-		quads = append(quads, [4]V{quad[0], quad[1%len(quad)], quad[2%len(quad)], quad[3%len(quad)]})
-	}
-	return quads
-}
+func (s *speller) define(format string, args ...any) { fmt.Fprintf(&s.text, format+"\n", args...) }
 
 // number returns a parameter that holds n, so that the code doesn't depend on it.
 func (s *speller) number(n int) string {
@@ -102,19 +98,26 @@ func (s *speller) number(n int) string {
 	return fmt.Sprintf("NUMBER(%d)", len(s.numbers)-1)
 }
 
-// slot returns the parameter for a scalar of a formula. Equal literals share one, so that what is computed from them can be shared too.
-func (s *speller) slot(f *elementwise.Formula, scalar expr.Scalar, kind expr.Kind) int {
+// slot returns the parameter for a scalar of a statement. Equal literals share one, so that what is computed from them can be shared too.
+func (s *speller) slot(of *Statement, operand expr.Scalar, kind expr.Kind) int {
 	if kind == expr.Float {
-		return slotIn(s, &s.floats, f.Float(scalar), scalar.Operand < 0)
+		return slotIn(s, &s.floats, of.Op, operand, of.Formula.Float)
 	}
-	return slotIn(s, &s.ints, f.Int(scalar), scalar.Operand < 0)
+	return slotIn(s, &s.ints, of.Op, operand, of.Formula.Int)
 }
 
-func slotIn[T float32 | int32](s *speller, list *[]*jit.Var[T], v *jit.Var[T], isLiteral bool) int {
+func slotIn[T float32 | int32](s *speller, list *[]scalar[T], op int, operand expr.Scalar, valueOf func(expr.Scalar) *jit.Var[T]) int {
+	parameter := scalar[T]{op: op, operand: operand}
+	if operand.Operand < 0 {
+		parameter = scalar[T]{constant: valueOf(operand)}
+	}
+	var key any = parameter
 	// A zero has two signs, which compare as equal.
-	key := calc.Either[any](isLiteral && v.Get() != 0, v.Get(), v)
+	if parameter.constant != nil && parameter.constant.Get() != 0 {
+		key = parameter.constant.Get()
+	}
 	if _, ok := s.slots[key]; !ok {
-		s.slots[key], *list = len(*list), append(*list, v)
+		s.slots[key], *list = len(*list), append(*list, parameter)
 	}
 	return s.slots[key]
 }

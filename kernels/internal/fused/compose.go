@@ -78,7 +78,7 @@ func (c *composition) compute(s *Statement) result {
 		}
 		inputs[i] = c.valueOf(&s.Inputs[i], source)
 	}
-	slot := func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s.Formula, scalar, kind) }
+	slot := func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s, scalar, kind) }
 	return result{c.Apply(s.Formula.Graph, inputs, slot), s.Dst.Type}
 }
 

@@ -26,11 +26,10 @@ func (k *Kernel) planEpilogue(p *plan, limits *jit.Limits) bool {
 	return !writesInput && part.work() <= maxEpilogueWork && len(k.loads(part)) <= maxEpilogueLoads && k.Host.TakesEpilogue(limits)
 }
 
-func (k *Kernel) recordEpilogue(b *jit.Batch, p *plan) {
-	k.Host.RecordWith(b, func(width int) (string, jit.Args) {
-		s := k.newSpeller(p)
-		s.spellStatements(0, &composition{speller: s, part: &k.Parts[0], width: width, sums: []int{s.sum(0, 0)}}, nil)
-		macros, values := s.finish()
-		return "EPILOGUE\n" + macros, p.args("fused_params", values)
-	})
+// spellEpilogue returns the code for a product that finishes width sums at once.
+func (k *Kernel) spellEpilogue(p *plan, width int) spelling {
+	s := k.newSpeller(p)
+	s.define("EPILOGUE")
+	s.spellStatements(0, &composition{speller: s, part: &k.Parts[0], width: width, sums: []int{s.sum(0, 0)}}, nil)
+	return s.finish()
 }

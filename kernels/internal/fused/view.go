@@ -150,14 +150,15 @@ func (v *View) Overlaps(other *View) bool {
 
 // interleaves reports whether, modulo one of v's strides, the views keep to separate ranges of bytes.
 func (v *View) interleaves(other *View) bool {
-	return slices.ContainsFunc(append(slices.Clone(v.axes()), v.Along), func(a Axis) bool {
+	separates := func(a Axis) bool {
 		period := v.Type.Bytes(a.Stride)
 		if period == 0 {
 			return false
 		}
 		ahead := ((other.Type.Bytes(other.Offset)-v.Type.Bytes(v.Offset))%period + period) % period
 		return v.Type.Bytes(v.span(period)) <= ahead && ahead+other.Type.Bytes(other.span(period)) <= period
-	})
+	}
+	return separates(v.Along) || slices.ContainsFunc(v.axes(), separates)
 }
 
 // isSolid reports whether a destination leaves no byte of its extent out.

@@ -24,7 +24,7 @@ type Launch struct {
 const (
 	// window is how many launches back an operation looks for a partner, which keeps planning linear.
 	window = 12
-	// leastSubmitted is the fewest elements for which fusing saves more than it costs to plan, if the launch runs only once.
+	// leastSubmitted is the fewest elements for which fusing saves more than it costs, if the launch is not recorded.
 	leastSubmitted = 1 << 23
 )
 

@@ -41,12 +41,6 @@ func (s *step) lower(op operation.Operation, place int, limits *jit.Limits) {
 		}
 	}
 	switch op := op.(type) {
-	case *elementwise.Expression:
-		s.kernel = kernelOf(partOf(op))
-	case *elementwise.Binary:
-		s.kernel = kernelOf(partOf(op.Expression()))
-	case *elementwise.Fill:
-		s.kernel = kernelOf(partOf(op.Expression()))
 	case *rows.Copy:
 		s.kernel = kernelOf(copyOf(fused.ViewOf(&c.Dst), &c.Inputs[0]))
 	case *rows.Set:
@@ -55,6 +49,8 @@ func (s *step) lower(op operation.Operation, place int, limits *jit.Limits) {
 		if s.kernel = productOf(op); s.kernel == nil || !s.kernel.Fits(limits) {
 			s.kernel = hostedBy(op)
 		}
+	default:
+		s.kernel = kernelOf(partOf(expressionOf(op)))
 	}
 	if s.kernel != nil {
 		for _, statement := range s.kernel.Statements() {
@@ -62,6 +58,19 @@ func (s *step) lower(op operation.Operation, place int, limits *jit.Limits) {
 		}
 		s.replaces = c.Kind != rows.SetKind
 	}
+}
+
+// expressionOf returns nil unless an operation can be spelled as an expression.
+func expressionOf(op operation.Operation) *elementwise.Expression {
+	switch op := op.(type) {
+	case *elementwise.Expression:
+		return op
+	case *elementwise.Binary:
+		return op.Expression()
+	case *elementwise.Fill:
+		return op.Expression()
+	}
+	return nil
 }
 
 // viewsOf leaves out the tensors that are empty.

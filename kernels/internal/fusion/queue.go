@@ -49,16 +49,15 @@ func (q *queue) Plan(b *jit.Batch, stage jit.Stage) {
 		}
 		return
 	}
-	ops, limits := make([]operation.Operation, len(q.calls)), b.Device().Limits()
-	for i, c := range q.calls {
-		ops[i] = c.op
-	}
-	for _, l := range Plan(ops, &limits, stage) {
-		if l.Kernel == nil {
-			q.calls[l.Ops[0]].Plan(b, stage)
+	s := structureOf(q.calls)
+	launches, err := s.launches(b.Device().Limits(), stage)
+	b.Fail(err)
+	for _, l := range launches {
+		if l.fused == nil {
+			q.calls[l.ops[0]].Plan(b, stage)
 		} else if b.Err() == nil {
-			b.Annotate(q.noteOf(l))
-			l.Kernel.Record(b)
+			b.Annotate(q.noteOf(l.ops))
+			l.fused.Record(b, s)
 		}
 	}
 }
@@ -78,16 +77,15 @@ func (q *queue) largeCalls() (count int) {
 }
 
 // noteOf names a launch's operations, and lets faults pass through it as they would through them.
-func (q *queue) noteOf(l Launch) *jit.Note {
-	var label calls
-	var effects []jit.Effect
+func (q *queue) noteOf(ops []int) *jit.Note {
+	label, effects := make(calls, 0, len(ops)), make([]jit.Effect, 0, len(ops)+1)
 	var tables []jit.Range
-	for _, place := range l.Ops {
+	for _, place := range ops {
 		label = append(label, q.calls[place])
 		c := q.calls[place].op.Head()
-		var effect jit.Effect
+		ranges := make([]jit.Range, 0, len(c.Inputs)+1)
 		for i := range c.Inputs {
-			effect.Reads = append(effect.Reads, c.Inputs[i].Buffer.Range(c.Inputs[i].Extent()))
+			ranges = append(ranges, c.Inputs[i].Buffer.Range(c.Inputs[i].Extent()))
 		}
 		written := c.Dst.Buffer.Range(c.Dst.Extent())
 		switch _, size := c.Dst.Extent(); {
@@ -96,8 +94,7 @@ func (q *queue) noteOf(l Launch) *jit.Note {
 		case size == int64(c.Dst.Type.Bytes(c.Dst.Count())):
 			written = written.Overwritten()
 		}
-		effect.Writes = []jit.Range{written}
-		effects = append(effects, effect)
+		effects = append(effects, jit.Effect{Reads: ranges, Writes: append(ranges[len(ranges):], written)})
 	}
 	return &jit.Note{Label: label, Effects: append(effects, jit.Effect{Writes: tables})}
 }
