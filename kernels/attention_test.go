@@ -126,3 +126,20 @@ func TestATokenOutsideTheCacheIsAFault(t *testing.T) {
 		expectFloats(t, v.Slice(0, 3, 4), 0, 0, 0, 0)
 	}
 }
+
+func TestALengthPastTheCacheRotatesAsTheWholeCacheDoes(t *testing.T) {
+	dev := openDevice(t)
+	for _, tokens := range []int{2, 32} {
+		q, kv, length := counting(t, dev, F32, tokens, 1, 4), counting(t, dev, F32, 40, 1, 4), jit.NewVar[uint32](43)
+		b, whole, past := dev.Batch(), counting(t, dev, F32, tokens, 1, 4), counting(t, dev, F32, tokens, 1, 4)
+		opts := AttentionOptions{Scale: 1e-4, Rotation: &Rotation{}}
+		Attention(b, whole, q, kv, kv, opts)
+		Attention(b, past, q, kv.Prefix(0, length), kv.Prefix(0, length), opts)
+		recordAndRun(t, b)
+		want, err := Read[float32](t.Context(), whole)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectFloats(t, past, want...)
+	}
+}

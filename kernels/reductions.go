@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
 	"github.com/prewgsl/prewgsl/kernels/internal/fusion"
 	"github.com/prewgsl/prewgsl/kernels/internal/scan"
 )
@@ -33,16 +34,21 @@ func Min(b *jit.Batch, dst, x Tensor, axis int) { reduce(b, "min", dst, x, axis)
 
 func reduce(b *jit.Batch, how string, dst, x Tensor, axis int) {
 	results, lines := dst.view.Reduced(&x.view, axis), x.view.AxisLast(axis)
-	switch err := results.Err(); {
-	case err != nil:
+	if err := results.Err(); err != nil {
 		fusion.Fail(b, fmt.Errorf("%s: %w", how, err))
-	case how == "sum" && lines.SizeFromEnd(0) == 0:
-		Fill(b, dst, 0)
-	case how == "sum" && dst.view.Type.Float() && !x.view.Type.Float():
-		Eval(b, Tensor{results}, "row_sum(round(x))", Operands{"x": Tensor{lines}}) // Unlike integers, rounded ones don't wrap.
-	default:
-		Eval(b, Tensor{results}, "row_"+how+"(x)", Operands{"x": Tensor{lines}})
+		return
 	}
+	expression := "row_" + how + "(x)"
+	if how == "sum" && dst.view.Type.Float() && !x.view.Type.Float() {
+		expression = "row_sum(round(x))" // Unlike integers, rounded ones don't wrap.
+	}
+	op, err := elementwise.NewExpression(results, expression, Operands{"x": Tensor{lines}}, tensorOf)
+	if err != nil {
+		fusion.Fail(b, err)
+		return
+	}
+	op.IsSum = how == "sum"
+	fusion.Add(b, op)
 }
 
 // ArgMax records dst = the index of the greatest element of x along an axis. As in NumPy, the first

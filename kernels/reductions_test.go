@@ -59,6 +59,11 @@ func TestASumOfNothingIsZero(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectFloats(t, sums, 0, 0, 0)
+
+	sums = counting(t, dev, F32, 3)
+	Sum(b, sums, counting(t, dev, F32, 2, 3).Prefix(0, jit.NewVar[uint32](0)), 0)
+	recordAndRun(t, b)
+	expectFloats(t, sums, 0, 0, 0)
 }
 
 func TestReductionsFollowAPrefix(t *testing.T) {

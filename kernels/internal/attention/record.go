@@ -168,7 +168,7 @@ func (r *recorder) prepare(t *operands, rotation *Rotation) {
 	rotatesFirst := rotation != nil && r.class.many
 	var positions Positions
 	if appendsFirst || rotatesFirst {
-		positions.List = r.listPositions()
+		positions.List = r.listPositions(t.has(opNewKeys))
 	}
 	rotated := func(x *layout.Tensor) layout.Tensor {
 		result := r.padded(x, formats.F32)
@@ -196,15 +196,16 @@ func (r *recorder) prepare(t *operands, rotation *Rotation) {
 	}
 }
 
-// listPositions returns the position of each token.
-func (r *recorder) listPositions() layout.Tensor {
+// listPositions returns the position of each token. A length past the cache stands for all of it, as
+// with any prefix, unless the tokens are to be stored: then it has to fault.
+func (r *recorder) listPositions(stores bool) layout.Tensor {
 	b, tokens := r.batch, int(r.more.Geometry.Tokens)
 	list := launch.Scratch(b, formats.I32, []int{tokens})
 	r.scratch = append(r.scratch, list.Buffer)
 	params := struct {
-		Length *jit.Var[uint32]
-		Tokens uint32
-	}{r.more.Length, r.more.Geometry.Tokens}
+		Length       *jit.Var[uint32]
+		Most, Tokens uint32
+	}{r.more.Length, calc.Either(stores, math.MaxUint32, r.more.Geometry.Room), r.more.Geometry.Tokens}
 	b.Dispatch(positionsFamily.Kernel(b, struct{}{}), jit.Threads(tokens), jit.Args{"params": &params, "dst": list.Buffer.Range(list.Extent()).Aligned()})
 	return list
 }

@@ -20,6 +20,8 @@ type Expression struct {
 	operation.Call
 	Graph *expr.Graph
 	Text  string
+	// IsSum makes the result 0 for rows with no elements, which are otherwise refused.
+	IsSum bool
 	// names and operands have an entry for each operand of the graph, as it was given.
 	names    []string
 	operands []operand
@@ -33,7 +35,7 @@ func NewExpression(dst layout.Tensor, text string, operands map[string]any, tens
 		return nil, err
 	}
 	g := t.as[ComputedKind(dst.Type)]
-	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, e.names, e.operands}
+	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, false, e.names, e.operands}
 	for _, index := range g.Tensors {
 		if t := &e.operands[index].tensor; t.Buffer != nil {
 			op.Inputs = append(op.Inputs, *t)
@@ -60,7 +62,10 @@ func (op *Expression) Check() error {
 	if err = errors.Join(err, checkExpressionType(op.Dst.Type)); err != nil {
 		return err
 	}
-	return checkFit(&shape, &op.Dst.Layout, op.Graph.Varies())
+	if err = checkFit(&shape, &op.Dst.Layout, op.Graph.Varies()); err == nil && shape.SizeFromEnd(0) == 0 && op.Dst.Count() > 0 && !op.IsSum {
+		err = fmt.Errorf("expression: the rows of the shape %v have no elements to reduce", shape.Shape())
+	}
+	return err
 }
 
 func (op *Expression) shape() (layout.Layout, error) {
@@ -133,6 +138,10 @@ func (op *Expression) record(b *jit.Batch, sources *[]string) {
 	e := op.evaluation()
 	shape, _ := e.shapeOf(op.Graph) // Check has seen that the inputs broadcast
 	e.batch, e.length, e.sources = b, shape.SizeFromEnd(0), sources
+	if e.length == 0 {
+		(&Fill{Call: FillKind.Of(op.Dst)}).Record(b)
+		return
+	}
 	e.record(op.Graph, &op.Dst)
 }
 
@@ -178,9 +187,6 @@ func checkFit(result, dst *layout.Layout, varies bool) error {
 			hint = fmt.Sprintf(": one value a row has the shape %v", append(result.Shape()[:result.Rank-1], 1))
 		}
 		return fmt.Errorf("expression: a result of shape %v doesn't fit the destination, %s%s", result.Shape(), *dst, hint)
-	}
-	if length == 0 && dst.Count() > 0 {
-		return fmt.Errorf("expression: the rows of the shape %v have no elements to reduce", result.Shape())
 	}
 	return nil
 }
