@@ -192,3 +192,22 @@ func TestChainsAreRoundedStepByStep(t *testing.T) {
 		expectFloats(t, dst, want...)
 	}
 }
+
+func TestInfinityLessItselfIsNaN(t *testing.T) {
+	dev := openDevice(t)
+	for name, record := range map[string]func(*jit.Batch, Tensor){
+		"Sub in place":  func(b *jit.Batch, x Tensor) { Sub(b, x, x, x) },
+		"two names":     func(b *jit.Batch, x Tensor) { Eval(b, x, "x - y", Operands{"x": x, "y": x}) },
+		"one sum":       func(b *jit.Batch, x Tensor) { Eval(b, x, "(x + 1) - (x + 1)", Operands{"x": x}) },
+		"two spellings": func(b *jit.Batch, x Tensor) { Eval(b, x, "-(-x) - x", Operands{"x": x}) },
+	} {
+		b, x := dev.Batch(), counting(t, dev, F32, 4)
+		Fill(b, x, math.Inf(1))
+		record(b, x)
+		Eval(b, x, "x != x", Operands{"x": x})
+		if err := b.Submit(); err != nil {
+			t.Fatal(name, err)
+		}
+		expectFloats(t, x, 1, 1, 1, 1)
+	}
+}

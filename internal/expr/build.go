@@ -307,11 +307,6 @@ func (t *typer) operate(name string, at int, arguments ...int) int {
 		if id, ok := t.softMax(arguments[0], arguments[1]); ok {
 			return id
 		}
-	case "-":
-		// Compilers take x - x for 0. A soft max over rows of one comes to that.
-		if kind == Float && arguments[0] == arguments[1] {
-			return t.apply("less itself", Float, arguments[0])
-		}
 	case "pow":
 		if id, ok := t.smallPower(arguments[0], arguments[1]); ok {
 			return id

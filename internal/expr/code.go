@@ -147,14 +147,17 @@ func (s *speller) value(id int) string {
 func (s *speller) argument(n *node, i int) string {
 	id := n.arguments[i]
 	from := &s.nodes[id]
+	// They also take x - x for 0, however they come to see that its sides are equal.
+	isSubtracted := n.op == "-" && i == 1 || from.op == "prefix -"
 	for from.op == "prefix -" {
 		from = &s.nodes[from.arguments[0]]
 	}
+	hidden := fmt.Sprintf("%s(%s)", []string{"hidden", "hidden_otherwise"}[i%2], s.name(id))
 	switch {
-	case n.isFloatSum() && from.isFloatSum():
-		return fmt.Sprintf("hidden(%s)", s.name(id))
+	case n.isFloatSum() && (from.isFloatSum() || isSubtracted):
+		return hidden
 	case n.isFloatArithmetic() && from.isFloatArithmetic():
-		return fmt.Sprintf("ROUGH_OR(%s, hidden(%[1]s))", s.name(id))
+		return fmt.Sprintf("ROUGH_OR(%s, %s)", s.name(id), hidden)
 	}
 	return s.name(id)
 }

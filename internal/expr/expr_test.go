@@ -137,7 +137,7 @@ func TestOnlyWhatScalesTheResultMayBeRough(t *testing.T) {
 	for text, want := range map[string]int{
 		"x1 / x2": 1, "-sqrt(x1) * log(x2) / s": 3, "ceil(x1 / x2)": 0, "x1 / x2 - 1": 0, "let q = x1 / x2; q * floor(q)": 0, "i1 / i2": 0,
 	} {
-		if g := mustBuild(t, text); strings.Count(g.Macros, "ROUGH_OR")-strings.Count(g.Macros, "hidden(") != want {
+		if g := mustBuild(t, text); strings.Count(g.Macros, "ROUGH_OR")-strings.Count(g.Macros, "ROUGH_OR(v") != want {
 			t.Errorf("%s should have %d rough forms:\n%s", text, want, g.Macros)
 		}
 	}

@@ -96,7 +96,6 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"reciprocal of": {1, onFloats, "1.0 / $0"},
 		"device exp":    {1, onFloats, "keeping_nan($0, exp($0))"},
 		"mean from":     {2, onFloats, "mean_from($0, $1)"},
-		"less itself":   {1, onFloats, "nan_where(!is_finite($0), vec4(0.0))"},
 		"is nonzero":    {1, onFloats, "!is_zero($0)"},
 		"rank of":       {1, onFloats, "rank_of($0)"},
 		"float of rank": {1, onIntegers, "float_of_rank($0)"},

@@ -83,7 +83,7 @@ fn load##K(chunk: Chunk) -> Quads##K {
     }
 #endif
 #if IN##K##_LOAD == SELF && LANES == 1
-    return Quads##K(QUAD_FROM(DST_TYPE)(vec4(element_of_dst(chunk.place.dst))));
+    return Quads##K(QUAD_FROM(DST_TYPE)(vec4(IN##K##_OWN(element_of_dst(chunk.place.dst)))));
 #elif IN##K##_LOAD == SPLAT || LANES == 1
     let quad = QUAD_FROM(IN_TYPE(K))(vec4(element_of_in##K(at, at)));
 #if QUADS == 2
@@ -95,7 +95,7 @@ fn load##K(chunk: Chunk) -> Quads##K {
     return Quads##K(NEAREST(in##K, at / 4u), NEAREST(in##K, at / 4u + 1u)); // unchecked(scratch): lanes outside the chunk are dropped
 #else
 #if IN##K##_LOAD == SELF
-    let words = dst[chunk.place.dst / LANES##u];
+    let words = IN##K##_OWN(dst[chunk.place.dst / LANES##u]);
 #elif IN##K##_LOAD == SHIFTED
     // Rounding up also undoes the wrap of a lane 0 that lies just before the binding.
     let low = NEAREST(in##K, at / LANES##u); // unchecked(scratch): lanes outside the chunk are dropped

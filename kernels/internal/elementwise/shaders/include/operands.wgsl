@@ -26,7 +26,11 @@
 #if !defined(IN##K##_ACCESS)
 #define IN##K##_ACCESS read
 #endif
-#if IN##K##_LOAD == SELF
+#if IN##K##_LOAD == SELF && defined(IN_PLACE)
+// The compiler must not see that two inputs are equal, or it would take their difference for 0 even if they are NaN.
+#define IN##K##_OWN(WORDS) (WORDS + params.zero * K##u)
+#elif IN##K##_LOAD == SELF
+#define IN##K##_OWN(WORDS) WORDS
 #define IN_PLACE
 #endif
 #endfor

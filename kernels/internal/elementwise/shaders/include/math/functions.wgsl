@@ -5,6 +5,9 @@
 // The compiler can't tell that this changes nothing, so it can't fuse or regroup across it.
 fn hidden(x: Floats) -> Floats { return floats_of(bits_of(x) + vec4(params.zero)); }
 
+// Nor can it tell that this gives the same as that.
+fn hidden_otherwise(x: Floats) -> Floats { return floats_of(bits_of(x) ^ vec4(params.zero)); }
+
 #ifdef USES_EXACT
 #include "exact.wgsl"
 #endif
