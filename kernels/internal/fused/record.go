@@ -69,6 +69,9 @@ func (k *Kernel) Launch(limits *jit.Limits, numbers map[*jit.Buffer]int) (*Launc
 	return l, nil
 }
 
+// Code is equal for launches that share their kernel.
+func (l *Launch) Code() string { return l.code[1].macros }
+
 // Record adds the launch, for the buffers and operands of a batch.
 func (l *Launch) Record(b *jit.Batch, of Batch) {
 	if l.host < 0 {

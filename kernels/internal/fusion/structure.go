@@ -114,7 +114,13 @@ func (s *structure) plan(limits *jit.Limits, stage jit.Stage) (p *plan, err erro
 				return nil, err
 			}
 		}
-		p.launches = append(p.launches, spelled)
+		if spelled.fused == nil || stage.Recorded || submitted.admits(spelled.fused.Code()) {
+			p.launches = append(p.launches, spelled)
+			continue
+		}
+		for i := range l.Ops {
+			p.launches = append(p.launches, spelledLaunch{ops: l.Ops[i : i+1]})
+		}
 	}
 	return p, nil
 }
