@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -65,10 +66,11 @@ type names struct {
 
 // A declaration is a place where WGSL text introduces a name.
 type declaration struct {
-	node   syntax.Directive
-	offset int
-	member bool   // of a struct, or a parameter
-	within string // the function or struct outside which it means nothing, if that is known
+	node     syntax.Directive
+	offset   int
+	member   bool // of a struct, or a parameter
+	isImport bool
+	within   string // the function or struct outside which it means nothing, if that is known
 }
 
 // A scope is a function or a struct. It is taken to last until the next, since branches need not balance their braces.
@@ -126,9 +128,18 @@ func (n *names) findDeclarations() map[string][]declaration {
 			if d.Kind() != syntax.Text {
 				continue
 			}
-			text, keyword, isLocal := d.Text(), "", true
+			text, keyword, isLocal, importEnd := d.Text(), "", true, 0
 			for word, offset := range syntax.Identifiers(text) {
 				after := strings.TrimLeft(text[offset+len(word):], " \t")
+				if word == "import" && f.IsWESL {
+					importEnd = syntax.IndexFrom(text, offset, ';')
+				}
+				if offset < importEnd {
+					if !strings.HasPrefix(after, "::") && !strings.HasPrefix(after, "as ") {
+						found[word] = append(found[word], declaration{node: d, offset: d.Place().Offset + offset, isImport: true})
+					}
+					continue
+				}
 				switch word {
 				case "fn", "let", "const", "override", "struct", "alias":
 					keyword, isLocal = word, word == "let"
@@ -159,6 +170,17 @@ func (n *names) isOutOfScope(d declaration, use diag.Position) bool {
 	scopes := n.scopes[use.File]
 	i := sort.Search(len(scopes), func(i int) bool { return scopes[i].line > use.Line })
 	return d.within != "" && i > 0 && scopes[i-1].name != d.within && !slices.Contains(scopes[:i], scope{d.within, use.Line})
+}
+
+// endsWithBraces reports whether a local stands in @if(x) { ... } and is used after that. Unlike #if, that is a scope.
+func (n *names) endsWithBraces(d declaration, use diag.Position) bool {
+	f := d.node.File
+	branch, nested := n.parent(d.node)
+	if !f.IsWESL || !nested || d.within == "" || !strings.HasPrefix(f.Text[syntax.SkipTrivia(f.Text, branch.Span().End):], "{") {
+		return false
+	}
+	end := branch.Next().Place().Position()
+	return cmp.Or(use.Line-end.Line, use.Column-end.Column) >= 0
 }
 
 // guard names the branch that a node is directly in, or returns "".
@@ -217,6 +239,12 @@ func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 	case hints != nil:
 		d.Message = withoutGuess(d.Message) // The name is spelt right.
 	case n.template.IsWESL(): // It has no macros.
+		for _, module := range n.template.Linked().Declaring(name) {
+			// The linker's own messages, which have a colon, already say more.
+			if module.Name != d.File && !strings.Contains(d.Message, ": ") {
+				hints = append(hints, fmt.Sprintf("%s declares %s, but this module does not import it", module.Name, name))
+			}
+		}
 	case strings.HasPrefix(name, template.DevicePrefix):
 		hints = []string{"a device defines the DEVICE_ macros: give this one a default under #ifndef, or a value with -D"}
 	case near != "":
@@ -238,8 +266,14 @@ func (n *names) elsewhere(name string, use diag.Position, trace *Trace) []string
 		}
 	}
 	for _, d := range n.declarations()[name] {
-		if guard := n.failedGuard(d.node, trace); guard != "" && !n.isOutOfScope(d, use) {
-			at := syntax.Place{File: d.node.File, Offset: d.offset}
+		at := syntax.Place{File: d.node.File, Offset: d.offset}
+		switch guard := n.failedGuard(d.node, trace); {
+		case n.isOutOfScope(d, use) || d.isImport && at.File.Name != use.File:
+		case n.endsWithBraces(d, use):
+			return []string{fmt.Sprintf("the %s at %s ends with the braces around it: put the condition on the declaration itself", name, lineOf(at))}
+		case guard != "" && d.isImport:
+			hints = append(hints, fmt.Sprintf("%s is imported at %s only under %s", name, lineOf(at), guard))
+		case guard != "":
 			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
 		}
 	}

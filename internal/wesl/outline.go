@@ -57,6 +57,23 @@ func featuresOf(file *source.File, attribute *syntax.Node) (features []source.Te
 	return features
 }
 
+// Declaring lists the modules that declare a name at their top level, under any features.
+func (p *Program) Declaring(name string) (modules []*source.File) {
+	for i, tree := range p.trees {
+		wanted, isFound := tree.NameOf(name), false
+		tree.Root.Walk(func(n *syntax.Node) bool {
+			if declared := n.Child(syntax.DeclaredName); declared != nil && declared.Name == wanted {
+				isFound = true
+			}
+			return wanted != nil && (n.Kind == syntax.Module || n.Kind == syntax.Group)
+		})
+		if isFound {
+			modules = append(modules, p.Modules[i])
+		}
+	}
+	return modules
+}
+
 // OtherFeatures lists what the modules test anywhere, even in code that the root can't reach.
 func (p *Program) OtherFeatures() (features []source.Test) {
 	for i, tree := range p.trees {

@@ -132,14 +132,15 @@ func (l *linker) settle(group []*item) {
 		edge
 	}
 	var links []link
-	entered, isUnconditional, backwards := False, true, 0
+	entered, isUnconditional := False, true
+	returnedTo := map[*item]bool{} // the ends of the links that lead backwards
 	for _, it := range group {
 		entered = l.or(entered, it.reached)
 		for _, e := range it.edges {
 			if e.to.walk.group == it.walk.group {
 				links, isUnconditional = append(links, link{it, e}), isUnconditional && e.when == True
 				if e.to.walk.order < it.walk.order {
-					backwards++
+					returnedTo[e.to] = true
 				}
 			}
 		}
@@ -150,8 +151,8 @@ func (l *linker) settle(group []*item) {
 		}
 		return
 	}
-	// One round follows any number of links that lead forwards, and a shortest path takes no link twice.
-	for range min(backwards+1, len(group)) {
+	// One round follows any number of links that lead forwards, and a shortest path comes to no item twice.
+	for range len(returnedTo) + 1 {
 		for _, link := range links {
 			l.pass(link.from, link.edge)
 		}

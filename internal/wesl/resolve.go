@@ -156,6 +156,14 @@ func (l *linker) follow(m *module, words []*syntax.Node) []meaning {
 	if child := l.find(at.below(last)); child.module != nil || child.err != nil {
 		return failing(func() *diag.Diagnostic { return notAnItem(m, last, "module") })
 	}
+	if found.module == nil && len(rest) > 1 {
+		word, above := rest[len(rest)-2], l.find(location{at.pkg, at.roots, at.segments[:len(at.segments)-1]}).module
+		if above != nil && l.item(above, above.tree.NameOf(word.Name.Text)) != nil {
+			return failing(func() *diag.Diagnostic {
+				return m.errorf(last.Span, "%s is an item of %s, and only a module can have :: after it", word.Name.Text, above.file.Name)
+			})
+		}
+	}
 	return failing(func() *diag.Diagnostic {
 		if found.module != nil {
 			return missingItem(m, last, found.module)

@@ -171,6 +171,7 @@ func TestErrors(t *testing.T) {
 		{"const a = ;\nconst b = (1;", "", `main.wesl:1:11: .*main.wesl:2:13: also: expected '\)'`},
 		{"fn g() {} @compute @workgroup_size(2) fn f(@builtin(local_invocation_index) i: u32) { if i > 0 { package::m::g(); } }\n-- m.wesl\nfn g() { workgroupBarrier(); }",
 			"", `m.wesl:1:10: .*uniform.*package::m::g`},
+		{"import package::m::S; const a = S::x;\n-- m.wesl\nstruct S { x: u32 }", "", `main.wesl:1:36: .*S is an item of m.wesl`},
 		{"#ifdef A\n#endif", "", `main.wesl:1:1: .*can't hold # directives`},
 		{"@if(a) const x = 1; const y = 1; @else const x = 2;", "", `1:34: .*@else must follow`},
 		{"@if(a) @if(b) const x = 1;", "", `already an @if`},
@@ -188,6 +189,24 @@ func TestErrors(t *testing.T) {
 	}
 	if err := project("@if(x) const a = package::m::b;").check(""); err != nil {
 		t.Errorf("a module that is not needed gave %v", err)
+	}
+}
+
+func TestNotesSayWhyANameIsUndeclared(t *testing.T) {
+	const library = "\n-- m.wesl\nconst a = 1; @if(true) { const b = 2; } @if(x) const c = 3;"
+	for source, want := range map[project]string{
+		"@if(x) import package::m::{b, a as k}; const n = k;": "[k is imported at main.wesl:1 only under @if(x)]",
+		"import package::m::a; const n = a + b;":              "[m.wesl declares b, but this module does not import it]",
+		"import package::m::c; const n = c;":                  "[c is declared at m.wesl:1 only under @if(x)]",
+		"fn f() { @if(x) { let k = 1; } _ = k; }":             "[the k at main.wesl:1 ends with the braces around it: put the condition on the declaration itself]",
+		"fn f() { @if(x) let k = 1; _ = k; }":                 "[k is declared at main.wesl:1 only under @if(x)]",
+		"fn f() {} @if(x) { const k = 1; } const n = k;":      "[k is declared at main.wesl:1 only under @if(x)]",
+	} {
+		template, _, err := (source + library).load("")
+		findings := must(must(template, err).Check(t.Context(), prewgsl.CheckOptions{})).Findings
+		if len(findings) != 1 || fmt.Sprint(findings[0].Notes) != want {
+			t.Errorf("%s: got %+v", source, findings)
+		}
 	}
 }
 
@@ -282,6 +301,18 @@ func TestLimits(t *testing.T) {
 		if _, err := project(source).expand("x"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.200v, want %s", err, want)
 		}
+	}
+}
+
+// Each item brings its module's assertions, and they name the items, so all of them lie on cycles.
+func TestManyConditionalAssertions(t *testing.T) {
+	var source strings.Builder
+	source.WriteString("const a = package::m::c0;\n-- m.wesl\n")
+	for i := range 8000 {
+		fmt.Fprintf(&source, "const c%d = 1; @if(f%d) const_assert c%[1]d > 0;\n", i, i%4)
+	}
+	if code := must(project(source.String()).expand("f1")); strings.Count(code, "const c") != 2001 {
+		t.Errorf("got %d constants", strings.Count(code, "const c"))
 	}
 }
 

@@ -14,13 +14,26 @@ import (
 func (c *checker) call(n *syntax.Node) *types.Type {
 	callee, base := n.First, len(c.args)
 	for arg := callee.Next; arg != nil; arg = arg.Next {
-		c.value(arg)
+		c.argument(callee, arg)
 		c.Of(n).Phase = max(c.Of(n).Phase, c.Of(arg).Phase)
 		c.args = append(c.args, arg)
 	}
 	c.Of(n).Type = c.callWith(n, c.args[base:])
 	c.args = c.args[:base]
 	return c.TypeOf(n)
+}
+
+// argument checks an argument of a call. Reading what a built-in function wants the address of would give a puzzling error.
+func (c *checker) argument(callee, arg *syntax.Node) {
+	if c.operand(arg); !c.IsReference(arg) {
+		return
+	}
+	if b := c.Predeclared(callee.Name); arg == callee.Next && b != nil && b.Function != nil && b.Function.takesPointer() &&
+		c.lookUp(callee.Name) == nil && !c.TypeOf(arg).IsUnknown() {
+		c.Of(arg).Type = c.errorf(arg, "%s takes a pointer: write &%s", callee.Name.Text, c.Excerpt(arg))
+		return
+	}
+	c.load(arg)
 }
 
 func (c *checker) callWith(n *syntax.Node, args []*syntax.Node) *types.Type {
@@ -56,7 +69,11 @@ func (c *checker) callFunction(n *syntax.Node, f *Symbol, args []*syntax.Node) *
 		return f.Type
 	}
 	for i, arg := range args {
-		if p := f.Parameters[i]; !c.convert(arg, p.Type) {
+		switch p := f.Parameters[i]; {
+		case c.convert(arg, p.Type):
+		case p.Type.String() == c.TypeOf(arg).String() && types.Pointee(p.Type).Has(types.OverrideSized):
+			c.errorf(arg, "the argument %s of %s has another array type: give both one alias, or size them by one override", p.Name.Text, name)
+		default:
 			c.errorf(arg, "the argument %s of %s must be %s, not %s", p.Name.Text, name, p.Type, c.TypeOf(arg))
 		}
 	}

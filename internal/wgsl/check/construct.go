@@ -38,7 +38,7 @@ func (c *checker) inferType(n *syntax.Node, g *generator, args []*syntax.Node) *
 		elem = c.types.Concrete(elem)
 	}
 	if g.kind == types.Array {
-		return c.arrayOf(n, elem, len(args), nil)
+		return c.arrayOf(n, elem, len(args), types.Sizer{})
 	}
 	return types.MatrixOf(elem, g.columns, g.rows)
 }

@@ -350,7 +350,7 @@ func (c *checker) function(f *Symbol) {
 	}
 	if c.statements(body, syntax.Module)&FallsThrough != 0 && result != nil && !c.isDamaged {
 		closingBrace := syntax.Span{Start: body.End - 1, End: body.End}
-		c.report(syntax.Errorf(closingBrace, "%s can reach its end without returning %s", f.Name.Text, result))
+		c.report(syntax.Errorf(closingBrace, "%s can reach its end without returning %s", f.Name.Text, describeResult(f)))
 	}
 }
 

@@ -115,6 +115,11 @@ func predeclareFunctions(names map[string]*Predeclared) {
 	}
 }
 
+// takesPointer reports whether the function's first parameter is a pointer.
+func (b *Builtin) takesPointer() bool {
+	return b.Name == "arrayLength" || b.Name == "workgroupUniformLoad" || strings.HasPrefix(b.Name, "atomic")
+}
+
 func (b *Builtin) setFlags(flags string) {
 	for flag := range strings.FieldsSeq(flags) {
 		b.HasEffect = b.HasEffect || flag == "effect"

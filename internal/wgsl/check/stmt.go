@@ -276,8 +276,16 @@ func (c *checker) returnStatement(n *syntax.Node) {
 		c.value(n.First)
 		c.errorf(n.First, "%s has no return type, so it can't return a value", f.Name.Text)
 	case f.Type != nil && !f.hasDamagedHead:
-		c.errorf(n, "%s must return %s", f.Name.Text, f.Type)
+		c.errorf(n, "%s must return %s", f.Name.Text, describeResult(f))
 	}
+}
+
+// describeResult is for a message. A result whose type is unknown is still needed.
+func describeResult(f *Symbol) string {
+	if f.Type.IsUnknown() {
+		return "a value"
+	}
+	return f.Type.String()
 }
 
 func (c *checker) assignment(n *syntax.Node) {
@@ -324,6 +332,8 @@ func (c *checker) assignable(target *syntax.Node) *types.Type {
 		return c.errorf(target, "can't assign to %s: %s", c.Excerpt(target), c.whyNoReference(target))
 	case access&types.Writable == 0:
 		return c.errorf(target, "can't assign to %s: it is read-only %s memory", c.Excerpt(target), space)
+	case t.Kind == types.Atomic:
+		return c.errorf(target, "can't assign to %s, since it is %s: use atomicStore or another atomic function", c.Excerpt(target), t)
 	case !t.IsConstructible():
 		return c.errorf(target, "can't assign to %s as a whole, since it is %s", c.Excerpt(target), t)
 	}

@@ -58,7 +58,7 @@ func predeclareTypes(names map[string]*Predeclared) {
 	}
 }
 
-func (c *checker) arrayOf(at *syntax.Node, elem *types.Type, count int, sizer any) *types.Type {
+func (c *checker) arrayOf(at *syntax.Node, elem *types.Type, count int, sizer types.Sizer) *types.Type {
 	switch {
 	case elem.Has(types.Opaque | types.RuntimeSized | types.OverrideSized):
 		return c.errorf(at, "an array can't hold %s", elem)
@@ -84,6 +84,9 @@ func (c *checker) generate(n *syntax.Node, g *generator) *types.Type {
 	if count := n.First.Count(); count < g.arguments[0] || count > g.arguments[1] {
 		return c.errorf(n, "%s takes %s, not %d", n.Name.Text, countBetween(g.arguments[0], g.arguments[1], "template argument"), count)
 	}
+	// A type must be valid even where no value of it is made.
+	defer func(outer bool) { c.unevaluated = outer }(c.unevaluated)
+	c.unevaluated = false
 	switch g.kind {
 	case types.Array:
 		return c.arrayType(n)
@@ -115,24 +118,28 @@ func (c *checker) generate(n *syntax.Node, g *generator) *types.Type {
 func (c *checker) arrayType(n *syntax.Node) *types.Type {
 	elem, size := c.typeExpression(n.First), n.Second()
 	if size == nil {
-		return c.arrayOf(n, elem, 0, nil)
+		return c.arrayOf(n, elem, 0, types.Sizer{})
 	}
 	count := c.integerArgument(size, "an array's size", 1, OverridePhase)
 	if c.Of(size).Phase != OverridePhase {
 		if count < 0 {
 			return types.UnknownType
 		}
-		return c.arrayOf(n, elem, count, nil)
+		return c.arrayOf(n, elem, count, types.Sizer{})
 	}
 	if !c.IsSpecialized() && count > types.MaxSize/max(elem.ArrayStride(), 1) {
 		// Only the default is too large, and the host may set another value.
 		count = 1
 	}
+	sizer := types.Sizer{Identity: size}
+	if !c.IsSpecialized() {
+		sizer.Spelling = c.Excerpt(size)
+	}
 	// Two such arrays have the same type only if both name the same override.
 	if named := size.WithoutParens(); named.Kind == syntax.IdentExpr && c.SymbolOf(named) != nil {
-		size = c.SymbolOf(named).Decl
+		sizer.Identity = c.SymbolOf(named).Decl
 	}
-	return c.arrayOf(n, elem, max(count, 1), size)
+	return c.arrayOf(n, elem, max(count, 1), sizer)
 }
 
 // integerArgument checks an integer in an attribute or template list, and returns it, or -1 if it has no value.

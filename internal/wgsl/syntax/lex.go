@@ -153,8 +153,11 @@ func (l *lexer) rareCharacter(i int) int {
 // badCharacter is the error about an Invalid token.
 func (l *lexer) badCharacter(at Span) *Error {
 	r, _ := utf8.DecodeRuneInString(l.src[at.Start:])
-	if r == '#' && l.isWESL {
+	switch {
+	case r == '#' && l.isWESL:
 		return Errorf(at, "a WESL file can't hold # directives: use import for #include, and @if for #if")
+	case r == '?':
+		return Errorf(at, "WGSL has no ?: operator: write select(if_false, if_true, condition)")
 	}
 	return Errorf(at, "unexpected character %#U", r)
 }

@@ -230,6 +230,9 @@ func (p *parser) attributes(owner *builder) {
 			return
 		}
 		p.advance()
+		if p.isWESL {
+			p.vetCondition(b.Node)
+		}
 		// In WESL, a parenthesis after @else starts a statement.
 		if (b.Name.token != Else || !p.isWESL) && p.accept(LParen) {
 			switch b.Name.Text {

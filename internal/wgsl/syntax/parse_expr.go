@@ -109,6 +109,8 @@ func (p *parser) unary() (*Node, int) {
 			if b.Name = p.name(); !p.accept(Ident) {
 				p.fail(p.unexpected("the name of a member"))
 				b.Name = p.emptyName()
+			} else if p.tok.Kind == LParen {
+				p.fail(p.notMethod(b.Name))
 			}
 		case p.accept(LBracket):
 			b = p.wrap(IndexExpr, n)
@@ -142,7 +144,19 @@ func (p *parser) primary() (*Node, int) {
 		height = max(height, p.arguments(&b, RParen))
 		return p.close(b), p.above(height)
 	}
+	if p.isWESL && p.tok.Kind == At && p.afterConditions() != &p.tokens[p.pos] {
+		p.fail(Errorf(p.tok.Span, "an expression can't have a condition: put that on the whole statement or declaration"))
+	}
 	return p.standIn(BadExpr, "an expression").Node, 1
+}
+
+// notMethod is the error about the parenthesis in a.f().
+func (p *parser) notMethod(name *Name) *Error {
+	err := Errorf(p.tokens[p.pos-1].Span, "WGSL has no methods: call %.40s(...) with the value as an argument", name.Text)
+	if p.isWESL {
+		err.Message += ", or write :: after the name of a module"
+	}
+	return err
 }
 
 func (p *parser) templatedName() (*Node, int) {

@@ -63,10 +63,28 @@ func (p *parser) refuseConditions(first *Node, owner string) {
 	}
 }
 
+// vetCondition catches the habits of other languages, once the name of an attribute has been read.
+func (p *parser) vetCondition(a *Node) {
+	at := Span{a.Start, p.lastEnd()}
+	switch name := a.Name.Text; {
+	case name == "ifdef" || name == "ifndef" || name == "elseif" || name == "endif":
+		p.doubt(Errorf(at, "WESL has no @%s: each of @if(x), @elif(x) and @else covers the one thing that follows it", name))
+	case (name == "if" || name == "elif") && p.tok.Kind != LParen:
+		p.fail(Errorf(at, "@%s takes a condition in parentheses, as in @%[1]s(fog && !flat)", name))
+	case name == "else" && (p.tok.Kind == If && p.functionDepth == 0 || p.tok.Kind == At && p.tokens[p.pos+1].Kind == If):
+		p.fail(Errorf(at, "write @elif in place of @else and if"))
+	}
+}
+
+// importForm is what the errors about another language's imports say.
+const importForm = "an import is written as in import package::lights::{sun, moon};"
+
 func (p *parser) notDeclaration() *Error {
 	switch {
 	case isDirective(p.tok.Kind):
 		return Errorf(p.tok.Span, "%s must come before the first declaration", p.tok.Kind)
+	case p.isWESL && p.isWord(p.tok, "use"):
+		return Errorf(p.tok.Span, importForm)
 	case !p.isImport(p.tok):
 		return p.unexpected("a declaration")
 	case p.isWESL:
@@ -96,6 +114,9 @@ func (p *parser) importStatement() *Node {
 		p.origin(&path)
 		b.add(p.importPath(path))
 	}
+	if p.isWord(p.tok, "from") || p.tok.Kind == Dot || p.tok.Kind == Slash {
+		p.fail(Errorf(p.tok.Span, importForm))
+	}
 	p.expect(Semicolon)
 	return p.close(b)
 }
@@ -113,6 +134,12 @@ func (p *parser) origin(path *builder) {
 
 // segment parses the name of a package, a module or an item. WGSL's reserved words are allowed, but WESL's are not.
 func (p *parser) segment() *Node {
+	switch p.tok.Kind {
+	case Star:
+		p.fail(Errorf(p.tok.Span, "WESL has no import of *: list the names in braces, or import the module and write module::name"))
+	case Invalid, Dot, Less:
+		p.fail(Errorf(p.tok.Span, importForm))
+	}
 	if p.tok.Kind != Ident {
 		return p.standIn(Word, "a name").Node
 	}

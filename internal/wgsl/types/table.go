@@ -41,10 +41,18 @@ func (table *Table) Pointer(elem *Type, space AddressSpace, access AccessMode) *
 	})
 }
 
+// A Sizer is the expression of overrides that sets an array's count.
+type Sizer struct {
+	// Identity is the same for arrays of one type.
+	Identity any
+	// Spelling stands for the count in the type's name. It is empty once the count is final.
+	Spelling string
+}
+
 // Array gives an array type, which is runtime-sized if count is 0. If an override sets the count,
-// sizer identifies that override, and otherwise it is nil.
-func (table *Table) Array(elem *Type, count int, sizer any) *Type {
-	return table.intern(typeKey{kind: Array, elem: elem, count: count, sizer: sizer}, func() *Type {
+// sizer says which, and otherwise it is zero.
+func (table *Table) Array(elem *Type, count int, sizer Sizer) *Type {
+	return table.intern(typeKey{kind: Array, elem: elem, count: count, sizer: sizer.Identity}, func() *Type {
 		t := holding(Array, elem, count)
 		if count >= MaxElements {
 			t.traits |= ManyElements
@@ -53,8 +61,8 @@ func (table *Table) Array(elem *Type, count int, sizer any) *Type {
 		if t.Stride()%uniformAlignment != 0 {
 			t.traits |= Unpadded
 		}
-		if sizer != nil {
-			t.traits |= OverrideSized
+		if sizer.Identity != nil {
+			t.traits, t.sizer = t.traits|OverrideSized, sizer.Spelling
 		} else if count == 0 {
 			t.traits |= RuntimeSized
 		}
@@ -113,7 +121,7 @@ func (table *Table) Concrete(t *Type) *Type {
 	case t.Kind == Struct:
 		return t.concrete
 	case t.Kind == Array:
-		return table.Array(table.Concrete(t.Elem), t.Count, nil)
+		return table.Array(table.Concrete(t.Elem), t.Count, Sizer{})
 	}
 	return WithScalar(t, table.Concrete(t.Scalar))
 }

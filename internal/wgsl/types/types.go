@@ -56,6 +56,7 @@ type Type struct {
 	depth       int
 	traits      Traits
 	concrete    *Type          // what an abstract struct converts to
+	sizer       string         // how the source spells a count that awaits the values of overrides
 	end         int            // where a struct's last member ends
 	fieldIndex  map[string]int // for a struct with many members, the place of each, counted from 1
 }
@@ -192,27 +193,32 @@ func builtinStruct(name, first string, firstType *Type, second string, secondTyp
 }
 
 // String spells the type in WGSL.
-func (t *Type) String() string { return t.Spell(func(leaf *Type) string { return leaf.Name }) }
+func (t *Type) String() string { return t.spell(func(leaf *Type) string { return leaf.Name }, true) }
 
 // Spell writes the type in WGSL, and asks named for each scalar, struct or other type that has a Name.
-func (t *Type) Spell(named func(*Type) string) string {
+func (t *Type) Spell(named func(*Type) string) string { return t.spell(named, false) }
+
+func (t *Type) spell(named func(*Type) string, showsSizer bool) string {
 	switch t.Kind {
 	case Vector:
 		return fmt.Sprintf("vec%d<%s>", t.Count, named(t.Scalar))
 	case Matrix:
 		return fmt.Sprintf("mat%dx%d<%s>", t.Count, t.Elem.Count, named(t.Scalar))
 	case Atomic:
-		return "atomic<" + t.Elem.Spell(named) + ">"
+		return "atomic<" + t.Elem.spell(named, showsSizer) + ">"
 	case Array:
-		if t.Count == 0 {
-			return "array<" + t.Elem.Spell(named) + ">"
+		if showsSizer && t.sizer != "" {
+			return "array<" + t.Elem.spell(named, showsSizer) + ", " + t.sizer + ">"
 		}
-		return fmt.Sprintf("array<%s, %d>", t.Elem.Spell(named), t.Count)
+		if t.Count == 0 {
+			return "array<" + t.Elem.spell(named, showsSizer) + ">"
+		}
+		return fmt.Sprintf("array<%s, %d>", t.Elem.spell(named, showsSizer), t.Count)
 	case Pointer:
 		if t.Space == StorageSpace {
-			return fmt.Sprintf("ptr<storage, %s, %s>", t.Elem.Spell(named), t.Access)
+			return fmt.Sprintf("ptr<storage, %s, %s>", t.Elem.spell(named, showsSizer), t.Access)
 		}
-		return fmt.Sprintf("ptr<%s, %s>", t.Space, t.Elem.Spell(named))
+		return fmt.Sprintf("ptr<%s, %s>", t.Space, t.Elem.spell(named, showsSizer))
 	}
 	return named(t)
 }
