@@ -16,8 +16,8 @@ import (
 // where it has errors, and rules out the combinations that still have some.
 
 const (
-	// draftWork bounds the trials of one draft to a second or two. It is counted in bytes of code and
-	// not in time, so that every machine makes the same draft.
+	// draftWork bounds the trials of one draft to a second or two. It is counted in bytes of code, with the
+	// work of their expansion, and not in time, so that every machine makes the same draft.
 	draftWork = 32 << 20
 	// draftSample is how many variants a guess is tried on.
 	draftSample = 16
@@ -70,9 +70,10 @@ func (d *drafter) tryGuesses() {
 // guesses lists the flags of includes that were turned on or that choose between two pieces of code, and then
 // the params with no known value, which depend on that code. The value of a flag is its name if it is on.
 func (d *drafter) guesses() (all []guess) {
+	const mostFlags = 400
 	flags := slices.Clone(d.needed)
 	d.eachLiveNode(func(node syntax.Directive) {
-		if head := d.head(node); node.Kind() == syntax.Else {
+		if head := d.head(node); node.Kind() == syntax.Else && len(flags) < mostFlags {
 			if flag := d.missingFlag(head); flag != "" && !slices.Contains(flags, flag) {
 				flags = append(flags, flag)
 			}
@@ -137,21 +138,12 @@ func (d *drafter) score() (s score, ok bool) {
 	return s, true
 }
 
-// A workCounter counts the steps of an expansion, which need not give any code.
-type workCounter struct {
-	Trace
-	steps int
-}
-
-func (w *workCounter) Read(string, *syntax.Macro) { w.steps++ }
-
 // try returns how many errors a variant has, and a function that gives the first. For a valid
 // variant, it returns how many of WebGPU's default limits it exceeds, and nil.
 func (d *drafter) try(v template.Variant) (count int, first func() *diag.Diagnostic) {
 	const stopped = 1000 // An expansion that fails hides every error in the code.
-	var counter workCounter
-	code, _, err := v.Expand(&counter)
-	if d.work += 256 + len(code) + 16*counter.steps; errors.Is(err, template.ErrLimit) {
+	code, work, err := v.Measure()
+	if d.work += 256 + len(code) + work/32; errors.Is(err, template.ErrLimit) {
 		d.work += draftWork
 	}
 	if err != nil {

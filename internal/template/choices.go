@@ -32,9 +32,10 @@ type watchedName struct {
 	hash uint32
 }
 
-// A probe asks an evaluation for the axes that decided it.
+// A probe asks an evaluation for its work and, given choices, for the axes that decided it.
 type probe struct {
 	choices *Choices
+	work    int
 	because []int
 }
 

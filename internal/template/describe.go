@@ -1,24 +1,9 @@
 package template
 
 import (
-	"maps"
-	"slices"
 
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
-
-// Paths returns the names of the files that the template has read so far, sorted.
-func (t *Template) Paths() []string {
-	t.files.mu.RLock()
-	defer t.files.mu.RUnlock()
-	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(t.files.loaded)) {
-		if t.files.loaded[path].file != nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
 
 // Declares reports whether the template has any declarations. WESL's features declare themselves.
 func (t *Template) Declares() bool { return len(t.lines) > 0 || t.IsWESL() }

@@ -16,6 +16,13 @@ func (v Variant) Expand(observer Observer) (string, []diag.Diagnostic, error) {
 	return v.expandWith(observer, nil)
 }
 
+// Measure is Expand for a caller that must bound many expansions. The work is the same on every machine, in units of about a nanosecond.
+func (v Variant) Measure() (code string, work int, err error) {
+	var p probe
+	code, _, err = v.expandWith(nil, &p)
+	return code, p.work, err
+}
+
 func (v Variant) expandWith(observer Observer, p *probe) (string, []diag.Diagnostic, error) {
 	if err := v.Err(); err != nil {
 		return "", nil, err
@@ -24,7 +31,11 @@ func (v Variant) expandWith(observer Observer, p *probe) (string, []diag.Diagnos
 	defer x.release()
 	if p != nil {
 		x.choices = p.choices
-		defer func() { p.because = p.choices.axesOfAll(x.touched) }()
+		defer func() {
+			if p.work = x.work; p.choices != nil {
+				p.because = p.choices.axesOfAll(x.touched)
+			}
+		}()
 	}
 	x.observer, x.warnings = observer, v.unsetWarnings()
 	err := x.expand(v.variant)
