@@ -21,7 +21,7 @@ func TestExpandReplacesOnlyItsUneditedOutput(t *testing.T) {
 		"edited":           {func(s string) string { return strings.Replace(s, "{}", "{ return; }", 1) }, false},
 		"commented":        {func(s string) string { return "// Mine.\n" + s }, false},
 		"appended to":      {func(s string) string { return s + "fn mine() {}\n" }, false},
-		"without its mark": {func(s string) string { return s[:strings.Index(s, "//")] }, false},
+		"without its mark": {func(s string) string { return strings.Split(s, "//")[0] }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

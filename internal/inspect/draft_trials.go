@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -185,7 +186,7 @@ func (d *drafter) exclusions() (lines []string) {
 		for _, clause := range condition {
 			tests, cause := testsOf(t, clause.Term), causes[clause.Doubts[0]]()
 			if directive, ok := strings.CutPrefix(strings.TrimSpace(cause.SourceLine), "#"); len(tests) > 1 || ok && strings.HasPrefix(strings.TrimSpace(directive), "error") {
-				reason := strings.Join(strings.Fields(cause.Position.String()+": "+diag.Clip(withoutGuess(cause.Message))), " ")
+				reason := strings.Join(strings.Fields(fmt.Sprintf("%s: %s", cause.Position, diag.Clip(withoutGuess(cause.Message)))), " ")
 				lines = append(lines, "//#exclude "+strings.Join(tests, " && ")+" // "+reason)
 			}
 			left, clauses = clause.Left, clauses+1

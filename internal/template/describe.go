@@ -1,7 +1,6 @@
 package template
 
 import (
-
 	"github.com/prewgsl/prewgsl/internal/template/syntax"
 )
 

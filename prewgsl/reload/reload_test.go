@@ -21,6 +21,7 @@ func TestTheLastGoodTemplateStays(t *testing.T) {
 		}
 	}
 	stopOn(os.Mkdir(filepath.Join(dir, "lib"), 0o755))
+	t.Chdir(filepath.Join(dir, "lib")) // It is the default folder of includes.
 	// Editors save by renaming a new file over the old.
 	save := func(name, text string) {
 		t.Helper()
@@ -33,7 +34,7 @@ func TestTheLastGoodTemplateStays(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 
-	watcher, err := reload.Watch(ctx, path, reload.Options{IncludeDirs: []string{filepath.Join(dir, "lib")}})
+	watcher, err := reload.Watch(ctx, path, reload.Options{})
 	stopOn(err)
 	template, problem := watcher.Current()
 
