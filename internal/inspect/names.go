@@ -128,18 +128,12 @@ func (n *names) findDeclarations() map[string][]declaration {
 			if d.Kind() != syntax.Text {
 				continue
 			}
-			text, keyword, isLocal, importEnd := d.Text(), "", true, 0
+			if f.IsWESL {
+				findImports(d, found)
+			}
+			text, keyword, isLocal := d.Text(), "", true
 			for word, offset := range syntax.Identifiers(text) {
 				after := strings.TrimLeft(text[offset+len(word):], " \t")
-				if word == "import" && f.IsWESL {
-					importEnd = syntax.IndexFrom(text, offset, ';')
-				}
-				if offset < importEnd {
-					if !strings.HasPrefix(after, "::") && !strings.HasPrefix(after, "as ") {
-						found[word] = append(found[word], declaration{node: d, offset: d.Place().Offset + offset, isImport: true})
-					}
-					continue
-				}
 				switch word {
 				case "fn", "let", "const", "override", "struct", "alias":
 					keyword, isLocal = word, word == "let"
@@ -163,6 +157,19 @@ func (n *names) findDeclarations() map[string][]declaration {
 		}
 	}
 	return found
+}
+
+// findImports adds the names that the imports in a run of WESL bring into scope.
+func findImports(d syntax.Directive, found map[string][]declaration) {
+	text, end := d.Text(), 0
+	for word, offset := range syntax.Identifiers(text) {
+		after := strings.TrimLeft(text[offset+len(word):], " \t")
+		if word == "import" {
+			end = syntax.IndexFrom(text, offset, ';')
+		} else if offset < end && !strings.HasPrefix(after, "::") && !strings.HasPrefix(after, "as ") {
+			found[word] = append(found[word], declaration{node: d, offset: d.Place().Offset + offset, isImport: true})
+		}
+	}
 }
 
 // isOutOfScope reports whether a declaration is plainly local to another function than that of a use.
