@@ -56,7 +56,7 @@ type LaunchTime struct {
 // It needs a device with timestamps: see [Info].
 //
 // Timestamps also keep a launch from starting while the one before it ends. Call Time first: the
-// figures are then scaled to add up to its result.
+// figures are then scaled to add up to its result, until a [Var] changes.
 func (p *Program) Profile(ctx context.Context) (profile []LaunchTime, err error) {
 	err = p.fixed(func(now *Program) error {
 		times, err := now.stampedRun(ctx)

@@ -22,7 +22,7 @@ type Program struct {
 	commands []driver.Command
 	flow     *fault.Flow
 	held     *programHolds
-	// timed is the last result of Time. It is guarded by Device.mu.
+	// timed is the last result of Time, until a Var changes what a run does. It is guarded by Device.mu.
 	timed time.Duration
 
 	// If some work is left to each run, next gets the launches of one.
@@ -265,5 +265,6 @@ func (p *Program) sendVars() error {
 	if end == 0 {
 		return nil
 	}
+	p.timed = 0
 	return p.device.driver.Write(p.held.params.handle, int64(start), p.params.Bytes[start:end])
 }

@@ -54,3 +54,31 @@ func TestProfileNamesEachLaunch(t *testing.T) {
 	}
 	f.ExpectWord(data, 1)
 }
+
+func TestProfileAddsUpToTimeUntilAVarChanges(t *testing.T) {
+	f := New(t, jit.Options{})
+	if !f.Info().Timestamps {
+		t.Skip("this adapter has no timestamps")
+	}
+	step, b := jit.NewVar[uint32](1), f.Batch()
+	b.Dispatch(f.Kernel(CounterShader), jit.Groups(1), jit.Args{"data": f.Buffer(4), "amount": step})
+	p := f.Record(b)
+	took, err := p.Time(t.Context())
+	f.Check(err)
+	// A measured time could equal that one by chance, but not three times over.
+	isScaled := func() bool {
+		for range 3 {
+			times, err := p.Profile(t.Context())
+			if f.Check(err); (times[0].Time - took).Abs() > 1 {
+				return false
+			}
+		}
+		return true
+	}
+	if !isScaled() {
+		t.Errorf("the profile doesn't add up to %v", took)
+	}
+	if step.Set(2); isScaled() {
+		t.Error("the profile still adds up to the time of other work")
+	}
+}
