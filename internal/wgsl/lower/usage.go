@@ -77,6 +77,11 @@ func (f *featureFinder) directive(n *syntax.Node) {
 
 // visit notes the features of a node and of all that is in it.
 func (f *featureFinder) visit(n *syntax.Node) {
+	if n.Kind == syntax.LiteralExpr || n.Kind == syntax.IdentExpr && n.First == nil {
+		// Half of all nodes are these.
+		f.expression(n, nil, false)
+		return
+	}
 	if isLoop(n) {
 		f.loops++
 	}

@@ -62,13 +62,15 @@ func newWriter(m *Module, kept []*check.Symbol) *writer {
 }
 
 func (w *writer) copy(start, end int32) {
-	if last := len(w.marks) - 1; last >= 0 && w.marks[last].source+w.marks[last].length == start &&
-		int(w.marks[last].out+w.marks[last].length) == len(w.out) {
-		w.marks[last].length += end - start
-	} else {
-		w.marks = append(w.marks, mark{int32(len(w.out)), start, end - start})
-	}
+	at := int32(len(w.out))
 	w.out = append(w.out, w.Source[start:end]...)
+	if len(w.marks) > 0 {
+		if last := &w.marks[len(w.marks)-1]; last.source+last.length == start && last.out+last.length == at {
+			last.length += end - start
+			return
+		}
+	}
+	w.marks = append(w.marks, mark{at, start, end - start})
 }
 
 func (w *writer) write(text string) {
@@ -151,7 +153,7 @@ func (w *writer) rewrite(n *syntax.Node) bool {
 // children copies a node's own text, and lets the rules at its children.
 func (w *writer) children(n *syntax.Node) {
 	from := n.Start
-	if (n.Kind == syntax.IdentExpr || n.Kind == syntax.DeclaredName) && w.shadowing[w.SymbolOf(n)] {
+	if len(w.shadowing) > 0 && (n.Kind == syntax.IdentExpr || n.Kind == syntax.DeclaredName) && w.shadowing[w.SymbolOf(n)] {
 		w.write(w.name(w.SymbolOf(n)))
 		from += int32(len(n.Name.Text))
 	}

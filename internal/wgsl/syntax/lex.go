@@ -119,6 +119,9 @@ func (l *lexer) run(memory *Memory) {
 			i = l.emit(Number, i, l.numberEnd(i))
 		case isWordByte[b]:
 			i = l.word(i)
+		case b == ',' || b == '.':
+			// These are common, and are never joined to what follows or part of a template list's discovery.
+			i = l.emit(punctuation[b], i, i+1)
 		case b == '/' && l.at(i+1) == '/':
 			i = l.comment(i, l.lineEnd(i))
 		case b == '/' && l.at(i+1) == '*':

@@ -30,6 +30,9 @@ func (a *analysis) solve() *summary {
 	f := a.function
 	s := &summary{stores: make([][]dependence, len(f.Parameters))}
 	a.variables.restore(a.exit.merged)
+	if len(a.requirements) == 0 && f.Type == nil && !f.TakesPointer() {
+		return s
+	}
 	reported := map[cause]bool{}
 	for input := perInvocation; input < inputCount(f); input++ {
 		if a.vertices[input].firstEdge == 0 && input < callerControl || input >= callerControl && f.Entry != nil {
