@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/prewgsl/prewgsl/internal/outfile"
 	"github.com/prewgsl/prewgsl/prewgsl"
 )
 
@@ -50,5 +51,5 @@ func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	return writeResult(cmd, expansionFile(f.output, source.Text), inputs)
+	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(source.Text), Kind: expansionKind(f.output, source.Text, inputs)}, inputs)
 }

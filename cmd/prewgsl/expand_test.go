@@ -3,46 +3,39 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
-func TestExpandReplacesOnlyItsUneditedOutput(t *testing.T) {
-	const source = "@compute @workgroup_size(N) fn main(){}"
-	unchanged := func(saved string) string { return saved }
+func TestExpandReplacesOnlyExpansionsOfItsTemplate(t *testing.T) {
+	const source = `@group(0) @binding(0) var<storage, read_write> totals: array<u32>;
+#ifdef SLOW
+fn search(first: u32, last: u32) -> u32 { let low = first; let high = last; return low + high; }
+#endif
+@compute @workgroup_size(N) fn main() { totals[0] = 1; }
+`
 	for name, c := range map[string]struct {
-		change   func(saved string) string
+		before   string
 		replaces bool
 	}{
-		"as it was":        {unchanged, true},
-		"saved on Windows": {func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }, true},
-		"formatted":        {func(s string) string { return strings.Replace(s, "{}", " {\n}", 1) }, true},
-		"the new code":     {func(string) string { return "@compute @workgroup_size(2) fn main(){}\n" }, true},
-		"edited":           {func(s string) string { return strings.Replace(s, "{}", "{ return; }", 1) }, false},
-		"commented":        {func(s string) string { return "// Mine.\n" + s }, false},
-		"appended to":      {func(s string) string { return s + "fn mine() {}\n" }, false},
-		"without its mark": {func(s string) string { return strings.Split(s, "//")[0] }, false},
+		"another variant":       {"var<storage> totals: array<u32>;\nfn search() { let low = 1; let high = 2; }\nfn main() {}\n", true},
+		"a minified one":        {"var<storage,read_write>totals:array<u32>;fn main(){}", true},
+		"one saved on Windows":  {"\ufeffvar<storage> totals: array<u32>;\r\nfn main() {}\r\n", true},
+		"one before an edit":    {"var<storage> totals: array<u32>;\nfn main() { let dropped = 1; }\n", true},
+		"a shader of one's own": {"var<storage> pixels: array<u32>;\nfn main() { let blurred = 1; }\n", false},
+		"a copy of the source":  {source, false},
+		"comments":              {"// Only a plan so far.\n", false},
+		"notes":                 {"Remember to rename totals.\n", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := folderWith(t, map[string]string{"a.wgsl": source + "\n"})
-			path := filepath.Join(dir, "out.wgsl")
-			read := func() string {
-				data, err := os.ReadFile(path)
-				if err != nil {
-					t.Fatal(err)
-				}
-				return string(data)
-			}
-			runIn(t, dir, "a.wgsl", "-DN=1", "--minify", "-o", "out.wgsl")
-			before := c.change(read())
-			if err := os.WriteFile(path, []byte(before), 0o644); err != nil {
-				t.Fatal(err)
-			}
+			dir := folderWith(t, map[string]string{"a.wgsl": source, "out.wgsl": c.before})
 			got := runIn(t, dir, "a.wgsl", "-DN=2", "-o", "out.wgsl")
-			printed := runIn(t, dir, "a.wgsl", "-DN=2").stdout
-			if c.replaces && (got.status != 0 || !strings.HasPrefix(read(), printed+expansionMark)) || !c.replaces && (got.status != 1 || read() != before) {
-				t.Errorf("got %+v, and the file has %q", got, read())
+			want, status := c.before, 1
+			if c.replaces {
+				want, status = runIn(t, dir, "a.wgsl", "-DN=2").stdout, 0
+			}
+			if after, err := os.ReadFile(filepath.Join(dir, "out.wgsl")); err != nil || string(after) != want || got.status != status {
+				t.Errorf("got %+v, and the file has %q (%v)", got, after, err)
 			}
 		})
 	}

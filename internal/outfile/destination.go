@@ -55,12 +55,6 @@ func locate(path string) (destination, error) {
 	}
 }
 
-// IsStream reports whether a write to the path would go to a pipe, a device or an open file, and replace nothing.
-func IsStream(path string) bool {
-	to, err := locate(path)
-	return err == nil && to.isStream
-}
-
 // standardStream returns standard output or standard error if it goes to the given file.
 func standardStream(info fs.FileInfo) *os.File {
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
