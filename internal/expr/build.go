@@ -188,14 +188,28 @@ func (t *typer) call(a *atom) int {
 		arguments[i] = t.chain(argument)
 	}
 	switch {
-	case isCast && kind == Float && t.nodes[arguments[0]].isExact():
-		return t.apply("same as", Float, arguments[0])
 	case isCast:
-		return t.convert(arguments[0], kind, at)
+		return t.writtenCast(arguments[0], kind, at)
 	case isOperation:
 		return t.operate(a.Name, at, arguments...)
 	}
 	return t.reduce(a.Name, at, arguments[0])
+}
+
+// writtenCast differs from convert for the floats that have more digits than an f32: literals, and those that isExact.
+func (t *typer) writtenCast(id int, kind Kind, at int) int {
+	value, isLiteral := t.valueOf(id)
+	switch converted := t.convert(id, kind, at); {
+	case kind == Float && isLiteral:
+		return t.literal(Float, float64(float32(value)))
+	case kind == Float && t.nodes[id].isExact():
+		return t.apply("same as", Float, id)
+	case kind != Bool && isLiteral && t.nodes[id].kind == Float && value == math.Trunc(value) && math.Abs(value) < 1<<32:
+		x := t.exactOf(id)
+		return t.apply("exact to", kind, x.value, x.low)
+	default:
+		return converted
+	}
 }
 
 func suggestFunction(name string) string {

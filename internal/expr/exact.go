@@ -111,6 +111,9 @@ func (b *builder) integerOf(id int, kind Kind) int {
 	return b.apply("exact to", kind, id, b.lowRounded("trunc", b.exactOf(id)))
 }
 
+// beforeBF16 returns a float that has the same nearest bf16 as x.
+func (b *builder) beforeBF16(x exact) int { return b.apply("off a tie", Float, x.value, x.low, x.rest) }
+
 // keepsDigits reports whether an operation would be in floats, on values that all come from integers.
 func (t *typer) keepsDigits(op operation, values []int) bool {
 	inFloats := op.signature == onFloats
@@ -144,6 +147,10 @@ func (t *typer) operateExactly(name string, arguments []int) (id int, ok bool) {
 		result = exact{plain, t.lowRounded(name, x[0]), t.zero()}
 	case "fract":
 		return t.apply(name, Float, x[0].rest), true
+	case "bf16":
+		return t.apply(name, Float, t.beforeBF16(x[0])), true
+	case "smoothstep":
+		return t.apply(name, Float, t.zero(), t.termwise("-", x[1], x[0]).value, t.termwise("-", x[2], x[0]).value), true
 	case "sign", "saturate", "exp2":
 		result = t.asItIs(plain)
 	case "step":

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -37,6 +38,8 @@ type node struct {
 	// wide says that the value's shape has the row's length, and varies that it may also differ
 	// along the row. A reduction is wide and doesn't vary.
 	wide, varies bool
+	// isNegative tells the literal -0.0 from 0.0, which compare as equal.
+	isNegative bool
 }
 
 func (n *node) inputs() []int { return n.arguments[:n.count] }
@@ -121,7 +124,10 @@ func (b *builder) apply(op string, kind Kind, arguments ...int) int {
 }
 
 func (b *builder) literal(kind Kind, value float64) int {
-	return b.add(node{op: scalarLeaf, kind: kind, leaf: Scalar{Literal, value}})
+	if kind != Float && value == 0 {
+		value = 0 // An integer has no -0.
+	}
+	return b.add(node{op: scalarLeaf, kind: kind, leaf: Scalar{Literal, value}, isNegative: math.Signbit(value)})
 }
 
 func (b *builder) cast(id int, kind Kind) int {
@@ -178,6 +184,15 @@ func (b *builder) copyOf(nodes []node, root int, replaced map[int]int) int {
 		}
 	}
 	return copies[root]
+}
+
+// ForBF16 is As(Float) for a result that is then rounded to bf16.
+func (g *Graph) ForBF16() *Graph {
+	if g.Kind() == Float && !g.root().isExact() {
+		return g
+	}
+	var b builder
+	return b.graph(b.beforeBF16(b.exactOf(b.copyOf(g.nodes, len(g.nodes)-1, nil))))
 }
 
 // As returns the graph with its result converted to kind.

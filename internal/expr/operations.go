@@ -54,7 +54,7 @@ type library struct {
 var libraries = []library{
 	{"USES_EXACT", 8, []string{
 		"settled value", "exact to", "low bits of", "signed like", "rounding step", "truncating step", "power from",
-		"suits long division", "fraction from", "floor of quotient",
+		"suits long division", "fraction from", "floor of quotient", "off a tie",
 	}},
 	{"USES_EXPONENTIAL", 16, []string{"exp", "log", "log2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"}},
 	{"USES_POWER", 64, []string{"pow"}},
@@ -120,6 +120,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 		"suits long division": {3, conversion, "suits_long_division($0, $1, $2)"},
 		"fraction from":       {2, conversion, "fraction_from($0, $1)"},
 		"floor of quotient":   {3, conversion, "floor_of_quotient($0, $1, $2)"},
+		"off a tie":           {3, conversion, "off_bf16_tie($0, $1, $2)"},
 		"in the shape of":     {2, conversion, "$0"},
 
 		"abs":    {1, arithmetic, "abs($0)"},

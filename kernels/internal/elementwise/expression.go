@@ -7,6 +7,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/internal/expr"
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
@@ -34,7 +35,7 @@ func NewExpression(dst layout.Tensor, text string, operands map[string]any, tens
 	if err != nil {
 		return nil, err
 	}
-	g := t.as[ComputedKind(dst.Type)]
+	g := calc.Either(dst.Type == formats.BF16, t.forBF16, t.as[ComputedKind(dst.Type)])
 	op := &Expression{expressionKind.Of(dst, make([]layout.Tensor, 0, len(g.Tensors))...), g, text, false, e.names, e.operands}
 	for _, index := range g.Tensors {
 		if t := &e.operands[index].tensor; t.Buffer != nil {

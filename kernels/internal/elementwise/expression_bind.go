@@ -129,6 +129,7 @@ type typedKey struct {
 type typed struct {
 	natural *expr.Graph
 	as      [expr.Float + 1]*expr.Graph
+	forBF16 *expr.Graph
 }
 
 const maxRememberedExpressions = 1024
@@ -177,5 +178,5 @@ func (key typedKey) build(given []string) (*typed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &typed{g, [...]*expr.Graph{expr.Int: g.As(expr.Int), expr.Uint: g.As(expr.Uint), expr.Float: g.As(expr.Float)}}, nil
+	return &typed{g, [...]*expr.Graph{expr.Int: g.As(expr.Int), expr.Uint: g.As(expr.Uint), expr.Float: g.As(expr.Float)}, g.ForBF16()}, nil
 }

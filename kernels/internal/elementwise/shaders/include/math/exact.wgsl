@@ -41,6 +41,13 @@ fn exact_to_u32(x: Floats, low: Bits) -> Bits {
     return select(truncate_to_u32(x), low, is_finite(x) & (abs(x - Floats(low)) < vec4(0.5 * WRAP)));
 }
 
+// Where rounding to f32 has put x halfway between two bf16, this moves it back towards the number.
+fn off_bf16_tie(x: Floats, low: Bits, rest: Floats) -> Floats {
+    let lost = signed_float(low - low_bits_of(x)) + (rest - (x - trunc(x)));
+    let was_moved = (masked(x, 0xffffu) == vec4(0x8000u)) & (abs(x) < vec4(0x1p52f)) & (abs(lost) > vec4(0.0));
+    return select(x, floats_of(bits_of(x) + with_sign_like(x * lost, vec4(1u))), was_moved);
+}
+
 // Past the exponent 63, only the powers of -1, 0 and 1 keep their digits, and for those only its parity counts.
 fn low_bits_of_power(base: Bits, y: Floats, y_low: Bits) -> Bits {
     let exponent = select(with_sign_like(y, y_low), 62u + (y_low & vec4(1u)), abs(y) > vec4(63.0));

@@ -41,11 +41,16 @@ fn log_of_mantissa(mantissa: Floats) -> Floats {
     return f + f * f * (-0.49999988 + f * (0.33333325 + f * (-0.250016 + f * (0.20001997 + f * high))));
 }
 
-// The logarithm of x, given what it is if x is positive and normal.
+// The logarithm of x, given what it is if x is positive and finite.
 fn with_log_limits(x: Floats, logarithm: Floats) -> Floats {
-    let beyond = bits_where(is_tiny(x), SIGN_BIT | INFINITY_BITS, nan_where(x < vec4(0.0), x));
-    return select(beyond, logarithm, is_positive_normal(x));
+    let beyond = bits_where(is_zero(x), SIGN_BIT | INFINITY_BITS, nan_where(is_negative(x), x));
+    return select(beyond, logarithm, bits_of(x) - 1u < vec4(INFINITY_BITS - 1u));
 }
+
+// A device may find that a subnormal number is above zero, so its logarithm has to be finite. Read as
+// an integer, it is 2^149 times as large. These give that normal number, and the power that undoes it.
+fn made_normal(x: Floats) -> Floats { return select(x, Floats(size_bits(x)), is_tiny(x)); }
+fn subnormal_power(x: Floats) -> Floats { return select(vec4(0.0), vec4(-149.0), is_tiny(x)); }
 
 // The device's own has about 17 bits once x is this far from 1, and nearer a short series has as many.
 fn rough_log2(x: Floats) -> Floats {
@@ -54,16 +59,16 @@ fn rough_log2(x: Floats) -> Floats {
     return select(log2(x), series, abs(f) < vec4(0.0625));
 }
 
-fn rough_log(x: Floats) -> Floats { return with_log_limits(x, rough_log2(x) * LN_2); }
+fn rough_log(x: Floats) -> Floats { return with_log_limits(x, (rough_log2(made_normal(x)) + subnormal_power(x)) * LN_2); }
 
 fn math_log(x: Floats) -> Floats {
-    let octave = octave_of(x);
-    return with_log_limits(x, octave.exponent * LN_2 + log_of_mantissa(octave.mantissa));
+    let octave = octave_of(made_normal(x));
+    return with_log_limits(x, (octave.exponent + subnormal_power(x)) * LN_2 + log_of_mantissa(octave.mantissa));
 }
 
 fn math_log2(x: Floats) -> Floats {
-    let octave = octave_of(x);
-    return with_log_limits(x, octave.exponent + log_of_mantissa(octave.mantissa) * LOG2_E);
+    let octave = octave_of(made_normal(x));
+    return with_log_limits(x, ordered(octave.exponent + subnormal_power(x)) + log_of_mantissa(octave.mantissa) * LOG2_E);
 }
 
 // log(1 + x) for x >= 0. The second term restores what the sum rounded away.
