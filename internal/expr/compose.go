@@ -18,7 +18,7 @@ func (c *Composer) Input(number int, kind Kind) Value {
 func (c *Composer) Apply(g *Graph, inputs []Value, slot func(s Scalar, kind Kind) int) Value {
 	given, seen := map[int]int{}, map[Value]bool{}
 	for i, input := range inputs {
-		// The graph was spelled for inputs that differ, and a compiler would take x - x for 0.
+		// The graph was spelled for inputs that differ, and a compiler would take x == x for true.
 		for seen[input] {
 			input = c.hidden(input)
 		}
