@@ -211,3 +211,19 @@ func TestInfinityLessItselfIsNaN(t *testing.T) {
 		expectFloats(t, x, 1, 1, 1, 1)
 	}
 }
+
+func TestACutKeepsTheDigitsOfIntegers(t *testing.T) {
+	const steps, modulus = 12, 1000000007
+	want := int64(1<<30 + 1)
+	x, err := Upload(openDevice(t), I32, []int32{int32(want)}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range steps {
+		want = (want*7 + 1) % modulus
+	}
+	evalNow(t, x, strings.Repeat("let x = (round(x) * 7 + 1) % m; ", steps)+"x", Operands{"x": x, "m": modulus})
+	if got, err := Read[int32](t.Context(), x); err != nil || int64(got[0]) != want {
+		t.Errorf("got %v (%v), want %d", got, err, want)
+	}
+}

@@ -120,16 +120,21 @@ func TestInfIsInfinityUnlessAnOperandHasTheName(t *testing.T) {
 	}
 }
 
-// Written out without let, this expression would have 2^200 terms.
-func TestSplittingAChainOfLetsEnds(t *testing.T) {
+// Written out without let, each expression would have 2^200 terms. The second hands several values from step to step.
+func TestSplittingAChainOfLetsTakesFewParts(t *testing.T) {
 	const limit = 512
-	g := mustBuild(t, strings.Repeat("let x = tanh(x) + x; ", 200)+"x")
-	for operand := 1; g.Work > limit; operand++ {
-		part, rest := g.SplitWork(limit, operand)
-		if part.Work > limit || rest.Work >= g.Work {
-			t.Fatalf("work of %d became %d and %d", g.Work, part.Work, rest.Work)
+	for _, text := range []string{
+		strings.Repeat("let x = tanh(x) + x; ", 200) + "x",
+		strings.Repeat("let i = round(i) * i % 7; ", 200) + "i",
+	} {
+		g := mustBuild(t, text)
+		for operand, most := 1, 8*g.Work/limit; g.Work > limit; {
+			p := g.SplitWork(limit, operand)
+			g, operand = p.Rest, operand+len(p.Parts)
+			if operand > most || slices.ContainsFunc(p.Parts, func(part *Graph) bool { return part.Work > limit }) {
+				t.Fatalf("%.30s: a part is too large, or %d parts leave work of %d", text, operand, g.Work)
+			}
 		}
-		g = rest
 	}
 }
 
@@ -165,7 +170,8 @@ func FuzzExpression(f *testing.F) {
 		}
 		// Splitting must end, with parts that fit.
 		for operand := 1 << 20; len(g.Tensors) > 3 && len(text) < 500; operand++ {
-			part, rest := g.SplitInputs(3, operand)
+			p := g.SplitInputs(3, operand)
+			part, rest := p.Parts[0], p.Rest
 			if len(part.Tensors) > 3 || !slices.Contains(rest.Tensors, operand) || operand > 1<<20+len(text) {
 				t.Fatalf("the part reads %v and the rest %v", part.Tensors, rest.Tensors)
 			}

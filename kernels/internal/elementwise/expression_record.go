@@ -53,7 +53,7 @@ const (
 	maxReducingWork    = 512
 )
 
-// cut is a way to take a part out of a graph, whose result becomes an operand of the rest.
+// cut is a way to take parts out of a graph, whose results become operands of the rest.
 // It has a limit on inputs or on work, or else takes the first reduction.
 type cut struct {
 	graph                 *expr.Graph
@@ -61,22 +61,19 @@ type cut struct {
 	inSegments            bool
 }
 
-// pieces are the outcome of a cut.
-type pieces struct{ part, rest *expr.Graph }
+var rememberedCuts = cache.Memo[cut, expr.Pieces]{Limit: 256}
 
-var rememberedCuts = cache.Memo[cut, pieces]{Limit: 256}
-
-func (c cut) pieces() pieces {
-	p, _ := launch.Remembered(&rememberedCuts, c, func(c cut) (p pieces, _ error) {
+func (c cut) pieces() expr.Pieces {
+	p, _ := launch.Remembered(&rememberedCuts, c, func(c cut) (p expr.Pieces, _ error) {
 		switch {
 		case c.inputs > 0:
-			p.part, p.rest = c.graph.SplitInputs(c.inputs, c.operand)
+			p = c.graph.SplitInputs(c.inputs, c.operand)
 		case c.work > 0:
-			p.part, p.rest = c.graph.SplitWork(c.work, c.operand)
+			p = c.graph.SplitWork(c.work, c.operand)
 		case c.inSegments:
-			p.part, p.rest = c.graph.SplitSegments(c.operand)
+			p = c.graph.SplitSegments(c.operand)
 		default:
-			p.part, p.rest = c.graph.SplitReduction(c.operand)
+			p = c.graph.SplitReduction(c.operand)
 		}
 		return p, nil
 	})
@@ -124,10 +121,15 @@ func (e *evaluation) record(g *expr.Graph, dst *layout.Tensor) {
 			return
 		}
 		p := c.pieces()
-		result := e.scratchFor(p.part, 1)
-		held, e.operands = append(held, len(e.operands)), append(e.operands, operand{tensor: result})
-		e.record(p.part, &result)
-		g = p.rest
+		// The results take their numbers first, since recording a part may add operands of its own.
+		for _, part := range p.Parts {
+			held, e.operands = append(held, len(e.operands)), append(e.operands, operand{tensor: e.scratchFor(part, 1)})
+		}
+		for i, part := range p.Parts {
+			result := e.operands[c.operand+i].tensor
+			e.record(part, &result)
+		}
+		g = p.Rest
 		recycleUnread(g.Tensors)
 	}
 }

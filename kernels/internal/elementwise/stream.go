@@ -186,7 +186,7 @@ func (e *evaluation) recordStream(g *expr.Graph, dst *layout.Tensor, length int)
 		return
 	}
 	pieces := cut{graph: g, operand: len(e.operands), inSegments: true}.pieces()
-	partials := e.scratchFor(pieces.part, segments)
+	partials := e.scratchFor(pieces.Parts[0], segments)
 	defer b.Recycle(partials.Buffer)
 	if last := partials.Rank - 1; p.across {
 		// The results lie side by side, as the rows do.
@@ -196,8 +196,8 @@ func (e *evaluation) recordStream(g *expr.Graph, dst *layout.Tensor, length int)
 		partials.Strides[last] = partials.Count() / segments
 	}
 	e.operands = append(e.operands, operand{tensor: partials})
-	e.launchStream(pieces.part, &partials, length, p)
-	e.recordStream(pieces.rest, dst, segments)
+	e.launchStream(pieces.Parts[0], &partials, length, p)
+	e.recordStream(pieces.Rest, dst, segments)
 }
 
 // launchStream records one pass, whose destination has an element for each segment of each row.
