@@ -21,13 +21,16 @@ const (
 // fitsHalves reports whether a cache has no more precision than the matrices keep.
 func fitsHalves(cache formats.Type) bool { return cache == formats.F16 || cache.Quantized() }
 
+// Tests replace featuresOf in order to emulate subgroup matrices.
+var featuresOf = (*jit.Device).Features
+
 // preferMatrices replaces the tiling if the device has subgroup matrices and the work suits them.
 // sharing is the number of rows that share a key head, and rows the number in all.
 func (r *recorder) preferMatrices(sharing, rows int) {
 	if sharing < matrixRows {
 		return
 	}
-	features, err := r.batch.Device().Features(context.Background())
+	features, err := featuresOf(r.batch.Device(), context.Background())
 	r.batch.Fail(err)
 	if t, ok := chooseMatrixTiling(sharing, rows, r.class.keyDim, r.class.valueDim, &features, &r.limits); ok {
 		r.class.tiling = t
