@@ -254,7 +254,9 @@ func TestSimilarProgramsAreTheSameFused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := choices{text: "x * scale + 1.5", scale: 0.5, fill: 1, op: Add, columns: 16, typ: F32, isUnkept: true}
 			build := func(p *randomProgram) {
-				view := func(typ Type) Tensor { return p.fresh(typ, 20, 20).Slice(0, 0, 16).Slice(1, c.start, c.start+c.columns) }
+				view := func(typ Type) Tensor {
+					return p.fresh(typ, 20, 20).Slice(0, 0, 16).Slice(1, c.start, c.start+c.columns)
+				}
 				x, y, sum, result := view(F32), view(F32), view(F32), view(c.typ)
 				if c.turned {
 					x = x.Permute(1, 0)
