@@ -221,7 +221,7 @@ func (r *recorder) store(cache, added, positions layout.Tensor) {
 		return layout.Tensor{Buffer: t.Buffer, Layout: l, Whole: t.Whole}
 	}
 	if r.batch.Err() == nil {
-		(&rows.Set{Call: rows.SetKind.Of(headsFirst(cache), headsFirst(added), positions)}).Record(r.batch)
+		(&rows.Set{Call: rows.SetKind.Of(headsFirst(cache), headsFirst(added), positions), IsDistinct: true}).Record(r.batch)
 	}
 }
 

@@ -80,11 +80,11 @@ func DenseCopy(b *jit.Batch, t layout.Tensor, typ formats.Type) layout.Tensor {
 // copyBlocks is a copy from or to a quantized tensor.
 func copyBlocks(b *jit.Batch, dst, src layout.Tensor) {
 	if dst.SameShape(&src.Layout) {
-		move(b, modeCopy, dst, src, layout.Tensor{})
+		move(b, modeCopy, dst, src, layout.Tensor{}, false)
 		return
 	}
 	if view := src.Reshape(dst.Shape()...); view.Err() == nil {
-		move(b, modeCopy, dst, view, layout.Tensor{})
+		move(b, modeCopy, dst, view, layout.Tensor{}, false)
 		return
 	}
 	// A dense tensor can take either shape. It stands in for the side that has no blocks to keep.

@@ -21,7 +21,7 @@ const (
 )
 
 // move records a valid move of rows. A copy has no indices.
-func move(b *jit.Batch, mode mode, dst, src, indices layout.Tensor) {
+func move(b *jit.Batch, mode mode, dst, src, indices layout.Tensor, isDistinct bool) {
 	moved, table := &dst, &src
 	if mode == modeSet {
 		moved, table = table, moved
@@ -43,6 +43,7 @@ func move(b *jit.Batch, mode mode, dst, src, indices layout.Tensor) {
 		indices = sources[1]
 	}
 	s, limits := newSpace(mode, &dst, &sources[0], &indices), b.Device().Limits()
+	s.isDistinct = isDistinct
 	s.record(b, &limits)
 }
 

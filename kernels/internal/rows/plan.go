@@ -21,9 +21,10 @@ const groupSize = 256
 // space is the iteration space of a move of rows. Its inputs are the rows and the indices.
 type space struct {
 	layout.Space
-	mode      mode
-	wide      bool // the indices are i64
-	tableRows int  // of the whole table, of which a part of the space may have only a window
+	mode       mode
+	wide       bool // the indices are i64
+	isDistinct bool // no index is repeated
+	tableRows  int  // of the whole table, of which a part of the space may have only a window
 }
 
 // newSpace takes indices as indexWords gives them, so that their axes line up with the others'.
@@ -70,7 +71,7 @@ func (s *space) threads() int {
 // mayRepeat reports whether two rows could be sent to one place, which takes a scatter with several
 // indices for one table. Those indices are the only axis along which the table stands still.
 func (s *space) mayRepeat() bool {
-	return s.mode == modeSet && s.tableRows > 0 && s.Rank > axisIndices && s.Axes[axisIndices].Strides[0] == 0
+	return s.mode == modeSet && !s.isDistinct && s.tableRows > 0 && s.Rank > axisIndices && s.Axes[axisIndices].Strides[0] == 0
 }
 
 // maxRepeatsBytes bounds the scratch memory for finding repeated indices. A larger move is cut.

@@ -53,10 +53,14 @@ func (op *Get) Check() error {
 }
 
 // Record adds the launches to the batch.
-func (op *Get) Record(b *jit.Batch) { move(b, modeGet, op.Dst, op.Inputs[0], op.Inputs[1]) }
+func (op *Get) Record(b *jit.Batch) { move(b, modeGet, op.Dst, op.Inputs[0], op.Inputs[1], false) }
 
 // Set scatters rows into the destination, which is the table. Its inputs are the rows and the indices.
-type Set struct{ operation.Call }
+type Set struct {
+	operation.Call
+	// IsDistinct promises that no index is repeated, which saves the launch that looks for that.
+	IsDistinct bool
+}
 
 // Check compares the shapes.
 func (op *Set) Check() error {
@@ -71,7 +75,9 @@ func (op *Set) Check() error {
 }
 
 // Record adds the launches to the batch.
-func (op *Set) Record(b *jit.Batch) { move(b, modeSet, op.Dst, op.Inputs[0], op.Inputs[1]) }
+func (op *Set) Record(b *jit.Batch) {
+	move(b, modeSet, op.Dst, op.Inputs[0], op.Inputs[1], op.IsDistinct)
+}
 
 // checkTableRows refuses a table so long that the kernel could take a negative index for one of its rows.
 func checkTableRows(kind *operation.Kind, table, moved *layout.Layout) error {
