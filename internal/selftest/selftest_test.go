@@ -19,15 +19,16 @@ func open(t *testing.T) *jit.Device {
 	return dev
 }
 
-// The large cases are left to the selftest command, which CI runs on every driver.
+// Each case takes a compile, so this runs the pitfalls and every third of the other small ones.
+// The rest are left to the selftest command, which CI runs on every driver.
 func TestKernels(t *testing.T) {
 	dev := open(t)
 	cases, err := Cases()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range cases {
-		if c.Large {
+	for i, c := range cases {
+		if c.Large || i%3 != 0 && !strings.Contains(c.Name, "pitfall=") {
 			continue
 		}
 		t.Run(string(c.Op)+"/"+c.Name, func(t *testing.T) {
