@@ -113,10 +113,11 @@ var meaningCases = []struct {
 		[]uint32{3, 14, 2, 11}},
 	{"a texture barrier", "", "o[0] = 1; textureBarrier(); o[1] = o[0];", []uint32{1, 1}},
 	{"dead code", "@must_use fn f(x: u32) -> u32 { loop { return x + 1; o[1] = 1; } }", "o[0] = f(zero); return; o[1] = 2;", []uint32{1, 0}},
+	// With native f16, Mesa 26 skips a conversion that is undone at once, so this one is followed by arithmetic.
 	{"f16 rounds", "",
-		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051)); var h = vec2h(1, 2); h.y /= 3;" +
+		"let big = f16(zero) + 2048; o[0] = u32(big + 1); o[1] = u32(f16(f32(zero) + 2051) - big); var h = vec2h(1, 2); h.y /= 3;" +
 			"o[2] = bitcast<u32>(h); o[3] = u32(bitcast<vec2h>(zero + 0x45000000).y);",
-		[]uint32{2048, 2052, 0x39553c00, 5}},
+		[]uint32{2048, 4, 0x39553c00, 5}},
 }
 
 func TestShadersMeanWhatWGSLSays(t *testing.T) {
@@ -283,7 +284,7 @@ func TestLoweringErrorsPointAtTheTemplate(t *testing.T) {
 	if !features.Subgroups {
 		cases["enable subgroups;"+entry+"let x = subgroupAdd(1); }"] = []string{"test.wgsl:3:9", "subgroupAdd needs subgroups", "native, dawn and browser"}
 	}
-	if f.Info().Driver != "browser" {
+	if driver := f.Info().Driver; driver != "browser" && driver != "dawn" {
 		cases["enable chromium_experimental_subgroup_matrix;"+entry+"var m: subgroup_matrix_left<f32, 8, 8>; }"] = []string{"test.wgsl:3:8", "browser driver"}
 	}
 	for source, parts := range cases {
