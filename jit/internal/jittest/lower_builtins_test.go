@@ -31,7 +31,7 @@ select(vec2(I(1)), vec2(I(2)), I(1) > I(0)).x; all(vec2(I(1), I(2)) > vec2(I(1))
 pack4x8snorm(vec4(F(-2), F(1), F(0.25), F(0))); pack4x8unorm(vec4(F(0.2))); pack2x16unorm(vec2(F(1), F(0.25))); pack2x16float(vec2(F(1), F(-2)))
 unpack4x8snorm(U(0x7f400000)).z; unpack4x8unorm(U(0x33660000)).w; unpack2x16unorm(U(0x40000000)).y; unpack2x16float(U(0xc0003c00)).x; pack2x16snorm(vec2(F(-1), F(0.25)))
 unpack4x8snorm(U(0x80)).x; unpack2x16snorm(U(0x40000000)).y; unpack2x16float(U(0xc0003c00)).y; pack4xI8(vec4(I(-1), 2, 300, 4)); pack4xU8Clamp(vec4(U(300)))
-H(0.1) * H(3); H(1) / H(3); f16(U(2051)) - H(2048); i32(H(-2.5)); bool(H(0.5)); f16(I(1) > I(0)); saturate(H(3)); frexp(H(12)).exp; bitcast<u32>(vec2(H(1), H(-2)))
+H(0.1) * H(3); H(1) / H(3); f16(U(4097)) - H(4096); i32(H(-2.5)); bool(H(0.5)); f16(I(1) > I(0)); saturate(H(3)); frexp(H(12)).exp; bitcast<u32>(vec2(H(1), H(-2)))
 dot(vec2(H(1), H(2)), vec2(H(3))); (mat2x2(H(1), 2, 3, 4) * vec2(H(1), H(10))).y; mat2x2h(mat2x2(F(0.1), 2, 3, 4))[0].x; sqrt(H(2))`
 
 // Three evaluators check each other: a runtime's built-in functions, its compiler's folding of
