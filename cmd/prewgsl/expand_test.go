@@ -40,3 +40,14 @@ fn search(first: u32, last: u32) -> u32 { let low = first; let high = last; retu
 		})
 	}
 }
+
+func TestExpandKnowsTheNamesOfATemplateInUTF16(t *testing.T) {
+	saved := []byte{0xff, 0xfe}
+	for _, b := range []byte("#ifdef SLOW\nconst slow = 1;\n#else\nconst fast = 1;\n#endif\n") {
+		saved = append(saved, b, 0)
+	}
+	dir := folderWith(t, map[string]string{"a.wgsl": string(saved), "out.wgsl": "const slow = 1;\n"})
+	if got := runIn(t, dir, "a.wgsl", "-o", "out.wgsl"); got.status != 0 {
+		t.Errorf("got %+v", got)
+	}
+}

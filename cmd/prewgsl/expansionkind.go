@@ -40,9 +40,12 @@ func namesIn(code string, files []string) map[string]bool {
 		}
 	}
 	add(code)
-	for _, file := range files {
-		if text, err := os.ReadFile(file); err == nil {
-			add(string(text))
+	for _, path := range files {
+		// A file that can't be read or scanned is in no expansion.
+		if saved, err := template.ReadFile(path); err == nil {
+			if file, _ := syntax.NewFile(path, saved); file != nil {
+				add(file.Text)
+			}
 		}
 	}
 	return names
