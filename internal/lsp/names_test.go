@@ -343,14 +343,14 @@ func TestAMacroThatIsAValueOfItsAxisLeadsToTheAxis(t *testing.T) {
 }
 
 func TestAFileWithTwoNamesIsNotRenamedByHalves(t *testing.T) {
-	e := newEditor(t, files{"shared/lib.wgsl": "fn half(x: f32) -> f32 { return x / 2; }\n", "app/a.wgsl": "#include \"common/lib.wgsl\"\nfn f() { _ = half(1); }\n"})
-	if err := os.Symlink("../shared", filepath.Join(e.dir, "app", "common")); err != nil {
+	e := newEditor(t, files{"library/lib.wgsl": "fn half(x: f32) -> f32 { return x / 2; }\n", "app/a.wgsl": "#include \"common/lib.wgsl\"\nfn f() { _ = half(1); }\n"})
+	if err := os.Symlink("../library", filepath.Join(e.dir, "app", "common")); err != nil {
 		t.Skip("this system makes no links:", err)
 	}
-	if _, err := e.rename(e.at("shared/lib.wgsl", "‸half"), "halve"); err == nil || !strings.Contains(err.Error(), "through a link") {
+	if _, err := e.rename(e.at("library/lib.wgsl", "‸half"), "halve"); err == nil || !strings.Contains(err.Error(), "through a link") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := e.rename(e.at("shared/lib.wgsl", "(‸x"), "y"); err != nil {
+	if _, err := e.rename(e.at("library/lib.wgsl", "(‸x"), "y"); err != nil {
 		t.Errorf("a parameter cannot be renamed: %v", err)
 	}
 }
