@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -29,11 +30,18 @@ type branchSearch struct {
 	verdicts map[syntax.Directive]verdict
 	takers   map[syntax.Directive]space.Point
 	linked   map[syntax.Directive]*wesl.Branch
-	wasted   int // tries that found nothing
+	wasted   int   // tries that found nothing
+	work     int64 // that is left
+	nodes    int64 // in the files and the axes, which is the work of one expansion
 }
+
+// An expansion reads all the branches, so searching for each of very many would cost the square of their number.
+// The searches therefore share some work, counted in nodes. It is the same on every machine.
+const workPerMillisecond = 20_000
 
 func (e *explorer) coverBranches() {
 	b := branchSearch{explorer: e, verdicts: map[syntax.Directive]verdict{}, takers: map[syntax.Directive]space.Point{}}
+	b.work = cmp.Or(e.searchWork, max(e.budget, DefaultBudget).Milliseconds()*workPerMillisecond)
 	if program := e.Template.Linked(); program != nil {
 		b.linked = map[syntax.Directive]*wesl.Branch{}
 		for i := range program.Branches {
@@ -43,6 +51,10 @@ func (e *explorer) coverBranches() {
 	// A branch may include a file that has more branches, or that defines what an earlier one tests.
 	for known := 0; known < len(e.reach.Files); {
 		known, b.structure = len(e.reach.Files), newStructure(e.Template, e.reach.Files)
+		b.nodes = int64(len(e.everyAxis))
+		for _, f := range b.files {
+			b.nodes += int64(f.Len())
+		}
 		clear(b.verdicts)
 		for _, f := range b.files {
 			for d := range f.Directives() {
@@ -98,12 +110,13 @@ func (b *branchSearch) seek(d syntax.Directive, want bool) verdict {
 	}
 	blocked := false
 	p, v := b.search(prefer, func(p space.Point) (bool, []int) {
-		reads := readLog{byBranch: map[syntax.Directive][]string{}, goal: d, want: want}
+		b.work -= b.nodes
+		reads := readLog{byBranch: map[syntax.Directive][]string{}, opaque: map[syntax.Directive]bool{}, goal: d, want: want}
 		_, _, all, err := b.choices.Expand(b.choices.At(p), &reads)
 		if errors.Is(err, template.ErrLimit) {
 			return true, all // Examining it reports the error.
 		}
-		s := slicer{branchSearch: b, reads: &reads, seen: map[syntax.Directive]bool{}, seenNames: map[string]bool{}}
+		s := slicer{branchSearch: b, reads: &reads, next: map[syntax.Directive]syntax.Directive{}, seenNames: map[string]bool{}}
 		if s.addDirective(d); err != nil && !b.wasPassed(d, &reads) {
 			// An error stands in the way. Its likely cause is its own condition, or the one before.
 			if blocked = true; reads.last.File != nil {
@@ -128,6 +141,7 @@ func (b *branchSearch) seek(d syntax.Directive, want bool) verdict {
 // linkedRule judges a branch of WESL, whose whole condition the linker knows, so nothing is expanded.
 func (b *branchSearch) linkedRule(branch *wesl.Branch, want bool) space.Rule {
 	return func(p space.Point) (holds bool, because []int) {
+		b.work -= b.nodes/64 + int64(len(p)) // Only a few conditions are evaluated.
 		v := b.choices.At(p)
 		features := b.Template.Linked().Evaluator(func(name string) bool {
 			because = append(because, b.choices.AxesOf(name)...)
@@ -139,7 +153,8 @@ func (b *branchSearch) linkedRule(branch *wesl.Branch, want bool) space.Rule {
 			}
 			return template.IsOn(latest)
 		})
-		holds = features.Holds(branch.Tested) && features.Holds(branch.Taken) == want
+		// Its own condition comes first, so that the search meets that before it varies what earlier branches test.
+		holds = features.Holds(branch.Own) == want && features.Holds(branch.Tested)
 		return holds, because
 	}
 }
@@ -164,13 +179,16 @@ func (b *branchSearch) wasPassed(d syntax.Directive, reads *readLog) bool {
 
 // search walks the cases of a rule until it holds, and examines that variant.
 func (b *branchSearch) search(prefer space.Point, rule space.Rule) (space.Point, verdict) {
+	if b.work <= 0 {
+		return nil, undecided
+	}
 	tries := 2000
 	if b.wasted > 5*tries {
 		tries = 50 // Many hopeless searches would otherwise add up to a long wait.
 	}
 	walk := b.space.Walk(b.space.Whole())
 	walk.Prefer = prefer
-	for try := 0; try < tries && !b.isOver(); try++ {
+	for try := 0; try < tries && b.work > 0 && !b.isOver(); try++ {
 		cell, p, ok := walk.Next()
 		if !ok && walk.Unsure {
 			break
@@ -180,6 +198,7 @@ func (b *branchSearch) search(prefer space.Point, rule space.Rule) (space.Point,
 		}
 		holds, because := rule(p)
 		if cell = walk.Split(cell, p, because); holds {
+			b.work -= b.nodes
 			b.witnesses = append(b.witnesses, cell)
 			b.run([]space.Point{p}, time.Time{})
 			return p, reachable
@@ -195,7 +214,7 @@ type readLog struct {
 	byBranch map[syntax.Directive][]string
 	pending  []string
 	built    bool // some pending name has a macro that builds other names
-	opaque   []syntax.Directive
+	opaque   map[syntax.Directive]bool
 	last     syntax.Directive
 
 	goal      syntax.Directive
@@ -215,8 +234,8 @@ func (l *readLog) Branch(d syntax.Directive, taken bool) {
 			names = append(names, name)
 		}
 	}
-	if l.built && !slices.Contains(l.opaque, d) {
-		l.opaque = append(l.opaque, d)
+	if l.built {
+		l.opaque[d] = true
 	}
 	l.byBranch[d], l.pending, l.built, l.last = names, l.pending[:0], false, d
 	l.met = l.met || d == l.goal && taken == l.want
@@ -228,29 +247,31 @@ type slicer struct {
 	*branchSearch
 	reads     *readLog
 	axes      []int
-	opaque    bool // a paste or a call hides what was read
-	seen      map[syntax.Directive]bool
+	opaque    bool                                  // a paste or a call hides what was read
+	next      map[syntax.Directive]syntax.Directive // by the head of a chain, the first branch that has not been added
 	seenNames map[string]bool
 }
 
 func (s *slicer) addDirective(d syntax.Directive) {
-	if s.seen[d] {
-		return
-	}
-	s.seen[d] = true
-	if parent, nested := s.parent(d); nested {
-		s.addDirective(parent)
-	} else {
-		for _, include := range s.includers[d.File] {
-			s.addDirective(include)
+	head := s.head(d)
+	if _, seen := s.next[head]; !seen {
+		s.next[head] = head
+		if parent, nested := s.parent(d); nested {
+			s.addDirective(parent)
+		} else {
+			for _, include := range s.includers[d.File] {
+				s.addDirective(include)
+			}
 		}
 	}
-	for earlier := s.head(d); earlier != d; earlier = earlier.Next() {
-		s.addDirective(earlier)
+	for branch := s.next[head]; branch.Index <= d.Index; branch = s.next[head] {
+		if s.next[head] = (syntax.Directive{File: d.File, Index: d.Index + 1}); branch.IsBranch() {
+			s.next[head] = branch.Next()
+		}
+		names, tested := s.reads.byBranch[branch]
+		s.opaque = s.opaque || tested && strings.Contains(branch.Text(), "##") || s.reads.opaque[branch]
+		s.addNames(names)
 	}
-	names, tested := s.reads.byBranch[d]
-	s.opaque = s.opaque || tested && strings.Contains(d.Text(), "##") || slices.Contains(s.reads.opaque, d)
-	s.addNames(names)
 }
 
 func (s *slicer) addNames(names []string) {

@@ -46,9 +46,10 @@ type Checker struct {
 	// Coverage has an element for each template so far.
 	Coverage []Coverage
 
-	validator validator
-	findings  []Finding
-	branches  branchLog
+	searchWork int64 // if a test sets it, the work that the searches for branches share
+	validator  validator
+	findings   []Finding
+	branches   branchLog
 }
 
 // A group gathers the diagnostics that variants have at one place. They are one finding even if their

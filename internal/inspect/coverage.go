@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/prewgsl/prewgsl/internal/diag"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Coverage says how much of one template was checked. prewgsl.Coverage documents its fields.
@@ -40,7 +40,7 @@ func (c Coverage) String() string {
 	}
 	branches := fmt.Sprintf("every reachable branch (%d)", c.Branches)
 	if c.BranchesUndecided > 0 {
-		branches = fmt.Sprintf("%s (%d more may be reachable)", diag.Count(c.Branches, "branch"), c.BranchesUndecided)
+		branches = fmt.Sprintf("%s (%d more may be reachable)", english.Plural(c.Branches, "branch", "branches"), c.BranchesUndecided)
 	}
 	pairs := fmt.Sprintf("every pair of values (%d)", c.Pairs)
 	if c.PairsCovered < c.Pairs {

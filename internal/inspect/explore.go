@@ -75,7 +75,9 @@ func (s *survey) explore() {
 		s.coverage.Complete = e.exhaust(start.Add(longest))
 	}
 	deadline := start.Add(e.budget)
-	if !s.coverage.Complete {
+	if s.coverage.Complete {
+		s.undecided = nil // What no variant took is dead, even if the search for it gave up.
+	} else {
 		if s.Budget == 0 && s.hasErrors() {
 			deadline = time.Now().Add(e.budget / 10) // There is something to mend already.
 		}

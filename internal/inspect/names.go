@@ -122,14 +122,16 @@ func (n *names) isMacro(name string) bool {
 func (n *names) findDeclarations() map[string][]declaration {
 	found := map[string][]declaration{}
 	n.scopes = map[string][]scope{}
+	if program := n.template.Linked(); program != nil {
+		for name, at := range program.Imports() {
+			found[name] = append(found[name], declaration{node: at.File.DirectiveAt(at.Offset), offset: at.Offset, isImport: true})
+		}
+	}
 	for _, f := range n.reach.Files {
 		latest := ""
 		for d := range f.Directives() {
 			if d.Kind() != syntax.Text {
 				continue
-			}
-			if f.IsWESL {
-				findImports(d, found)
 			}
 			text, keyword, isLocal := d.Text(), "", true
 			for word, offset := range syntax.Identifiers(text) {
@@ -159,24 +161,12 @@ func (n *names) findDeclarations() map[string][]declaration {
 	return found
 }
 
-// findImports adds the names that the imports in a run of WESL bring into scope.
-func findImports(d syntax.Directive, found map[string][]declaration) {
-	text, end := d.Text(), 0
-	for word, offset := range syntax.Identifiers(text) {
-		after := strings.TrimLeft(text[offset+len(word):], " \t")
-		if word == "import" {
-			end = syntax.IndexFrom(text, offset, ';')
-		} else if offset < end && !strings.HasPrefix(after, "::") && !strings.HasPrefix(after, "as ") {
-			found[word] = append(found[word], declaration{node: d, offset: d.Place().Offset + offset, isImport: true})
-		}
-	}
-}
-
 // isOutOfScope reports whether a declaration is plainly local to another function than that of a use.
 func (n *names) isOutOfScope(d declaration, use diag.Position) bool {
 	scopes := n.scopes[use.File]
 	i := sort.Search(len(scopes), func(i int) bool { return scopes[i].line > use.Line })
-	return d.within != "" && i > 0 && scopes[i-1].name != d.within && !slices.Contains(scopes[:i], scope{d.within, use.Line})
+	first := sort.Search(i, func(i int) bool { return scopes[i].line == use.Line })
+	return d.within != "" && i > 0 && scopes[i-1].name != d.within && !slices.Contains(scopes[first:i], scope{d.within, use.Line})
 }
 
 // endsWithBraces reports whether a local stands in @if(x) { ... } and is used after that. Unlike #if, that is a scope.
@@ -212,7 +202,7 @@ func (n *names) nameBranch(branch syntax.Directive) string {
 // failedGuard names the branch that kept an expansion from a node, or returns "" if none did.
 // That is the outermost one that it did not take, since it never tested those inside.
 func (n *names) failedGuard(node syntax.Directive, trace *Trace) string {
-	for depth := 0; !slices.Contains(trace.Files, node.File) && depth < template.MaxIncludeDepth; depth++ {
+	for depth := 0; !trace.Has(node.File) && depth < template.MaxIncludeDepth; depth++ {
 		if includers := n.includers[node.File]; includers != nil {
 			node = includers[0]
 		}
@@ -238,9 +228,10 @@ func lineOf(p syntax.Place) string {
 	return fmt.Sprintf("%s:%d", p.File.Name, line)
 }
 
+const mostHints = 3
+
 // addHints says why a name might be undeclared in the expansion that left the trace.
 func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
-	const most = 3
 	hints := n.elsewhere(name, d.Position, trace)
 	switch near := diag.Nearest(name, n.macroList()); {
 	case hints != nil:
@@ -259,13 +250,13 @@ func (n *names) addHints(d *diag.Diagnostic, name string, trace *Trace) {
 	case looksLikeMacro(name):
 		hints = []string{fmt.Sprintf("if %s is a macro, define it with -D %[1]s=VALUE, or declare it with //#param %[1]s VALUE", name)}
 	}
-	d.Notes = append(d.Notes, hints[:min(len(hints), most)]...)
+	d.Notes = append(d.Notes, hints[:min(len(hints), mostHints)]...)
 }
 
 // elsewhere lists where a name has a meaning for other variants.
 func (n *names) elsewhere(name string, use diag.Position, trace *Trace) []string {
 	var hints []string
-	for _, d := range n.defines[name] {
+	for _, d := range n.defines[name][:min(len(n.defines[name]), mostHints)] {
 		if guard := n.failedGuard(d, trace); guard != "" {
 			hints = append(hints, fmt.Sprintf("%s is a macro, defined at %s only under %s", name, lineOf(d.Place()), guard))
 		} else {
@@ -274,17 +265,27 @@ func (n *names) elsewhere(name string, use diag.Position, trace *Trace) []string
 	}
 	for _, d := range n.declarations()[name] {
 		at := syntax.Place{File: d.node.File, Offset: d.offset}
-		switch guard := n.failedGuard(d.node, trace); {
+		switch {
 		case n.isOutOfScope(d, use) || d.isImport && at.File.Name != use.File:
 		case n.endsWithBraces(d, use):
 			return []string{fmt.Sprintf("the %s at %s ends with the braces around it: put the condition on the declaration itself", name, lineOf(at))}
-		case guard != "" && d.isImport:
-			hints = append(hints, fmt.Sprintf("%s is imported at %s only under %s", name, lineOf(at), guard))
-		case guard != "":
-			hints = append(hints, fmt.Sprintf("%s is declared at %s only under %s", name, lineOf(at), guard))
+		case len(hints) < mostHints: // Naming a guard takes a walk along its chain.
+			verb := "declared"
+			if d.isImport {
+				verb = "imported"
+			}
+			if guard := n.failedGuard(d.node, trace); guard != "" {
+				hints = append(hints, fmt.Sprintf("%s is %s at %s only under %s", name, verb, lineOf(at), guard))
+			}
 		}
 	}
-	if m := n.reach.given[name]; m != nil && m.Place.File != nil {
+	switch m := n.reach.given[name]; {
+	case m == nil:
+	case n.template.IsWESL():
+		if hints == nil {
+			hints = []string{fmt.Sprintf("WESL has no macros: write constants::%s for the value of %[1]s", name)}
+		}
+	case m.Place.File != nil:
 		hints = append(hints, fmt.Sprintf("%s is a macro that %s defines only for other variants", name, lineOf(m.Place)))
 	}
 	return hints

@@ -46,3 +46,6 @@ func (l *FileLog) Enter(f *syntax.File) {
 		l.Files = append(l.Files, f)
 	}
 }
+
+// Has reports whether f is among the files.
+func (l *FileLog) Has(f *syntax.File) bool { return l.seen[f] }

@@ -80,6 +80,7 @@ type item struct {
 
 	firstUse source.Place
 	isFound  bool
+	isNamed  bool // the branches of its declarations are known to matter
 	edges    []edge
 	reached  Condition
 	walk     walkState
@@ -106,6 +107,7 @@ type branch struct {
 	previous, parent *branch     // in its chain, and around it
 	owner            *item       // it is tested where that is reached
 
+	test    Condition // as it is written
 	holds   Condition // it is the one that its chain takes
 	settled Condition // it or an earlier one is
 	present Condition // it and all the branches around it hold
@@ -305,7 +307,7 @@ func (l *linker) branchOf(m *module, n *syntax.Node, previous, parent *branch, o
 	default:
 		test = l.condition(m, attribute.First)
 	}
-	b.holds, b.settled = l.and(earlier.Not(), test), l.or(earlier, test)
+	b.test, b.holds, b.settled = test, l.and(earlier.Not(), test), l.or(earlier, test)
 	b.present, l.branchAt[n], m.branches = l.and(parent.when(), b.holds), b, append(m.branches, b)
 	return b
 }

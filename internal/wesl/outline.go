@@ -2,6 +2,7 @@ package wesl
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
@@ -29,7 +30,7 @@ func (l *linker) outline() {
 			}
 			open = append(open, b)
 			d := o.Branch(kindOf(b.attribute), spanOf(b.attribute.Span), spanOf(conditionOf(b.attribute)))
-			l.Branches = append(l.Branches, Branch{d, featuresOf(m.file, b.attribute), tested, l.and(b.owner.reached, b.present)})
+			l.Branches = append(l.Branches, Branch{d, featuresOf(m.file, b.attribute), tested, l.and(b.owner.reached, b.present), b.test})
 		}
 		closeUntil()
 		o.Finish()
@@ -72,6 +73,25 @@ func (p *Program) Declaring(name string) (modules []*source.File) {
 		}
 	}
 	return modules
+}
+
+// Imports yields each name that an import of some module brings into scope, under any features, and where it stands.
+func (p *Program) Imports() iter.Seq2[string, source.Place] {
+	return func(yield func(string, source.Place) bool) {
+		goesOn := true
+		for i, tree := range p.trees {
+			tree.Root.Walk(func(n *syntax.Node) bool {
+				switch n.Kind {
+				case syntax.Module, syntax.Group, syntax.Import, syntax.ImportPath, syntax.ImportList:
+					return true
+				case syntax.Word, syntax.DeclaredName:
+					// A path ends in its name, its alias or a list.
+					goesOn = goesOn && (n.Next != nil || yield(n.Name.Text, source.Place{File: p.Modules[i], Offset: int(n.Start)}))
+				}
+				return false
+			})
+		}
+	}
 }
 
 // OtherFeatures lists what the modules test anywhere, even in code that the root can't reach.

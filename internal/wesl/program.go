@@ -77,6 +77,8 @@ type Branch struct {
 	Tests []source.Test
 	// Tested holds where the code around it is in the program and no earlier branch is taken.
 	Tested, Taken Condition
+	// Own is the condition that is written on it.
+	Own Condition
 }
 
 // Link reads the named module and all that it can reach. Each of packages that has the form NAME=DIR

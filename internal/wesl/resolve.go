@@ -212,7 +212,10 @@ func (l *linker) constant(name string) *item {
 
 // useBranches notes that the code depends on whether the item is declared.
 func (l *linker) useBranches(it *item) {
-	l.charge(len(it.declarations))
+	if it.isNamed {
+		return
+	}
+	it.isNamed = true
 	for _, d := range it.declarations {
 		d.branch.use()
 	}

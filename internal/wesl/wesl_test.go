@@ -294,13 +294,21 @@ fn f(p: u32) { let x = p; { @if(a) let x = 2; h(x, m::k, absent); } }`
 
 func TestLimits(t *testing.T) {
 	const uses = 5000
-	multiplied := strings.Repeat("const_assert package::m::a;", uses) + "\n-- m.wesl\n" + strings.Repeat("@if(x) const a = true;", uses)
+	multiplied := strings.Repeat("@if(x) import package::m;", uses) + strings.Repeat("const_assert m::a;", uses) + "\n-- m.wesl\nconst a = true;"
 	long := strings.Repeat("z", 1<<20)
 	repeated := "import package::m::{a as " + long + ", f}; fn g() { _ = " + long + "; f(); }\n-- m.wesl\nconst a = 1; fn f() {" + strings.Repeat("_ = a;", 100) + "}"
 	for source, want := range map[string]string{multiplied: "more work than the limit", repeated: "larger than the limit of 64 MiB"} {
 		if _, err := project(source).expand("x"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.200v, want %s", err, want)
 		}
+	}
+}
+
+func TestManyUsesOfALongChain(t *testing.T) {
+	const n = 5000
+	source := strings.Repeat("const_assert package::m::a;", n) + "\n-- m.wesl\n@if(x) const a = true;" + strings.Repeat("@elif(y) const a = true;", n)
+	if err := project(source).check("y"); err != nil {
+		t.Error(err)
 	}
 }
 
