@@ -21,32 +21,11 @@ const (
 	longestString  = 65_000
 )
 
-const cppKeywords = `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
-char32_t class compl concept const consteval constexpr constinit const_cast continue co_await co_return co_yield
-decltype default delete do double dynamic_cast else enum explicit export extern false float for friend goto if
-inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public
-register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch
-template this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile
-wchar_t while xor xor_eq errno linux unix near far small`
-
-// cppMacros are the macros of the C library and of <windows.h> that a shader might well use as a member's name.
-const cppMacros = `NULL EOF BUFSIZ NAN INFINITY HUGE DOMAIN OVERFLOW UNDERFLOW I M_E M_PI FLT_EPSILON FLT_MAX FLT_MIN INT_MAX
-INT_MIN UINT_MAX RAND_MAX SIZE_MAX DEBUG NDEBUG stdin stdout stderr TRUE FALSE IN OUT NEAR FAR ERROR CONST DELETE
-INFINITE OPAQUE TRANSPARENT ABSOLUTE RELATIVE interface`
-
-func isCppKeyword(name string) bool { return slices.Contains(strings.Fields(cppKeywords), name) }
-
-func cppField(name string) string {
-	if isCppKeyword(name) || slices.Contains(strings.Fields(cppMacros), name) {
-		return name + "_"
-	}
-	return name
-}
-
 type cppFile struct {
 	code
 	*program.Program
 	names   Scope
+	guard   macroGuard
 	machine string // the namespace of this version of the runtime
 	tables  string // starts the names of the program's arrays
 }
@@ -71,7 +50,7 @@ func Cpp(m *Module) ([]byte, error) {
 			return nil, fmt.Errorf("%q cannot name a C++ namespace", m.Package)
 		}
 	}
-	c := cppFile{Program: m.assemble(hasChoices), names: Scope{}}
+	c := cppFile{Program: m.assemble(hasChoices), names: Scope{}, guard: macroGuard{}}
 	c.linef("// %s\n\n#pragma once", Banner)
 	if !m.Unexpanded {
 		c.linef("\n#include <cstddef>\n#include <cstdint>\n#include <string_view>")
@@ -79,6 +58,7 @@ func Cpp(m *Module) ([]byte, error) {
 	if c.Program != nil {
 		c.runtime(slices.ContainsFunc(m.Shaders, func(s *Shader) bool { return len(s.Axes) > 0 }))
 	}
+	head := c.Len()
 	if m.Package != "" {
 		c.linef("\nnamespace %s {", m.Package)
 	}
@@ -101,7 +81,7 @@ func Cpp(m *Module) ([]byte, error) {
 	if m.Package != "" {
 		c.linef("\n}  // namespace %s", m.Package)
 	}
-	return c.Bytes(), nil
+	return slices.Concat(c.Bytes()[:head], c.guard.around(c.Bytes()[head:])), nil
 }
 
 // runtime names its namespace and its guards after its text, so that a program can hold headers from any versions of gen.
@@ -196,7 +176,7 @@ func (c *cppFile) name(shader *Shader, unexpanded bool) *cppShader {
 	s.variantType, s.entryType, s.list = c.names.Claim(s.base+"Variant"), c.names.Claim(s.base+"Entry"), c.names.Claim(s.name+"_variants")
 	fields := Scope{}
 	for _, axis := range s.Axes {
-		a := cppAxis{Axis: axis, field: fields.Claim(cppField(strings.ToLower(snake(axis.Name)))), typ: c.names.Claim(s.base + exported(axis.Name, true))}
+		a := cppAxis{Axis: axis, field: fields.Claim(cppSetting(axis.Name)), typ: c.names.Claim(s.base + exported(axis.Name, true))}
 		constants := Scope{}
 		for _, value := range axis.Values {
 			a.constants = append(a.constants, constants.Claim("k"+cmp.Or(camel(value, true), "Value")))
@@ -208,7 +188,8 @@ func (c *cppFile) name(shader *Shader, unexpanded bool) *cppShader {
 
 func (c *cppFile) variantType(s *cppShader) {
 	for _, a := range s.axes {
-		c.linef("enum class %s { %s };", a.typ, strings.Join(a.constants, ", "))
+		c.guard.add(a.field)
+		c.linef("enum class %s { %s };  // %s", a.typ, strings.Join(a.constants, ", "), describeAxis(a.Axis))
 	}
 	c.linef("\nstruct %s {", s.variantType)
 	for _, a := range s.axes {
@@ -224,9 +205,10 @@ func (c *cppFile) variantType(s *cppShader) {
 // defines declares the struct of the inputs. It returns expressions for their registers and their words.
 func (c *cppFile) defines(s *cppShader, name string) (registers, words []string) {
 	c.linef("\nstruct %s {", name)
-	fields := Scope{}
-	for _, in := range s.Unit.Inputs {
-		field, typ := fields.Claim(cppField(strings.ToLower(snake(in.Name)))), c.machine+"::Optional<std::int64_t>"
+	fields := Scope{}.claimAll(s.inputNames(), cppSetting)
+	c.guard.add(fields...)
+	for i, in := range s.Unit.Inputs {
+		field, typ := fields[i], c.machine+"::Optional<std::int64_t>"
 		value, given, word := "d."+field+".value", "d."+field+".given", "{}"
 		switch in.Kind {
 		case program.Boolean:
@@ -310,12 +292,17 @@ func (c *cppFile) structs(s *cppShader) {
 		name := c.names.Claim(s.base + short + suffix)
 		names[l.Type] = name
 		c.linef("\n// This is %s, with WGSL's layout.\nstruct %s {", l.describe(s.Shader), name)
-		checks, fields := fmt.Sprintf("static_assert(sizeof(%s) == %d);", name, l.Size), scopeOf(name)
+		checks, types := fmt.Sprintf("static_assert(sizeof(%s) == %d);", name, l.Size), scopeOf(name)
 		members, after := l.members()
 		for _, m := range members {
+			types[names[m.element]] = 1 // A member may not have the name of a type that its struct uses.
+		}
+		fields := types.claimAll(l.fieldNames(), func(name string) string { return cppField(snake(name)) })
+		c.guard.add(fields...)
+		for i, m := range members {
 			c.pad(m.Offset-m.before, m.Offset)
-			field, arrays := fields.Claim(cppField(snake(m.Name))), join(m.counts, "", func(n int) string { return fmt.Sprintf("[%d]", n) })
-			c.linef("    %s %s%s;  // %s", cmp.Or(cppScalars[m.element.Kind], names[m.element]), field, arrays, m.note)
+			field, arrays := fields[i], join(m.counts, "", func(n int) string { return fmt.Sprintf("[%d]", n) })
+			c.linef("    %s %s%s;  // %s", cmp.Or(cppScalars[m.element.Kind], names[m.element]), field, arrays, m.describe(field))
 			checks += fmt.Sprintf("\nstatic_assert(offsetof(%s, %s) == %d);", name, field, m.Offset)
 		}
 		c.pad(l.Size-after, l.Size)

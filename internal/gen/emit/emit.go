@@ -73,6 +73,10 @@ func (s *Shader) takesWords() bool {
 	return slices.ContainsFunc(s.Unit.Inputs, func(in *program.Input) bool { return in.Kind == program.String })
 }
 
+func (s *Shader) inputNames() []string {
+	return each(s.Unit.Inputs, func(in *program.Input) string { return in.Name })
+}
+
 // sizedStructs leaves out those that end in a runtime-sized array, which only JavaScript can write.
 func (s *Shader) sizedStructs() []Struct {
 	return slices.DeleteFunc(slices.Clone(s.Structs), func(l Struct) bool {
@@ -94,6 +98,10 @@ func (l Struct) describe(s *Shader) string {
 	return text
 }
 
+func (l Struct) fieldNames() []string {
+	return each(l.Fields, func(f reflection.Field) string { return f.Name })
+}
+
 // A member is a field of a struct as nested arrays, in a language that has no vectors.
 type member struct {
 	reflection.Field
@@ -101,6 +109,14 @@ type member struct {
 	element *reflection.Type // a scalar or a struct
 	before  int              // the bytes of padding between it and the one before
 	note    string
+}
+
+// describe gives the member's type in WGSL, and its name there if the host has another.
+func (m member) describe(field string) string {
+	if field == m.Name {
+		return m.note
+	}
+	return comment(m.Name) + ": " + m.note
 }
 
 // members also returns the padding at the struct's end.
@@ -119,6 +135,11 @@ func (l Struct) members() (members []member, after int) {
 		members, end = append(members, m), f.Offset+f.Type.Size
 	}
 	return members, l.Size - end
+}
+
+// describeAxis lists the values, since a host's names for them leave out signs and case.
+func describeAxis(axis *template.Axis) string {
+	return comment(axis.Name + ": " + strings.Join(axis.Values, " "))
 }
 
 // describeInput says what an input is when the host does not give it.
@@ -177,12 +198,16 @@ func (c *code) numbers(indent, separator string, numbers []int32) {
 	}
 }
 
-func join[T any](items []T, separator string, spell func(T) string) string {
+func each[T any](items []T, spell func(T) string) []string {
 	parts := make([]string, len(items))
 	for i, item := range items {
 		parts[i] = spell(item)
 	}
-	return strings.Join(parts, separator)
+	return parts
+}
+
+func join[T any](items []T, separator string, spell func(T) string) string {
+	return strings.Join(each(items, spell), separator)
 }
 
 //go:embed runtime/*.ts runtime/js/*.js runtime/*.hpp runtime/*.rs

@@ -54,6 +54,8 @@ func snake(name string) string {
 	return name
 }
 
+func lowerSnake(name string) string { return strings.ToLower(snake(name)) }
+
 // A Scope hands out names that differ.
 type Scope map[string]int
 
@@ -75,6 +77,20 @@ func (s Scope) Claim(name string) string {
 	}
 	s[unique] = 1
 	return unique
+}
+
+// claimAll claims the spelling of each of a template's names. Those that are spelled as they stand go first:
+// otherwise Δt or _t would take the name t, and a program that set t would set the wrong member.
+func (s Scope) claimAll(names []string, spell func(string) string) []string {
+	claimed := make([]string, len(names))
+	for _, isUnchanged := range []bool{true, false} {
+		for i, name := range names {
+			if spelled := spell(name); (spelled == name) == isUnchanged {
+				claimed[i] = s.Claim(spelled)
+			}
+		}
+	}
+	return claimed
 }
 
 // comment makes a user's text safe inside a comment of any of the languages.

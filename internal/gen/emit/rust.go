@@ -23,15 +23,20 @@ type rustFile struct {
 	*program.Program
 }
 
-// rustName claims a name for a field or a module.
-func rustName(names Scope, name string) string {
-	if slices.Contains([]string{"self", "Self", "super", "crate"}, name) {
-		name += "_"
-	}
-	if name = names.Claim(name); slices.Contains(strings.Fields(rustKeywords), name) {
-		return "r#" + name
-	}
-	return name
+// rustNames claims names for fields or modules.
+func rustNames(scope Scope, names []string, spell func(string) string) []string {
+	claimed := scope.claimAll(names, func(name string) string {
+		if name = spell(name); slices.Contains([]string{"self", "Self", "super", "crate"}, name) {
+			return name + "_"
+		}
+		return name
+	})
+	return each(claimed, func(name string) string {
+		if slices.Contains(strings.Fields(rustKeywords), name) {
+			return "r#" + name
+		}
+		return name
+	})
 }
 
 // rustString leaves only printable ASCII, since rustc refuses some other characters in a literal.
@@ -54,9 +59,9 @@ func rustString(text string) string {
 func Rust(m *Module) []byte {
 	c := rustFile{Program: m.assemble(everyShader)}
 	c.linef("// %s", Banner)
-	modules := scopeOf("machine", "std", "core")
-	for _, s := range m.Shaders {
-		c.linef("\n/// %s.\n%s\npub mod %s {", comment(s.File), rustItem, rustName(modules, strings.ToLower(snake(s.stem()))))
+	modules := rustNames(scopeOf("machine", "std", "core", "rustfmt", "clippy"), each(m.Shaders, (*Shader).stem), lowerSnake)
+	for i, s := range m.Shaders {
+		c.linef("\n/// %s.\n%s\npub mod %s {", comment(s.File), rustItem, modules[i])
 		if m.Unexpanded {
 			c.linef("    /// The template, with its includes inlined.\n    pub const TEMPLATE: &str = %s;", rustString(s.Text))
 		} else {
@@ -76,11 +81,11 @@ func Rust(m *Module) []byte {
 func (c *rustFile) shader(s *Shader) {
 	c.linef("    use super::machine::{Bytes, Error, PROGRAM};")
 	names := scopeOf(strings.Fields("Bytes Error PROGRAM Variant Defines Self Option Result String Default From")...)
-	fields, derives := Scope{}, ", Default"
+	fields, derives := rustNames(Scope{}, each(s.Axes, func(a *template.Axis) string { return a.Name }), lowerSnake), ", Default"
 	var members string
 	var registers []string
-	for _, axis := range s.Axes {
-		field, typ := rustName(fields, strings.ToLower(snake(axis.Name))), names.Claim(exported(axis.Name, true))
+	for i, axis := range s.Axes {
+		field, typ := fields[i], names.Claim(exported(axis.Name, true))
 		if c.axis(axis, typ); axis.Default < 0 {
 			derives = ""
 		}
@@ -109,16 +114,22 @@ func (c *rustFile) shader(s *Shader) {
 }
 
 func (c *rustFile) axis(axis *template.Axis, typ string) {
-	names, derives := scopeOf("Self", "ALL"), ""
+	names := scopeOf("Self", "ALL").claimAll(axis.Values, func(value string) string {
+		if magnitude, isNegative := strings.CutPrefix(value, "-"); isNegative {
+			value = "minus " + magnitude
+		}
+		return exported(value, true)
+	})
+	var derives string
 	var values, declared []string
-	for i, value := range axis.Values {
-		name := names.Claim(exported(value, true))
+	for i, name := range names {
 		if values = append(values, "Self::"+name); i == axis.Default {
 			name, derives = "#[default] "+name, ", Default"
 		}
 		declared = append(declared, name)
 	}
-	c.linef("\n    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash%s)]\n    pub enum %s { %s }", derives, typ, strings.Join(declared, ", "))
+	c.linef("\n    // %s", describeAxis(axis))
+	c.linef("    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash%s)]\n    pub enum %s { %s }", derives, typ, strings.Join(declared, ", "))
 	c.linef("    impl %s {\n        pub const ALL: [Self; %d] = [%s];", typ, len(values), strings.Join(values, ", "))
 	c.linef("        pub const fn name(self) -> &'static str { [%s][self as usize] }\n    }", join(axis.Values, ", ", rustString))
 	if on := onValue(axis); on >= 0 {
@@ -128,13 +139,13 @@ func (c *rustFile) axis(axis *template.Axis, typ string) {
 
 // defines declares the struct of the inputs. It returns expressions for their registers and their words.
 func (c *rustFile) defines(s *Shader) (registers, words []string) {
-	lifetime, fields := "", Scope{}
+	lifetime, fields := "", rustNames(Scope{}, s.inputNames(), lowerSnake)
 	if s.takesWords() {
 		lifetime = "<'a>"
 	}
 	c.linef("\n    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Default)]\n    pub struct Defines%s {", lifetime)
-	for _, in := range s.Unit.Inputs {
-		field := rustName(fields, strings.ToLower(snake(in.Name)))
+	for i, in := range s.Unit.Inputs {
+		field := fields[i]
 		typ, value, word := "i64", "d."+field+".unwrap_or_default()", `""`
 		switch in.Kind {
 		case program.Boolean:
@@ -166,16 +177,16 @@ func (c *rustFile) structs(s *Shader, scope Scope) {
 				zeros += fmt.Sprintf(" _pad%d: [0; %d],", end-size, size)
 			}
 		}
-		fields := Scope{}
+		fields := rustNames(Scope{}, l.fieldNames(), snake)
 		members, after := l.members()
-		for _, m := range members {
+		for i, m := range members {
 			pad(m.Offset, m.before)
-			field, typ := rustName(fields, snake(m.Name)), cmp.Or(rustScalars[m.element.Kind], names[m.element])
+			field, typ := fields[i], cmp.Or(rustScalars[m.element.Kind], names[m.element])
 			zero := typ + "::default()"
 			for _, count := range slices.Backward(m.counts) {
 				typ, zero = fmt.Sprintf("[%s; %d]", typ, count), fmt.Sprintf("[%s; %d]", zero, count)
 			}
-			c.linef("        pub %s: %s, // %s", field, typ, m.note)
+			c.linef("        pub %s: %s, // %s", field, typ, m.describe(field))
 			zeros += fmt.Sprintf(" %s: %s,", field, zero)
 			puts += fmt.Sprintf(" self.%s.put(&mut out[%d..]);", field, m.Offset)
 			checks += fmt.Sprintf("    const _: () = assert!(std::mem::offset_of!(%s, %s) == %d);\n", name, field, m.Offset)
