@@ -16,8 +16,9 @@ func TestMembersMayBeNamedLikeMacros(t *testing.T) {
 	const includes = "#include <cerrno>\n#include <climits>\n#include <cmath>\n#include <csignal>\n#include <cstdio>\n#include <string>\n" +
 		"#define slots\n#define None 0L\n#define lanes 32\n#define min(a, b) a\n"
 	write(t, "macros.cpp", includes)
-	text := "//#variant SLOTS (A) B\n//#param LANES 1\n@group(0) @binding(0) var<storage> p: P;\n" +
-		"struct P { EDOM: u32, errno: u32, stdin: u32, INT_MAX: u32, min: u32, defined: u32, offsetof: u32 }\n"
+	var text strings.Builder
+	text.WriteString("//#variant SLOTS (A) B\n//#param LANES 1\n@group(0) @binding(0) var<storage> p: P;\n" +
+		"struct P { EDOM: u32, errno: u32, stdin: u32, INT_MAX: u32, min: u32, defined: u32, offsetof: u32 }\n")
 	var members []string
 	for _, match := range regexp.MustCompile(`(?m)^#define ([a-zA-Z]\w*)`).FindAllStringSubmatch(run(t, "c++", "-std=gnu++17", "-dM", "-E", "macros.cpp"), -1) {
 		if match[1] != "NULL" { // WGSL reserves it.
@@ -25,9 +26,9 @@ func TestMembersMayBeNamedLikeMacros(t *testing.T) {
 		}
 	}
 	for i, chunk := range slices.Collect(slices.Chunk(slices.Sorted(slices.Values(members)), 1000)) {
-		text += fmt.Sprintf("struct S%d { %s }\n@group(1) @binding(%[1]d) var<storage> s%[1]d: S%[1]d;\n", i, strings.Join(chunk, ",\n"))
+		fmt.Fprintf(&text, "struct S%d { %s }\n@group(1) @binding(%[1]d) var<storage> s%[1]d: S%[1]d;\n", i, strings.Join(chunk, ",\n"))
 	}
-	write(t, "a.wgsl", text)
+	write(t, "a.wgsl", text.String())
 	generate(t, Options{Files: []string{"a.wgsl"}}, "cpp", "a.hpp")
 	write(t, "main.cpp", includes+`#include "a.hpp"
 		static_assert(lanes == 32 && None == 0 && EDOM > 0 && sizeof(AS0) > 1000);
