@@ -51,5 +51,6 @@ func (f *expandFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(source.Text), Kind: expansionKind(f.output, source.Text, inputs)}, inputs)
+	kind := expansionKind(f.output, source.Text, inputs, cmd.ErrOrStderr())
+	return writeResult(cmd, outfile.File{Path: f.output, Data: []byte(source.Text), Kind: kind}, inputs)
 }

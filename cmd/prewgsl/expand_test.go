@@ -3,32 +3,35 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestExpandReplacesOnlyExpansionsOfItsTemplate(t *testing.T) {
-	const source = `@group(0) @binding(0) var<storage, read_write> totals: array<u32>;
-#ifdef SLOW
-fn search(first: u32, last: u32) -> u32 { let low = first; let high = last; return low + high; }
-#endif
-@compute @workgroup_size(N) fn main() { totals[0] = 1; }
-`
+	const (
+		binding = "@group(0) @binding(0) var<storage, read_write> totals: array<u32>;\n"
+		search  = "fn search(first: u32, last: u32) -> u32 { let low = first; let high = last; return low + high; }\n"
+		entry   = "@compute @workgroup_size(8) fn main() { totals[0] += 1; }\n"
+		source  = binding + "#ifdef SLOW\n" + search + "#endif\n@compute @workgroup_size(N) fn main() { totals[0] += 1; }\n"
+	)
 	for name, c := range map[string]struct {
-		before   string
-		replaces bool
+		before          string
+		replaces, keeps bool
 	}{
-		"another variant":       {"var<storage> totals: array<u32>;\nfn search() { let low = 1; let high = 2; }\nfn main() {}\n", true},
-		"a minified one":        {"var<storage,read_write>totals:array<u32>;fn main(){}", true},
-		"one saved on Windows":  {"\ufeffvar<storage> totals: array<u32>;\r\nfn main() {}\r\n", true},
-		"one before an edit":    {"var<storage> totals: array<u32>;\nfn main() { let dropped = 1; }\n", true},
-		"a shader of one's own": {"var<storage> pixels: array<u32>;\nfn main() { let blurred = 1; }\n", false},
-		"a copy of the source":  {source, false},
-		"comments":              {"// Only a plan so far.\n", false},
-		"notes":                 {"Remember to rename totals.\n", false},
+		"another variant":       {binding + search + entry, true, false},
+		"a minified one":        {"@group(0)@binding(0)var<storage,read_write>totals:array<u32>;@compute@workgroup_size(8)fn main(){totals[0]+=1;}", true, false},
+		"one saved on Windows":  {"\ufeff" + strings.ReplaceAll(binding+entry, "\n", "\r\n"), true, false},
+		"one before an edit":    {binding + strings.Replace(entry, "+=", "*=", 1), true, true},
+		"a shader of one's own": {"var<storage> pixels: array<u32>;\nfn main() { let blurred = 1; }\n", false, false},
+		"one with its names":    {binding + "@compute @workgroup_size(8) fn main() { if totals[1] > 2 { totals[2] = max(totals[1], 4); } }\n", false, false},
+		"a copy of the source":  {source, false, false},
+		"comments":              {"// Only a plan so far.\n", false, false},
+		"notes":                 {"Remember to rename totals.\n", false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			dir := folderWith(t, map[string]string{"a.wgsl": source, "out.wgsl": c.before})
+			dir, temporary := folderWith(t, map[string]string{"a.wgsl": source, "out.wgsl": c.before}), t.TempDir()
+			t.Setenv("TMPDIR", temporary)
+			t.Setenv("TMP", temporary)
 			got := runIn(t, dir, "a.wgsl", "-DN=2", "-o", "out.wgsl")
 			want, status := c.before, 1
 			if c.replaces {
@@ -36,6 +39,15 @@ fn search(first: u32, last: u32) -> u32 { let low = first; let high = last; retu
 			}
 			if after, err := os.ReadFile(filepath.Join(dir, "out.wgsl")); err != nil || string(after) != want || got.status != status {
 				t.Errorf("got %+v, and the file has %q (%v)", got, after, err)
+			}
+			copies, _ := filepath.Glob(filepath.Join(temporary, "*out.wgsl"))
+			if c.keeps != (copies != nil) {
+				t.Fatalf("got the copies %q", copies)
+			}
+			for _, path := range copies {
+				if kept, err := os.ReadFile(path); string(kept) != c.before || !strings.Contains(got.stderr, path) {
+					t.Errorf("got %+v, and the copy has %q (%v)", got, kept, err)
+				}
 			}
 		})
 	}

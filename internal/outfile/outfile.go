@@ -8,6 +8,7 @@ package outfile
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"io/fs"
@@ -22,6 +23,9 @@ type Kind struct {
 	Matches func(content []byte) bool
 	// Head, if positive, is how many bytes of the content Matches needs.
 	Head int
+	// Marked is for a kind whose content cannot show who wrote it. A file that is written gets a checksum
+	// in its metadata, where the system allows, and is of the kind for as long as that holds.
+	Marked bool
 }
 
 // maxExamined is more than any expansion has. A longer file is judged by that much of it.
@@ -80,7 +84,7 @@ func (f File) checkKind() error {
 	switch {
 	case err != nil:
 		return cannotWrite(f.Path, err)
-	case f.Kind.Matches(content) || f.Current():
+	case f.Kind.Marked && readMark(f.Path) == markOf(content), f.Kind.Matches(content), f.Current():
 		return nil
 	}
 	return fmt.Errorf("%s is not %s, so it will not be replaced: delete it, or choose another name", f.Path, f.Kind.Name)
@@ -127,14 +131,17 @@ func (f File) Write(inputs ...string) (wrote bool, err error) {
 	switch {
 	case err != nil:
 	case to.isStream:
-		err = to.append(f.Data)
-	case f.Current():
-		return false, nil
-	default:
-		err = Replace(to.path, f.Data)
+		wrote, err = true, to.append(f.Data)
+	case !f.Current():
+		wrote, err = true, Replace(to.path, f.Data)
 	}
 	if err != nil {
 		return false, cannotWrite(f.Path, err)
 	}
-	return true, nil
+	if f.Kind.Marked && wrote && !to.isStream {
+		_ = writeMark(to.path, markOf(f.Data)) // Without its mark, a file is judged by its content.
+	}
+	return wrote, nil
 }
+
+func markOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
