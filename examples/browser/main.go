@@ -103,20 +103,52 @@ func (p *page) chosen() (*prewgsl.Template, prewgsl.Variant, error) {
 	if err != nil {
 		return nil, prewgsl.Variant{}, err
 	}
-	var options []any
+	var names []string
 	name, best := "", -1
 	for v := range t.Variants() {
 		if likeness := p.likeness(t, v); likeness > best {
 			name, best = v.Name(), likeness
 		}
-		if options = append(options, js.Global().Get("Option").New(v.Name(), v.Name())); len(options) == maxListed {
+		if names = append(names, v.Name()); len(names) > maxListed {
 			break
 		}
 	}
-	element("variant").Call("replaceChildren", options...)
-	element("variant").Set("value", name)
 	v, err := t.Variant(name)
+	if err == nil && len(names) > maxListed {
+		v = p.withPickedValues(t, v)
+	}
+	offer(names, v.Name())
 	return t, v, err
+}
+
+// withPickedValues reaches a variant past the end of the list, one axis at a time.
+func (p *page) withPickedValues(t *prewgsl.Template, v prewgsl.Variant) prewgsl.Variant {
+	for _, axis := range t.Axes() {
+		if wanted, ok := p.picked.Value(axis.Name); ok {
+			if next, err := v.Switch(axis.Name + "=" + wanted); err == nil {
+				v = next
+			}
+		}
+	}
+	return v
+}
+
+// offer fills the picker, and says if it leaves some variants out.
+func offer(names []string, chosen string) {
+	picker, option := element("variant"), js.Global().Get("Option")
+	picker.Call("replaceChildren")
+	listed := slices.Clone(names[:min(len(names), maxListed)])
+	if !slices.Contains(listed, chosen) {
+		listed = append(listed, chosen)
+	}
+	for _, name := range listed {
+		picker.Call("add", option.New(name, name, false, name == chosen))
+	}
+	if len(names) > maxListed {
+		rest := option.New(fmt.Sprintf("Only the first %d are listed", maxListed))
+		rest.Set("disabled", true)
+		picker.Call("add", rest)
+	}
 }
 
 func (p *page) refresh() {
@@ -143,7 +175,7 @@ func (p *page) expand() (code string, warnings []string, err error) {
 		return "", nil, err
 	}
 	for _, finding := range result.Findings {
-		if finding.Severity == prewgsl.SeverityWarning {
+		if finding.Severity != prewgsl.SeverityError {
 			warnings = append(warnings, finding.Error())
 		} else {
 			err = errors.Join(err, &finding)

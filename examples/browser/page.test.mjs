@@ -46,6 +46,16 @@ await withPage(files, async (page) => {
   await page.fill("#b", "4 3 2 -9");
   await expectRun(/^0 0 1 5$/);
 
+  // It also outlives more variants than the picker lists.
+  await page.fill("#template", template + "\n//#variant x 0 1 2 3 4 5 6 7 8 9 10 11 12 13\n//#variant y 0 1 2 3 4 5 6 7 8 9 10 11 12 13");
+  await page.locator("#variant option:disabled", { hasText: "first 500" }).waitFor({ state: "attached" });
+  assert.equal(await page.inputValue("#variant"), "op=SUB activation=RELU x=0 y=0");
+
+  // An info is no error.
+  await page.fill("#template", "diagnostic(info, derivative_uniformity);\n" + template + "\n@fragment fn f(@location(0) x: f32) { if x > 0 { _ = dpdx(x); } }");
+  await page.locator("#warnings", { hasText: /info: dpdx/ }).waitFor();
+  assert.equal(await page.textContent("#result"), "");
+
   await page.fill("#template", "enable f16;\n" + template.replaceAll("f32", "f16"));
   await page.fill("#a", "1.5 2 3");
   await page.fill("#b", "0.25 3 2");
