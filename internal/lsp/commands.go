@@ -182,8 +182,8 @@ func codeActions(c *call, params *codeActionParams) ([]protocol.CodeAction, erro
 	}
 	for _, d := range params.Context.Diagnostics {
 		var e example
-		if d.Source == source && json.Unmarshal(d.Data, &e) == nil && e.Variant != "" && e.Variant != c.Program(c.pathOf(e.Template)).Name() {
-			offer(protocol.CodeActionKindQuickFix, "Show "+e.Variant+", which has this problem", chooseVariant, e.Template, e.Variant)
+		if d.Source == source && json.Unmarshal(d.Data, &e) == nil && e.Template != "" && e.Variant != c.Program(c.pathOf(e.Template)).Name() {
+			offer(protocol.CodeActionKindQuickFix, "Show "+cmp.Or(e.Variant, defaultVariant)+", which has this problem", chooseVariant, e.Template, e.Variant)
 		}
 	}
 	root := uriOf(c.Snapshot, p.Root)

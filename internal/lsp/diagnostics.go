@@ -99,6 +99,9 @@ type example struct {
 
 const source = "prewgsl"
 
+// defaultVariant stands for a variant whose name is empty.
+const defaultVariant = "the default variant"
+
 // diagnostics gives one diagnostic for each problem, however many templates have it.
 func (c *call) diagnostics(report *problems.Report) []protocol.Diagnostic {
 	type key struct {
@@ -133,7 +136,7 @@ func (c *call) diagnostics(report *problems.Report) []protocol.Diagnostic {
 
 // describeVariant names a program's chosen variant, for someone who is looking at the given file.
 func describeVariant(p *workspace.Program, path string) string {
-	label := cmp.Or(p.Describe(p.Variant), "the default variant")
+	label := cmp.Or(p.Describe(p.Variant), defaultVariant)
 	if path != p.Root {
 		label += " of " + filepath.Base(p.Root)
 	}
@@ -154,7 +157,7 @@ func (c *call) diagnostic(group []problems.Problem) protocol.Diagnostic {
 	if first.Kind != "" {
 		d.Code = &protocol.IntegerOrString{Value: string(first.Kind)}
 	}
-	if first.Example != "" {
+	if first.HasExample {
 		d.Data = example{uriOf(c.Snapshot, first.Root), first.Example}
 	}
 	lines := []string{first.Message}

@@ -201,3 +201,18 @@ func TestBadRequests(t *testing.T) {
 		t.Errorf("a missing file gives %v", err)
 	}
 }
+
+func TestAProblemOfTheDefaultVariantOffersToShowIt(t *testing.T) {
+	e := newEditor(t, files{"a.wesl": "@if(A) const x = 1;\nconst y = x;\n"}).open("a.wesl")
+	e.command(chooseVariant, nil, e.uri("a.wesl"), "A=true")
+	params := e.id("a.wesl")
+	params["context"] = object{"diagnostics": e.expect("a.wesl", "2 error `x` undeclared name x\nvariant: A=false (1 of 2)"), "only": []string{"quickfix"}}
+	var actions []protocol.CodeAction
+	if e.call("textDocument/codeAction", params, &actions); len(actions) != 1 || actions[0].Title != "Show the default variant, which has this problem" {
+		t.Fatalf("got %v", actions)
+	}
+	var now variants
+	if e.command(actions[0].Command.Command, &now, actions[0].Command.Arguments...); now.Axes[0].Chosen != "false" {
+		t.Errorf("the action chooses %v", now)
+	}
+}

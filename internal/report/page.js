@@ -8,7 +8,7 @@
  * @typedef {{severity: string, text: string, file: number, line: number}} Problem
  * @typedef {{name: string, key: string, values: number[], defines: string[], size: number, shader: number,
  *   runs: number[], files: number[], taken: number[], problems: Problem[], failed: boolean}} Variant
- * @typedef {Problem & {example: string}} Finding
+ * @typedef {Problem & {example: string, hasExample: boolean}} Finding
  */
 
 /** @param {string} id */
@@ -248,7 +248,7 @@ function show(values, notice) {
   Object.assign(byId("notice"), { textContent: notice, hidden: notice === "" });
   byId("pickers").querySelectorAll("select").forEach((picker, axis) => (picker.value = String(values[axis])));
   byId("details").textContent = variant
-    ? `variant ${variant.name || "the only one"}\nmacros  ${variant.defines.join(" ") || "none"}\nkey     ${variant.key}`
+    ? `variant ${variant.name || (data.axes.length > 0 ? "the default one" : "the only one")}\nmacros  ${variant.defines.join(" ") || "none"}\nkey     ${variant.key}`
     : "This combination is excluded.";
   const problems = variant?.problems ?? [];
   Object.assign(byId("problems"), { textContent: "", hidden: problems.length === 0 }).classList.toggle("error", variant?.failed === true);
@@ -345,7 +345,7 @@ function drawFindings() {
   for (const finding of data.findings) {
     const box = add(byId("findings"), "pre", { className: "finding " + finding.severity, textContent: finding.text + "\n" });
     const onclick = () => {
-      if (finding.example) go(resolve(finding.example).values);
+      if (finding.hasExample) go(resolve(finding.example).values);
       showProblem(finding);
     };
     add(box, "button", { className: "link", textContent: `show line ${finding.line}` + (finding.example && ` in ${finding.example}`), onclick, hidden: finding.line === 0 });

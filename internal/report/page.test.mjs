@@ -27,8 +27,9 @@ const six = 6;
 #endif
 const sum = a + b + c;
 `);
-const report = (...flags) => ({ contentType: "text/html", body: execFileSync(resolve(tool), ["report", "big.wgsl", ...flags], { cwd: folder, maxBuffer: 1 << 26 }) });
-const files = { "/": report(), "/some": report("--variant", "mode=FAST a=1") };
+writeFileSync(join(folder, "fog.wesl"), "@if(FOG) const x = 1;\nconst y = x;\n");
+const report = (...args) => ({ contentType: "text/html", body: execFileSync(resolve(tool), ["report", ...args], { cwd: folder, maxBuffer: 1 << 26 }) });
+const files = { "/": report("big.wgsl"), "/some": report("big.wgsl", "--variant", "mode=FAST a=1"), "/wesl": report("fog.wesl") };
 rmSync(folder, { recursive: true });
 
 await withPage(files, async (page) => {
@@ -93,6 +94,12 @@ await withPage(files, async (page) => {
   assert.equal((await takenBy())[2], "unknown: an error stops 864 variants before it");
   await page.goto("http://localhost/some");
   assert.equal((await takenBy())[3], "none of those chosen by mode=FAST a=1");
+
+  // WESL's default variant has no name.
+  await page.goto("http://localhost/wesl#FOG=true");
+  await shows("FOG=true");
+  await page.click("#findings button");
+  assert.equal(await shown(), "the default one");
   assert.deepEqual(errors, []);
 });
 console.log("ok  \tinternal/report");

@@ -108,6 +108,8 @@ type problem struct {
 type finding struct {
 	problem
 	Example string `json:"example"`
+	// HasExample tells WESL's default variant, whose name is empty, from a finding of no variant.
+	HasExample bool `json:"hasExample"`
 }
 
 type builder struct {
@@ -151,7 +153,7 @@ func Page(ctx context.Context, t *prewgsl.Template, filter string, defines []str
 		return "", fmt.Errorf("a report holds at most %d lines of code: choose some variants with --variant", maxLines)
 	}
 	for _, f := range checker.Findings() {
-		b.Findings = append(b.Findings, finding{b.problem(&f.Diagnostic, f.Error()), f.Example})
+		b.Findings = append(b.Findings, finding{b.problem(&f.Diagnostic, f.Error()), f.Example, f.Variants > 0})
 	}
 	for i := range b.Branches {
 		if branch := &b.Branches[i]; branch.takers != nil {

@@ -28,6 +28,8 @@ type Problem struct {
 	Related  []Related
 	// Root is the template, Variant says which of its variants have the problem, and Example names one.
 	Root, Variant, Example string
+	// HasExample tells WESL's default variant, whose name is empty, from a problem of no variant.
+	HasExample bool
 
 	lacksConstant bool
 }
@@ -98,7 +100,7 @@ func locate(p *workspace.Program, start, end diag.Position) (document.Location, 
 // convert returns the problem of a finding. An error in an include is marked at the template's #include too.
 func convert(p *workspace.Program, f *inspect.Finding) (all []Problem) {
 	problem := Problem{Severity: f.Severity, Kind: f.Kind, Message: f.Message, Notes: f.Notes, Root: p.Root, Variant: f.Variant, Example: f.Example}
-	problem.lacksConstant = errors.Is(f.Cause, template.ErrNoConstant)
+	problem.HasExample, problem.lacksConstant = f.Variants > 0, errors.Is(f.Cause, template.ErrNoConstant)
 	relate := func(position diag.Position, message string) {
 		if at, ok := locate(p, position, diag.Position{}); ok {
 			problem.Related = append(problem.Related, Related{at, message})
