@@ -203,6 +203,34 @@ func TestHover(t *testing.T) {
 	}
 }
 
+func TestHoverOverANameThatTheVariantLacks(t *testing.T) {
+	e := newEditor(t, files{
+		"a.wesl": "import package::b::{Mesh, tint, queue};\nfn f(m: Mesh) { _ = m.uv + queue; }\n",
+		"b.wesl": "struct Mesh { id: u32, @if(UV) uv: f32 }\n// The work.\n@if(LATE) var<private> queue: f32;\nfn tint(\n  a: f32) { }\n",
+		"c.wgsl": "const a = unknown;\n",
+	})
+	for _, c := range []struct{ file, cursor, want string }{
+		{"a.wesl", "m.‸uv", "```wgsl\n@if(UV) uv: f32\n```\n\nAs written at `b.wesl:1`."},
+		{"a.wesl", "+ ‸queue", "```wgsl\n// The work.\n@if(LATE) var<private> queue: f32;\n```\n\nAs written at `b.wesl:3`."},
+		{"a.wesl", "‸tint", "```wgsl\nfn tint(\n  a: f32)\n```\n\nAs written at `b.wesl:4`."},
+		{"a.wesl", "::‸b", ""},
+		{"c.wgsl", "‸unknown", ""},
+	} {
+		var hover struct{ Contents protocol.MarkupContent }
+		if e.call("textDocument/hover", e.at(c.file, c.cursor), &hover); hover.Contents.Value != c.want {
+			t.Errorf("%s shows %q, want %q", c.cursor, hover.Contents.Value, c.want)
+		}
+	}
+}
+
+func TestAPastedNameLeadsToItsPaste(t *testing.T) {
+	e := newEditor(t, files{"a.wgsl": "#for I in 0..2\nconst k##I = I;\n#endfor\nconst sum = k0 + k1;\n"})
+	var found []protocol.Location
+	if e.call("textDocument/definition", e.at("a.wgsl", "‸k1"), &found); e.places(found) != "a.wgsl:2" {
+		t.Errorf("got %q", e.places(found))
+	}
+}
+
 // typing opens a file of the project with some text typed before a piece of it, and returns the cursor in that text.
 func typing(t *testing.T, file, piece, typed string) (*editor, object) {
 	e := newEditor(t, project).open(file)
@@ -257,6 +285,10 @@ func TestSignatures(t *testing.T) {
 		{"a.wgsl", "    let item", "    _ = scale(1.0, (2.0 + ‸\n", "scale(x: f32, by: f32) -> f32 at by: f32"},
 		{"a.wgsl", "    let item", "    _ = LOAD(‸\n", "LOAD(at) at at"},
 		{"a.wgsl", "    let item", "    _ = Other(1u, ‸);\n", "Other(offset: u32, x: u32) at x: u32"},
+		{"a.wgsl", "    let item", "    _ = scale(\n#ifdef WIDE\n1.0,\n#else\n2.0,\n#endif\n‸\n", "scale(x: f32, by: f32) -> f32 at by: f32"},
+		{"a.wgsl", "    let item", "    _ = scale(\n#ifdef WIDE\n1.0,\n#else\n2.0‸,\n#endif\n", "scale(x: f32, by: f32) -> f32 at x: f32"},
+		{"a.wgsl", "    let item", "    _ = scale(\n#ifdef NEVER\n1.0, ‸\n#endif\n", "scale(x: f32, by: f32) -> f32 at by: f32"},
+		{"a.wgsl", "    let item", "#define HALF(x) scale(x, ‸\n", "scale(x: f32, by: f32) -> f32 at by: f32"},
 		{"a.wgsl", "    let item", "    _ = select(1, 2, ‸\n", "select(T, T, bool) -> T at bool"},
 		{"a.wgsl", "    let item", "    _ = bitcast<vec2<u32>>(‸\n", "bitcast(U) -> T at U"},
 		{"w/main.wesl", "    return shapes", "    _ = size(‸\n", "size(c: Circle) -> f32 at c: Circle"},

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	protocol "github.com/tliron/glsp/protocol_3_16"
+
 	"github.com/prewgsl/prewgsl/internal/lsp/document"
 	"github.com/prewgsl/prewgsl/internal/lsp/workspace"
 	"github.com/prewgsl/prewgsl/internal/space"
@@ -46,7 +48,7 @@ func Hover(ctx context.Context, snapshot *workspace.Snapshot, text *document.Tex
 		parts = c.describeSymbol(v, v.Global(name))
 	}
 	if parts == nil {
-		return "", c.word
+		return c.describeAsWritten(ctx), c.word
 	}
 	if label := c.Describe(v.sketch.Variant); len(v.sketch.Forced) > 0 {
 		parts = append(parts, "No declared variant takes this branch, so it is shown as if one did.")
@@ -54,6 +56,39 @@ func Hover(ctx context.Context, snapshot *workspace.Snapshot, text *document.Tex
 		parts = append(parts, "In the variant "+inline(label)+".")
 	}
 	return c.unmangle(strings.Join(parts, "\n\n")), c.word
+}
+
+// describeAsWritten quotes the declarations of a name that the view lacks, since only other variants declare it or use it.
+func (c *cursor) describeAsWritten(ctx context.Context) string {
+	const mostDeclarations = 8
+	s := c.search(ctx, thisTemplate)
+	if s == nil {
+		return ""
+	}
+	var parts []string
+	all := slices.DeleteFunc(s.declarations(), func(at document.Location) bool { return !source.IsIdentifier(at.String()) })
+	for _, at := range all[:min(len(all), mostDeclarations)] {
+		whole := asWritten(at)
+		code := commentBefore(at.Code, at.LineStart(whole.Start)) + strings.TrimSpace(whole.String())
+		parts = append(parts, fenced(code), "As written at "+inline(whereIs(at))+".")
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// asWritten returns the declaration of a name without a function's body, or just the line of a local.
+func asWritten(name document.Location) document.Location {
+	for _, outer := range Outline(name.Text).Symbols {
+		for _, s := range append(outer.Children, outer) {
+			if s.Name != name {
+				continue
+			}
+			if body := strings.IndexByte(source.BlankComments(s.Whole.String()), '{'); body >= 0 && s.Kind == protocol.SymbolKindFunction {
+				s.Whole.End = s.Whole.Start + body
+			}
+			return s.Whole
+		}
+	}
+	return name.At(name.LineStart(name.Start), source.LineEnd(name.Code, name.Start))
 }
 
 func isInComment(text string, offset int) bool {
@@ -93,12 +128,16 @@ func inline(code string) string {
 }
 
 // commentAbove returns the // lines just above a place, which document what is declared there.
-func commentAbove(place source.Place) (comment string) {
+func commentAbove(place source.Place) string {
 	if place.File == nil {
 		return ""
 	}
 	_, start := place.Line()
-	for rest := place.File.Text[:start]; rest != "" && len(comment) < 2000; {
+	return commentBefore(place.File.Text, start)
+}
+
+func commentBefore(text string, lineStart int) (comment string) {
+	for rest := text[:lineStart]; rest != "" && len(comment) < 2000; {
 		rest = rest[:len(rest)-1]
 		line := strings.TrimSpace(rest[strings.LastIndexByte(rest, '\n')+1:])
 		if !strings.HasPrefix(line, "//") || strings.HasPrefix(line, source.DeclarationPrefix) {

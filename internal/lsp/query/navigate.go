@@ -143,10 +143,16 @@ func Definition(ctx context.Context, snapshot *workspace.Snapshot, text *documen
 		return nil
 	}
 	all := s.declarations()
-	if len(all) < 2 || c.program == nil {
+	if len(all) == 1 || c.program == nil || all == nil && c.isWESL() {
 		return all
 	}
 	own := c.declarationInForce()
+	if all == nil && own.File != nil {
+		// No word declares a name that ## or a macro puts together, so the answer is the text that does so.
+		if at, ok := c.Locate(own.File, own.Offset, source.WordEnd(own.File.Text, own.Offset)); ok {
+			return []document.Location{at}
+		}
+	}
 	i := slices.IndexFunc(all, func(at document.Location) bool {
 		return own.File != nil && at.Path == own.File.Name && at.Line(at.Start) == at.Line(own.Offset)
 	})

@@ -62,14 +62,20 @@ func (v *view) signatureOf(function *check.Symbol) Signature {
 
 // Signatures returns those of the innermost call around an offset, and the index of the argument there.
 func Signatures(ctx context.Context, snapshot *workspace.Snapshot, text *document.Text, offset int) (all []Signature, argument int) {
-	callee, argument, ok := openCall(text.Code[:offset])
+	c, code := newCursor(ctx, snapshot, text, offset), text.Code[:offset]
+	var v *view
+	if c.program != nil {
+		v = c.viewAt(c.place())
+		code = v.liveText(c.file, code)
+	}
+	callee, argument, ok := openCall(code)
 	if !ok {
 		return nil, 0
 	}
-	c := newCursor(ctx, snapshot, text, callee)
+	c.offset, c.word = callee, text.At(callee, source.WordEnd(text.Code, callee))
 	name := c.word.String()
-	if c.program != nil {
-		if all = c.ownSignatures(name); all != nil {
+	if v != nil {
+		if all = c.ownSignatures(v, name); all != nil {
 			return all, argument
 		}
 	}
@@ -79,8 +85,22 @@ func Signatures(ctx context.Context, snapshot *workspace.Snapshot, text *documen
 	return all, argument
 }
 
-func (c *cursor) ownSignatures(name string) []Signature {
-	v := c.viewAt(c.place())
+// liveText takes the start of a file, and blanks the directives and dead branches that end in it, whose commas part no arguments.
+func (v *view) liveText(f *source.File, start string) string {
+	if f.IsWESL {
+		return start
+	}
+	code := []byte(start)
+	for d := range f.Directives() {
+		_, isReached := v.reached[d]
+		if span := d.Span(); span.End <= len(code) && span.End < len(f.Text) && (!isReached || d.Kind() != source.Text) {
+			copy(code[span.Start:], strings.Repeat(" ", span.End-span.Start))
+		}
+	}
+	return string(code)
+}
+
+func (c *cursor) ownSignatures(v *view, name string) []Signature {
 	m, _ := v.macroAt(name, c.node())
 	if m != nil && m.IsFunction {
 		head := strings.TrimSuffix(strings.TrimPrefix(m.Head(), name+"("), ")")
