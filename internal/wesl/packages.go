@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ type pkg struct {
 	roots    []string // the folders in which package:: looks
 	rootFile string   // the module package itself, if wesl.toml names it
 
-	dependencies map[string]any // as wesl.toml gives them
+	dependencies map[string]any // the entries of wesl.toml
 }
 
 // A location is the path of a module, which may or may not have a file.
@@ -156,6 +157,17 @@ type manifest struct {
 	Dependencies any
 }
 
+// dependencies gives each the name by which code knows it. As in Cargo, a hyphen there is an underscore.
+func (m manifest) dependencies() map[string]any {
+	listed, _ := m.Dependencies.(map[string]any)
+	named := make(map[string]any, len(listed))
+	// An underscore sorts after a hyphen, so the exact spelling wins.
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		named[strings.ReplaceAll(name, "-", "_")] = listed[name]
+	}
+	return named
+}
+
 func (f *finder) openPackage(name, dir string) *pkg {
 	key := f.files.Absolute(dir)
 	if p := f.packages[key]; p != nil {
@@ -170,7 +182,7 @@ func (f *finder) openPackage(name, dir string) *pkg {
 		refuse(err)
 	}
 	m := readManifest(file)
-	p.dependencies, _ = m.Dependencies.(map[string]any)
+	p.dependencies = m.dependencies()
 	root, isText := cmp.Or(m.Package.Root, m.Root, "").(string)
 	switch root = strings.ReplaceAll(root, `\`, "/"); {
 	case !isText:

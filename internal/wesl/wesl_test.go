@@ -270,6 +270,13 @@ func TestFilesOnDisk(t *testing.T) {
 	}
 }
 
+func TestAHyphenInADependencyIsAnUnderscore(t *testing.T) {
+	const source = "const a = my_kit::b;\n-- wesl.toml\n[dependencies]\nmy-kit = { path = 'kit' }\n-- kit/lib.wesl\nconst b = 1;"
+	if err := project(source).check(""); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestResolve(t *testing.T) {
 	const source = `import package::m::{g as h, k}; import package::m;
 fn f(p: u32) { let x = p; { @if(a) let x = 2; h(x, m::k, absent); } }`
