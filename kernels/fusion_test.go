@@ -29,11 +29,15 @@ func recordAndRun(t *testing.T, b *jit.Batch) *jit.Program {
 
 var planDetails = regexp.MustCompile(`(?m)^\d+\. |(\(.*?\))? at \S+:\d+,?`)
 
-// expectPlan compares a plan with the names of each launch's operations, and " | " between launches.
+// launchesOf returns the names of each launch's operations.
+func launchesOf(program *jit.Program) []string {
+	return strings.Split(strings.TrimSpace(planDetails.ReplaceAllString(program.String(), "")), "\n")
+}
+
+// expectPlan compares a plan with those names, and " | " between launches.
 func expectPlan(t *testing.T, program *jit.Program, want string) {
 	t.Helper()
-	got := strings.ReplaceAll(strings.TrimSpace(planDetails.ReplaceAllString(program.String(), "")), "\n", " | ")
-	if got != want {
+	if got := strings.Join(launchesOf(program), " | "); got != want {
 		t.Errorf("the plan is\n%s\nwant\n%s", got, want)
 	}
 }
@@ -231,6 +235,18 @@ func TestSubmitFusesLargeChains(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectFloats(t, whole.Slice(1, 1<<23-1, 1<<23), 0, 9)
+
+	// The second time takes the plan of the first, with another scalar.
+	total := counting(t, dev, F32, 1)
+	for _, shift := range []float32{8, 7} {
+		Eval(b, between, "y - shift", Operands{"y": y, "shift": shift})
+		Sum(b, total, between, 1)
+		if err := b.Submit(); err != nil {
+			t.Fatal(err)
+		}
+		expectFloats(t, total, (9-shift)*(1<<23))
+	}
+	expectFloats(t, between.Slice(1, 0, 1), 0)
 }
 
 func TestSubmitTakesVarsAsTheyWereAtTheCall(t *testing.T) {
@@ -305,6 +321,7 @@ func TestErrorsAndProfilesNameTheCall(t *testing.T) {
 	for want, add := range map[string]func(b *jit.Batch){
 		"Add":     func(b *jit.Batch) { Add(b, x, x, y) },
 		"RMSNorm": func(b *jit.Batch) { RMSNorm(b, x, x, y, 0) },
+		"RoPE":    func(b *jit.Batch) { RoPE(b, x, y, 0, Rotation{}) },
 		"Eval":    func(b *jit.Batch) { Eval(b, x, "1 +", nil) },
 		"Sum":     func(b *jit.Batch) { Sum(b, x.Slice(0, 0, 1), View(x.Buffer(), 0, I64, 2), 0) },
 	} {

@@ -55,6 +55,20 @@ func (c *Composer) hidden(v Value) Value {
 	return Value(c.apply("kept apart", Float, int(v)))
 }
 
+// Graph returns one result as an expression of its own, whose operands are the numbers of the inputs
+// and the slots. isWide says which inputs vary along a row.
+func (c *Composer) Graph(result Value, isWide func(number int) bool) *Graph {
+	var b builder
+	leaves := map[int]int{}
+	for id, n := range c.nodes {
+		if n.op == tensorLeaf && isWide(n.leaf.Operand) {
+			n.wide, n.varies = true, true
+			leaves[id] = b.add(n)
+		}
+	}
+	return b.graph(b.copyOf(c.nodes, int(result), leaves))
+}
+
 // Spell returns the code for some results, and the variable that holds each. The names of its macros
 // end in the suffix, and the results are all computed by the last phase.
 func (c *Composer) Spell(suffix string, results []Value) (code Code, variables []string) {

@@ -146,6 +146,24 @@ func (op *Expression) record(b *jit.Batch, sources *[]string) {
 	e.record(op.Graph, &op.Dst)
 }
 
+// RecordGraph records dst = a graph that was composed of valid expressions. Its operands number the
+// tensors, the floats and the integers, each from zero.
+func RecordGraph(b *jit.Batch, dst *layout.Tensor, g *expr.Graph, tensors []layout.Tensor, floats []*jit.Var[float32], ints []*jit.Var[int32]) {
+	e := evaluation{batch: b, operands: make([]operand, max(len(tensors), len(floats), len(ints)))}
+	for i := range tensors {
+		e.operands[i].tensor = tensors[i]
+	}
+	for i := range floats {
+		e.operands[i].Float = floats[i]
+	}
+	for i := range ints {
+		e.operands[i].Int = ints[i]
+	}
+	shape, _ := e.shapeOf(g) // The tensors of valid expressions broadcast.
+	e.length = shape.SizeFromEnd(0)
+	e.record(g, dst)
+}
+
 // shapeOf returns the shape that the tensors of g broadcast to.
 func (e *evaluation) shapeOf(g *expr.Graph) (layout.Layout, error) {
 	return broadcast(g, e.names, func(input int) *layout.Layout { return &e.operands[g.Tensors[input]].tensor.Layout })

@@ -17,9 +17,10 @@ type composition struct {
 	part  *Part
 	width int
 	// sums has the number of each product's sum, for those that are still to come.
-	sums    []int
+	sums []int
+	// load returns the number of the input that a view is loaded as.
+	load    func(v *View) int
 	loaded  map[View]expr.Value
-	loads   strings.Builder
 	results map[*Statement]result
 }
 
@@ -31,12 +32,16 @@ type result struct {
 
 // spellStatements defines the loads, the phases and the stores of a part. staged is the view that a prologue leaves in workgroup memory.
 func (s *speller) spellStatements(n int, c *composition, staged *View) {
-	c.loaded, c.results = map[View]expr.Value{}, map[*Statement]result{}
+	var loads strings.Builder
+	c.computeAll(func(v *View) int {
+		number := s.view(v, "READ", c.width)
+		fmt.Fprintf(&loads, "FETCH(%d, S) ", number)
+		return number
+	})
 	var values []expr.Value
 	var kept []*Statement
 	for i := range c.part.Statements {
-		statement := &c.part.Statements[i]
-		if c.results[statement] = c.compute(statement); statement.IsKept {
+		if statement := &c.part.Statements[i]; statement.IsKept {
 			values, kept = append(values, c.results[statement].value), append(kept, statement)
 		}
 	}
@@ -55,7 +60,15 @@ func (s *speller) spellStatements(n int, c *composition, staged *View) {
 	if staged != nil {
 		s.define("STAGED(S, Q)=%s", variables[len(kept)])
 	}
-	s.define("%s\nFETCHES%d(S)=%s\nSTORES%[2]d(S, Q)=%[4]s", code.Macros, n, &c.loads, &stores)
+	s.define("%s\nFETCHES%d(S)=%s\nSTORES%[2]d(S, Q)=%[4]s", code.Macros, n, &loads, &stores)
+}
+
+func (c *composition) computeAll(load func(v *View) int) {
+	c.load, c.loaded, c.results = load, map[View]expr.Value{}, map[*Statement]result{}
+	for i := range c.part.Statements {
+		statement := &c.part.Statements[i]
+		c.results[statement] = c.compute(statement)
+	}
 }
 
 func (c *composition) compute(s *Statement) result {
@@ -78,8 +91,12 @@ func (c *composition) compute(s *Statement) result {
 		}
 		inputs[i] = c.valueOf(&s.Inputs[i], source)
 	}
-	slot := func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s, scalar, kind) }
-	return result{c.Apply(s.Formula.Graph, inputs, slot), s.Dst.Type}
+	return result{c.apply(s, inputs), s.Dst.Type}
+}
+
+// apply returns the formula of a statement, for these values of its inputs.
+func (c *composition) apply(s *Statement, inputs []expr.Value) expr.Value {
+	return c.Apply(s.Formula.Graph, inputs, func(scalar expr.Scalar, kind expr.Kind) int { return c.slot(s, scalar, kind) })
 }
 
 // valueOf returns what a view holds after the statement that last wrote it, if any did.
@@ -92,9 +109,7 @@ func (c *composition) valueOf(v *View, source *Statement) expr.Value {
 		return c.Reloaded(c.results[source].value, v.Type.String())
 	}
 	if _, ok := c.loaded[*v]; !ok {
-		n := c.view(v, "READ", c.width)
-		c.loaded[*v] = c.Input(n, elementwise.ComputedKind(v.Type))
-		fmt.Fprintf(&c.loads, "FETCH(%d, S) ", n)
+		c.loaded[*v] = c.Input(c.load(v), elementwise.ComputedKind(v.Type))
 	}
 	return c.loaded[*v]
 }

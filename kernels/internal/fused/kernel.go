@@ -51,6 +51,8 @@ type Kernel struct {
 	Prologue Part
 	// Host, if set, is the one product, which its own templates compute. Its views then only say what it reads.
 	Host *matmul.Product
+	// Reduction, if set, is the whole kernel, and the element-wise family runs it. There are no parts then.
+	Reduction *Reduction
 }
 
 // Joined returns the statements of both parts over p's range, and false if their rows differ.

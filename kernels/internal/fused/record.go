@@ -32,6 +32,8 @@ type Launch struct {
 	bindings []numberedRange
 	// host is the place of the product that has this epilogue, or -1.
 	host int
+	// reduction, if set, stands for all of the above but the code.
+	reduction *numberedReduction
 }
 
 type numberedRange struct {
@@ -51,6 +53,9 @@ type Batch interface {
 
 // Launch returns the launch of a kernel that fits the limits, and whose buffers have these numbers.
 func (k *Kernel) Launch(limits *jit.Limits, numbers map[*jit.Buffer]int) (*Launch, error) {
+	if k.Reduction != nil {
+		return k.Reduction.launch(numbers), nil
+	}
 	p, ok := k.plan(limits)
 	if !ok {
 		return nil, errors.New("a fused kernel was planned for other limits")
@@ -74,13 +79,16 @@ func (l *Launch) Code() string { return l.code[1].macros }
 
 // Record adds the launch, for the buffers and operands of a batch.
 func (l *Launch) Record(b *jit.Batch, of Batch) {
-	if l.host < 0 {
+	switch {
+	case l.reduction != nil:
+		l.reduction.record(b, l.code[1], of)
+	case l.host < 0:
 		b.Dispatch(family.Kernel(b, l.code[1].macros), jit.Groups(l.groups), l.args("params", l.code[1], of))
-		return
+	default:
+		of.Product(l.host).RecordWith(b, func(width int) (string, jit.Args) {
+			return l.code[width].macros, l.args("fused_params", l.code[width], of)
+		})
 	}
-	of.Product(l.host).RecordWith(b, func(width int) (string, jit.Args) {
-		return l.code[width].macros, l.args("fused_params", l.code[width], of)
-	})
 }
 
 // params is FusedParams in views.wgsl.
@@ -93,15 +101,21 @@ type params struct {
 
 // args returns the arguments of views.wgsl, whose parameters have the given name.
 func (l *Launch) args(name string, code spelling, of Batch) jit.Args {
-	args := jit.Args{"fault": jit.Fault{Err: rows.ErrIndexOutOfRange}, name: &params{
-		Numbers: inQuads(code.numbers),
-		Floats:  inQuads(valuesOf(code.floats, func(op int, s expr.Scalar) *jit.Var[float32] { return of.Formula(op).Float(s) })),
-		Ints:    inQuads(valuesOf(code.ints, func(op int, s expr.Scalar) *jit.Var[int32] { return of.Formula(op).Int(s) })),
-	}}
+	floats, ints := code.scalars(of)
+	args := jit.Args{
+		"fault": jit.Fault{Err: rows.ErrIndexOutOfRange},
+		name:    &params{Numbers: inQuads(code.numbers), Floats: inQuads(floats), Ints: inQuads(ints)},
+	}
 	for _, bound := range l.bindings {
 		args[bound.name] = of.Buffer(bound.buffer).Range(bound.start, bound.size).Aligned()
 	}
 	return args
+}
+
+// scalars returns the parameters of the code, for the operands of a batch.
+func (code *spelling) scalars(of Batch) ([]*jit.Var[float32], []*jit.Var[int32]) {
+	return valuesOf(code.floats, func(op int, s expr.Scalar) *jit.Var[float32] { return of.Formula(op).Float(s) }),
+		valuesOf(code.ints, func(op int, s expr.Scalar) *jit.Var[int32] { return of.Formula(op).Int(s) })
 }
 
 func valuesOf[T float32 | int32](scalars []scalar[T], operand func(int, expr.Scalar) *jit.Var[T]) []*jit.Var[T] {

@@ -103,6 +103,35 @@ func (v *View) Stretched(times int) (View, bool) {
 	return stretched, ok
 }
 
+// At returns the elements at some indices as a tensor, in which an axis that stands still has a size
+// of 1. It fails if going along an axis of the indices would carry from one digit into the next.
+func (v *View) At(indices *layout.Layout) (layout.Tensor, bool) {
+	t := layout.Tensor{Buffer: v.Buffer, Layout: *indices}
+	t.Type, t.Offset = v.Type, v.Offset
+	periods := v.Periods()
+	var reach [layout.MaxAxes]int
+	for digit, a := range v.axes() {
+		reach[digit] = indices.Offset / periods[digit] % a.Size
+		t.Offset += reach[digit] * a.Stride
+	}
+	for axis, step := range indices.Strides[:indices.Rank] {
+		if t.Sizes[axis] == 1 {
+			continue
+		}
+		digit := slices.IndexFunc(periods, func(period int) bool { return period > step }) - 1
+		if digit < 0 || step%periods[digit] != 0 {
+			return t, false
+		}
+		if reach[digit] += (t.Sizes[axis] - 1) * step / periods[digit]; reach[digit] >= v.Axes[digit].Size {
+			return t, false
+		}
+		if t.Strides[axis] = step / periods[digit] * v.Axes[digit].Stride; t.Strides[axis] == 0 {
+			t.Sizes[axis] = 1
+		}
+	}
+	return t, true
+}
+
 // repeats reports whether the first axis stands still, as it does for a result with one value a row.
 func (v *View) repeats() bool { return v.Rank > 0 && v.Axes[0].Stride == 0 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 )
 
 func randomView(random *rand.Rand, buffer *jit.Buffer) View {
@@ -82,5 +83,37 @@ func TestAShareHasItsHandsIndices(t *testing.T) {
 	}
 	if shared < 100 {
 		t.Errorf("only %d views could be shared", shared)
+	}
+}
+
+func TestATensorAtSomeIndicesHasTheirElements(t *testing.T) {
+	random, found := rand.New(rand.NewPCG(3, 3)), 0
+	for range 20000 {
+		v := randomView(random, nil)
+		all := v.addresses()
+		indices := layout.Tensor{Layout: layout.Layout{Rank: 1 + random.IntN(3), Offset: random.IntN(2) * random.IntN(len(all))}}
+		for axis := range indices.Rank {
+			indices.Sizes[axis], indices.Strides[axis] = 1+random.IntN(4), 1+random.IntN(6)
+		}
+		if indices.Offset+indices.Span() > len(all) {
+			continue
+		}
+		tensor, ok := v.At(&indices.Layout)
+		if !ok {
+			continue
+		}
+		var want []int
+		for _, index := range new(ViewOf(&indices)).addresses() {
+			want = append(want, all[index])
+		}
+		if got := Broadcast(&tensor, &indices.Layout); !slices.Equal(got.addresses(), want) {
+			t.Fatalf("%v at %v is %v", v, ViewOf(&indices), got)
+		}
+		if indices.Count() > 3 {
+			found++
+		}
+	}
+	if found < 100 {
+		t.Errorf("only %d views gave a tensor", found)
 	}
 }

@@ -49,7 +49,7 @@ func (c *call) String() string {
 		frame, more = frames.Next()
 		function, isPublic := strings.CutPrefix(frame.Function, publicPrefix)
 		if isPublic && !strings.HasSuffix(frame.File, "_test.go") {
-			name = function
+			name = strings.TrimSuffix(function, "[...]") // That marks a generic function.
 			continue
 		}
 		if e, ok := c.op.(*elementwise.Expression); ok && name == "Eval" {

@@ -9,8 +9,10 @@ import (
 	"slices"
 
 	"github.com/prewgsl/prewgsl/jit"
+	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 	"github.com/prewgsl/prewgsl/kernels/internal/fused"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 	"github.com/prewgsl/prewgsl/kernels/internal/operation"
 )
 
@@ -30,6 +32,7 @@ const (
 
 type planner struct {
 	limits *jit.Limits
+	ops    []operation.Operation
 	steps  []step
 	groups []*group
 }
@@ -42,7 +45,7 @@ type group struct {
 
 // Plan returns launches that give the results of running valid operations in order.
 func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Launch {
-	p := planner{limits: limits, steps: make([]step, len(ops))}
+	p := planner{limits: limits, ops: ops, steps: make([]step, len(ops))}
 	for i, op := range ops {
 		if p.steps[i] = stepOf(op); stage.Recorded || isLarge(op) {
 			p.steps[i].lower(op, i, limits)
@@ -53,12 +56,9 @@ func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Laun
 		s := &p.steps[i]
 		p.add(&group{Launch{[]int{i}, s.kernel}, s.reads, s.writes}, p.chain)
 	}
-	// Sharing a launch comes second, since it would keep an operation from joining the one that reads it.
-	chained := p.groups
-	p.groups = nil
-	for _, g := range chained {
-		p.add(g, p.share)
-	}
+	// Each of these would keep an operation from a merge that comes before it and gains more.
+	p.regroup(p.inline)
+	p.regroup(p.share)
 
 	launches := make([]Launch, len(p.groups))
 	for i, g := range p.groups {
@@ -70,7 +70,13 @@ func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Laun
 }
 
 // isLarge reports whether an operation is worth fusing in a batch that runs once.
-func isLarge(op operation.Operation) bool { return op.Head().Dst.Count() >= leastSubmitted }
+// A reduction is as large as what it reads.
+func isLarge(op operation.Operation) bool {
+	if e, ok := op.(*elementwise.Expression); ok && e.Graph.Reductions > 0 {
+		return slices.ContainsFunc(e.Inputs, func(t layout.Tensor) bool { return t.Count() >= leastSubmitted })
+	}
+	return op.Head().Dst.Count() >= leastSubmitted
+}
 
 // gainsAlone reports whether an operation is faster in a kernel that is made for it. Products with
 // vectors and small reductions are, since they spend much of their time on finding their data.
@@ -92,6 +98,15 @@ func (p *planner) add(g *group, merge func(first, second *group) *fused.Kernel) 
 	p.groups = append(p.groups, g)
 	for at, merged := len(p.groups)-1, g.Kernel != nil; merged; {
 		at, merged = p.mergeBack(at, merge)
+	}
+}
+
+// regroup adds all groups again, under another rule.
+func (p *planner) regroup(merge func(first, second *group) *fused.Kernel) {
+	groups := p.groups
+	p.groups = nil
+	for _, g := range groups {
+		p.add(g, merge)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/prewgsl/prewgsl/kernels/internal/elementwise"
 	"github.com/prewgsl/prewgsl/kernels/internal/fused"
 )
 
@@ -45,6 +46,19 @@ func (p *planner) chain(first, second *group) *fused.Kernel {
 	return nil
 }
 
+// inline has a reduction compute its input as it loads it, in place of the chain that would store it.
+func (p *planner) inline(first, second *group) *fused.Kernel {
+	reduction, ok := p.ops[second.Ops[0]].(*elementwise.Expression)
+	if !ok || len(second.Ops) > 1 || first.Ops[len(first.Ops)-1] > second.Ops[0] || !overlap(first.writes, second.reads) {
+		return nil
+	}
+	ops := opsOf(first, second)
+	if slices.ContainsFunc(first.Ops, func(op int) bool { return p.steps[op].isNeededOutside(ops) }) {
+		return nil
+	}
+	return first.Kernel.ReducedBy(second.Kernel, &reduction.Dst, p.limits)
+}
+
 // share gives small groups one launch.
 func (p *planner) share(first, second *group) *fused.Kernel {
 	if !isSmall(first.Kernel) || !isSmall(second.Kernel) {
@@ -54,7 +68,7 @@ func (p *planner) share(first, second *group) *fused.Kernel {
 }
 
 func isSmall(k *fused.Kernel) bool {
-	return k.Terms == 0 && !slices.ContainsFunc(k.Parts, func(p fused.Part) bool { return p.Count > fused.SmallCount })
+	return k.Terms == 0 && k.Reduction == nil && !slices.ContainsFunc(k.Parts, func(p fused.Part) bool { return p.Count > fused.SmallCount })
 }
 
 func beside(a, b *fused.Kernel) *fused.Kernel {
