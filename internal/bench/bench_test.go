@@ -46,7 +46,7 @@ func TestProgramsRun(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = dev.Close() })
 	s := NewSession(t.Context(), dev)
-	for _, c := range []Case{decoder{"tiny", 64, 96, 1, 4, 2, 10}.caseOf(8), sharpenCase(5, 6), diffusionCase(7)} {
+	for _, c := range []Case{decoder{"tiny", 64, 96, 1, 4, 2, 10}.caseOf(8), sharpenCase(5, 6), diffusionCase(7), varianceCase(9, 5)} {
 		b := dev.Batch()
 		s.setUp(c.setUp).record(b)
 		if err := errors.Join(s.err, b.Submit(), dev.Wait(t.Context())); err != nil {

@@ -10,20 +10,20 @@ import (
 
 func init() { suites = append(suites, programCases) }
 
-// Programs are written an operation at a time, with nothing merged by hand and no tensor marked as
-// temporary. They have no baseline.
+// Programs are written an operation at a time, with nothing merged by hand. Only the variance marks a
+// tensor as temporary. They have no baseline.
 
 const opProgram kernels.Op = "PROGRAM"
 
 func programCases(s *Session) []Case {
 	if s.software {
-		return []Case{decoder{"small", 256, 512, 2, 4, 2, 1000}.caseOf(64), sharpenCase(270, 480), diffusionCase(200)}
+		return []Case{decoder{"small", 256, 512, 2, 4, 2, 1000}.caseOf(64), sharpenCase(270, 480), diffusionCase(200), varianceCase(2000, 500)}
 	}
 	var cases []Case
 	for _, d := range []decoder{{"llama-1b", 2048, 8192, 16, 32, 8, 128256}, {"llama-3b", 3072, 8192, 28, 24, 8, 128256}} {
 		cases = append(cases, d.caseOf(256), d.caseOf(4096))
 	}
-	return append(cases, sharpenCase(1080, 1920), diffusionCase(2000))
+	return append(cases, sharpenCase(1080, 1920), diffusionCase(2000), varianceCase(20000, 1000))
 }
 
 // decoder is the shape of a language model.
@@ -140,6 +140,19 @@ func diffusionCase(side int) Case {
 			kernels.Eval(b, change, "0.2 * (sum - 4 * u)", kernels.Operands{"sum": sum, "u": at(1, 1)})
 			kernels.Add(b, next, at(1, 1), change)
 			kernels.Eval(b, largest, "row_max(abs(change))", kernels.Operands{"change": change})
+		}}
+	}}
+}
+
+// varianceCase is the variance of each column, about means that are known.
+func varianceCase(rows, columns int) Case {
+	return Case{Op: opProgram, Name: "variance=" + shapeName([]int{rows, columns}), setUp: func(s *Session) work {
+		x, squares := s.ownTensor(f32, rows, columns), s.ownTensor(f32, rows, columns).Temporary()
+		means, variances := s.ownTensor(f32, columns), s.ownTensor(f32, columns)
+		return work{bytes: bytesOf(x), record: func(b *jit.Batch) {
+			kernels.Sub(b, squares, x, means)
+			kernels.Mul(b, squares, squares, squares)
+			kernels.Mean(b, variances, squares, 0)
 		}}
 	}}
 }
