@@ -46,6 +46,9 @@ func Attention(b *jit.Batch, dst, q, k, v Tensor, opts AttentionOptions) {
 	if opts.Rotation != nil {
 		settings.Rotation = opts.Rotation.copied()
 	}
+	if (opts.NewKeys == Tensor{}) != (opts.NewValues == Tensor{}) {
+		fusion.Fail(b, errors.New("FLASH_ATTN_EXT: give both NewKeys and NewValues, or neither"))
+	}
 	fusion.Add(b, attention.New(dst.view, q.view, k.view, v.view, opts.Mask.view, opts.NewKeys.view, opts.NewValues.view, settings))
 }
 

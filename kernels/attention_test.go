@@ -34,7 +34,7 @@ func TestAttentionAndRoPERefuse(t *testing.T) {
 		"added to the scores":           with(AttentionOptions{Mask: of(I32, 3, 10)}),
 		"mask f32[10] and the keys":     attend(q, q, kv.Prefix(0, length), kv.Prefix(0, length), AttentionOptions{Mask: of(F32, 10)}),
 		"not a slice":                   with(AttentionOptions{Mask: q.Slice(0, 0, 9)}),
-		"no tensor":                     with(AttentionOptions{NewKeys: added}),
+		"both NewKeys and NewValues":    with(AttentionOptions{NewKeys: added}),
 		"needs the shape [3 2 8]":       with(AttentionOptions{NewKeys: added, NewValues: q}),
 		"fewer positions":               attend(q, q, kv.Slice(0, 0, 2), kv.Slice(0, 0, 2), AttentionOptions{NewKeys: added, NewValues: added}),
 		"the scale is NaN":              with(AttentionOptions{Scale: float32(math.NaN())}),

@@ -61,7 +61,7 @@ type Attention struct {
 // New returns the operation. A mask, or new keys and values, that are the zero tensor are absent.
 func New(dst, q, k, v, mask, newKeys, newValues layout.Tensor, settings Settings) *Attention {
 	var absent layout.Tensor
-	op := &Attention{kind.Of(dst, q, k, v), settings, mask != absent, newKeys != absent || newValues != absent, k.Length(k.Rank - 1 - backTokens).Snapshot()}
+	op := &Attention{kind.Of(dst, q, k, v), settings, mask != absent, newKeys != absent, k.Length(k.Rank - 1 - backTokens).Snapshot()}
 	if op.masks {
 		op.Inputs = append(op.Inputs, mask)
 	}

@@ -129,14 +129,17 @@ func (p *Part) weights() (views []*View) {
 	return views
 }
 
+// parts yields the prologue, and then each part.
+func (k *Kernel) parts(yield func(*Part) bool) {
+	for i, more := 0, yield(&k.Prologue); more && i < len(k.Parts); i++ {
+		more = yield(&k.Parts[i])
+	}
+}
+
 // Statements yields each statement with its part, starting with those of the prologue.
 func (k *Kernel) Statements() iter.Seq2[*Part, *Statement] {
 	return func(yield func(*Part, *Statement) bool) {
-		for i := -1; i < len(k.Parts); i++ {
-			p := &k.Prologue
-			if i >= 0 {
-				p = &k.Parts[i]
-			}
+		for p := range k.parts {
 			for j := range p.Statements {
 				if !yield(p, &p.Statements[j]) {
 					return
@@ -149,9 +152,12 @@ func (k *Kernel) Statements() iter.Seq2[*Part, *Statement] {
 // source returns the last statement before an operation that writes any of a view, or nil.
 // ok is false unless that statement is in the given part, and has the very same view.
 func (k *Kernel) source(v *View, op int, from *Part) (last *Statement, ok bool) {
-	for p, s := range k.Statements() {
-		if s.Op < op && s.Dst.Overlaps(v) && (last == nil || s.Op > last.Op) {
-			last, ok = s, p == from && s.Dst.same(v)
+	for p := range k.parts {
+		// Most views were written just before they are read, so the search goes backwards and ends early.
+		for i := len(p.Statements) - 1; i >= 0 && (last == nil || p.Statements[i].Op >= last.Op); i-- {
+			if s := &p.Statements[i]; s.Op < op && s.Dst.Overlaps(v) {
+				last, ok = s, p == from && s.Dst.same(v)
+			}
 		}
 	}
 	return last, ok || last == nil

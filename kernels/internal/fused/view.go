@@ -169,6 +169,9 @@ func (v *View) Overlaps(other *View) bool {
 	if v.Buffer != other.Buffer || v.Buffer == nil {
 		return false
 	}
+	if v.Offset == other.Offset && v.Type == other.Type {
+		return true
+	}
 	start, size := v.Extent()
 	otherStart, otherSize := other.Extent()
 	if start >= otherStart+otherSize || otherStart >= start+size {
