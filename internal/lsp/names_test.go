@@ -167,6 +167,44 @@ func TestRenamesThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestRenamingAMemberSparesCodeThatOnlyOthersUse(t *testing.T) {
+	const (
+		ball   = "struct Ball { radius: f32 }\nfn f(b: Ball) -> f32 { return b.radius + one(); }\n"
+		disc   = "struct Disc { radius: f32 }\n"
+		one    = "fn one() -> f32 { return 1; }\n"
+		area   = "fn area(d: Disc) -> f32 { return d.radius; }\n"
+		module = "import package::lib::one;\n" + ball
+	)
+	for root, projects := range map[string][]files{
+		"a.wesl": {
+			{"a.wesl": module, "lib.wesl": one + disc + area},
+			{"a.wesl": module, "lib.wgsl": one + disc + area},
+			{"a.wesl": module, "lib.wesl": "import package::discs::Disc;\n" + one + area, "discs.wesl": disc},
+		},
+		"a.wgsl": {{
+			"a.wgsl": ball + "#include \"lib.wgsl\"\n", "b.wgsl": disc + "#define DISCS\n#include \"lib.wgsl\"\n",
+			"lib.wgsl": one + "#ifdef DISCS\n" + area + "#endif\n",
+		}},
+	} {
+		for _, want := range projects {
+			e := newEditor(t, want)
+			want[root] = strings.ReplaceAll(want[root], "radius", "size")
+			if got, err := e.rename(e.at(root, "‸radius"), "size"); err != nil || !maps.Equal(got, want) {
+				t.Errorf("got %q and %v, want %q", got, err, want)
+			}
+		}
+	}
+
+	e := newEditor(t, files{"a.wesl": "fn f(d: package::lib::Disc) { _ = d.radius; }\n", "lib.wgsl": disc + area})
+	if got, err := e.rename(e.at("a.wesl", "‸radius"), "size"); err != nil || got["lib.wgsl"] != strings.ReplaceAll(disc+area, "radius", "size") {
+		t.Errorf("an unused function of the same struct gives %q and %v", got, err)
+	}
+	e = newEditor(t, files{"a.wesl": module, "lib.wgsl": "import package::discs::Disc;\n" + one + area, "discs.wesl": disc})
+	if _, err := e.rename(e.at("a.wesl", "‸radius"), "size"); err == nil || !strings.Contains(err.Error(), "cannot tell whose member radius is at lib.wgsl:3") {
+		t.Errorf("a struct that is never linked gives %v", err)
+	}
+}
+
 func TestRenamingAnAlias(t *testing.T) {
 	e := newEditor(t, project)
 	renamed, err := e.rename(e.at("w/main.wesl", "‸size(c)"), "extent")

@@ -40,6 +40,9 @@ func (c *cursor) search(ctx context.Context, how reach) *search {
 		return nil
 	}
 	s.spread(func() bool { return how == thisTemplate || how == firstDeclaration && s.declarations() != nil })
+	if how >= everywhere && s.has(field) {
+		s.resolveElsewhere()
+	}
 	// The operand of a member may be declared only in other variants.
 	if s.doubts() != nil && how == everywhere {
 		return c.search(ctx, everyVariant)

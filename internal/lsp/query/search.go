@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ type word struct {
 	isMember      bool // it follows a dot
 	isResolved    bool // some view has said what it means
 	isFree        bool // it is not a local or a member
+	isAside       bool // it is only in templates that have none of the words that were found
+	// isImported marks a word in a .wgsl module of WESL, which is linked only as far as others use it.
+	isImported bool
 }
 
 // A meaning is something that the name stands for in one template.
@@ -157,26 +161,66 @@ func (s *search) spread(isDone func() bool) {
 			if s.ctx.Err() != nil || isDone() {
 				return
 			}
-			if !s.visited[root] {
-				s.visited[root] = true
-				if p := newProgram(s.ctx, s.snapshot.Program(root)); p != nil {
-					s.visit(p)
-				}
+			s.visitRoot(root)
+		}
+	}
+}
+
+func (s *search) visitRoot(root string) {
+	if !s.visited[root] {
+		s.visited[root] = true
+		if p := newProgram(s.ctx, s.snapshot.Program(root)); p != nil {
+			s.visit(p)
+		}
+	}
+}
+
+// unresolvedMembers returns the members whose struct no view could tell, in order.
+func (s *search) unresolvedMembers() (all []document.Location) {
+	for at, w := range s.words {
+		if w.isMember && !w.isResolved && !w.isAside {
+			all = append(all, at)
+		}
+	}
+	slices.SortFunc(all, compareLocations)
+	return all
+}
+
+// resolveElsewhere asks the other templates of a shared file about such members. A function that the
+// templates so far leave out may work on a struct that none of them has.
+func (s *search) resolveElsewhere() {
+	known, asked := maps.Clone(s.words), map[string]bool{}
+	for _, at := range s.unresolvedMembers() {
+		if s.words[at].isResolved || asked[at.Path] {
+			continue
+		}
+		asked[at.Path] = true
+		roots := s.snapshot.Roots(at.Path)
+		if s.words[at].isImported {
+			roots = slices.Insert(roots, 0, at.Path)
+		}
+		for _, root := range roots {
+			if s.words[at].isResolved {
+				asked[at.Path] = false // The rest may be needed for a later member.
+			} else if s.ctx.Err() == nil {
+				s.visitRoot(root)
 			}
 		}
+	}
+	for at, w := range s.words {
+		w.isAside = known[at] == nil
 	}
 }
 
 // doubts returns the members whose struct no view could tell. If only one struct has such a member,
 // they are taken to be its own.
-func (s *search) doubts() (doubts []document.Location) {
+func (s *search) doubts() []document.Location {
 	if !s.has(field) && !s.word(s.start).isMember {
 		return nil
 	}
-	for at, w := range s.words {
-		if w.isMember && !w.isResolved {
-			doubts = append(doubts, at)
-		}
+	doubts := s.unresolvedMembers()
+	if slices.ContainsFunc(doubts, func(at document.Location) bool { return s.words[at].isImported }) {
+		return doubts // Their struct may be in a module that was never read.
 	}
 	fields := map[any]bool{}
 	for m := range s.meanings {
@@ -185,7 +229,6 @@ func (s *search) doubts() (doubts []document.Location) {
 		}
 	}
 	if len(fields) != 1 || len(s.name) <= 4 && types.ComponentIndex(s.name, 0) >= 0 && types.ComponentIndex(s.name, len(s.name)-1) >= 0 {
-		slices.SortFunc(doubts, compareLocations)
 		return doubts
 	}
 	for only := range fields {

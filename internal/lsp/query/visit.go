@@ -10,6 +10,7 @@ import (
 	"github.com/prewgsl/prewgsl/internal/lsp/document"
 	"github.com/prewgsl/prewgsl/internal/template"
 	source "github.com/prewgsl/prewgsl/internal/template/syntax"
+	"github.com/prewgsl/prewgsl/internal/wesl"
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -42,6 +43,9 @@ func (s *search) visit(p *program) {
 			isNew := s.words[at] == nil
 			if !v.classify(place, at) {
 				continue
+			}
+			if f.IsWESL && !wesl.IsFileName(f.Name) {
+				s.word(at).isImported = true
 			}
 			if open = append(open, at); isNew || needsTypes {
 				unseen = append(unseen, p.pathTo(place))
