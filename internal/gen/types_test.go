@@ -183,3 +183,16 @@ func TestTheErrorIsThatOfTheFirstInvalidVariant(t *testing.T) {
 		}
 	}
 }
+
+func TestAWholeNumberStaysAFloat(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#param GAMMA 2.2\nconst a: f32 = 1 / GAMMA;")
+	generate(t, Options{Files: []string{"a.wgsl"}}, "js", "a.mjs")
+	write(t, "main.mjs", `import { aShader } from "./a.mjs";
+		for (const GAMMA of [2.0, -3, 0.5, 1e21, "2", NaN, Infinity]) {
+			try { process.stdout.write(aShader.source({ GAMMA }).match(/\/ *(.*;)/)[1]); } catch (error) { process.stdout.write(error.name); }
+		}`)
+	if got := run(t, "node", "main.mjs"); got != "2.0;-3.0;0.5;1e+21;2;RangeErrorRangeError" {
+		t.Errorf("got %s", got)
+	}
+}

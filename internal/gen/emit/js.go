@@ -205,13 +205,23 @@ func (c *scriptFile) shader(s *Shader, base string) string {
 			switches = append(switches, onValue(axis))
 		}
 		for _, in := range s.Unit.Inputs {
-			inputs = append(inputs, [2]string{in.Name, string(in.Kind)})
+			inputs = append(inputs, [2]string{in.Name, scriptKind(in)})
 		}
 		return fmt.Sprintf("/* @__PURE__ */ template(program, %s, %d, %s, [\n%s], %s, %s)",
 			js(s.File), c.Units[&s.Unit].Registers, js(c.Units[&s.Unit].Entries), axes.String(), js(switches), js(inputs))
 	})
 	c.structs(s, base)
 	return name
+}
+
+var floatLiteral = regexp.MustCompile(`^-?(\d+[fh]$|\d+[.eE]|\.\d|0[xX].*[.pP])`)
+
+// scriptKind tells a float from other text, since a number in JavaScript does not say whether it is one.
+func scriptKind(in *program.Input) string {
+	if in.Kind == program.String && floatLiteral.MatchString(in.Default) {
+		return "float"
+	}
+	return string(in.Kind)
 }
 
 func (c *scriptFile) structs(s *Shader, base string) {

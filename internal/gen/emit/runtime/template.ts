@@ -50,11 +50,12 @@ function template<V>(program: Program, file: string, size: number, entries: numb
         registers[i] = typeof value === "boolean" && switches[i]! >= 0 ? switches[i]! ^ +!value : axes[i]!.values.indexOf(`${value}`);
         continue;
       }
-      const input = i - axes.length, kind = inputs[input]![1];
-      const n = kind === "string" ? 0 : kind === "boolean" ? [0, 1, 1][["false", "true", "1"].indexOf(`${value}`)]
+      const input = i - axes.length, kind = inputs[input]![1], isText = kind === "string" || kind === "float";
+      const n = isText ? (typeof value !== "number" || isFinite(value) ? 0 : NaN) : kind === "boolean" ? [0, 1, 1][["false", "true", "1"].indexOf(`${value}`)]
         : typeof value === "number" ? value : /^-?(\d+|0x[\da-f]+)[ui]?$/i.test(value) ? parseInt(value) : NaN;
       if (!Number.isSafeInteger(n)) throw refuse(variant, `${name} takes any ${kind}, not ${value}`);
-      if (kind === "string") words[input] = `${value}`;
+      // JavaScript prints 2.0 as 2, with which WGSL would divide as integers do.
+      if (isText) words[input] = kind === "float" && typeof value === "number" && !/[.e]/.test(`${value}`) ? `${value}.0` : `${value}`;
       registers[i + input] = n!;
       registers[i + input + 1] = 1;
     }
