@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { relative, resolve } from "node:path";
-import { normalizePath } from "vite";
+import { dirname, relative, resolve } from "node:path";
+import { normalizePath, version } from "vite";
 import { compile } from "./tool.js";
 
 /**
@@ -47,6 +47,28 @@ function logOf({ message, text, file, line, column = 1 }) {
 }
 
 /**
+ * The development server bundles dependencies ahead of time, without this plugin. These options make it
+ * leave their imports of templates in place, for the server to answer.
+ * @returns {import("vite").DepOptimizationOptions}
+ */
+function optimizerOptions() {
+  const name = "prewgsl:external";
+  const filter = /\.(wgsl|wesl)$/;
+  /** @type {(id: string, importer: string) => string} */
+  const pathOf = (id, importer) => (id.startsWith(".") ? normalizePath(resolve(dirname(importer), id)) : id);
+  if (parseInt(version) >= 8) {
+    /** @type {(id: string, importer?: string) => {id: string, external: "absolute"} | null} */
+    const resolveId = (id, importer) => (importer && filter.test(id) ? { id: pathOf(id, importer), external: "absolute" } : null);
+    return { rolldownOptions: { plugins: [{ name, resolveId }] } };
+  }
+  /** @type {(args: {path: string, importer: string}) => object} */
+  const resolved = ({ path, importer }) => ({ path: pathOf(path, importer), external: true });
+  /** @type {(build: {onResolve: Function}) => void} */
+  const setup = (build) => build.onResolve({ filter }, resolved);
+  return { esbuildOptions: { plugins: [{ name, setup }] } };
+}
+
+/**
  * Makes each imported .wgsl or .wesl file a module whose default export builds its variants.
  * @param {Options} [options]
  * @returns {import("vite").Plugin}
@@ -65,11 +87,14 @@ export default function prewgsl({ include = ["."], defines = [], types = true, .
   return {
     name: "prewgsl",
     enforce: "pre",
+    config: () => ({ optimizeDeps: optimizerOptions() }),
     configResolved(config) {
       root = config.root;
     },
     configureServer(started) {
       server = started;
+      // The server watches only its root by itself, and would miss an include that is created elsewhere.
+      server.watcher.add(include.map((entry) => resolve(root, entry.replace(/^\w+=/, ""))).filter((folder) => relative(root, folder).startsWith("..")));
     },
     resolveId: (id) => (id === runtimeName ? "\0" + runtimeName : null),
     load(id) {

@@ -124,8 +124,22 @@ test("the development server reloads through includes, and shows errors in the o
     await shows("62 62 62 0");
     assert.equal(await overlay.count(), 0);
 
+    await edit("src/later.wgsl", '#include "two.wgsl"\n');
+    await overlay.getByText('cannot find include "two.wgsl"').first().waitFor();
+    await edit("../common/two.wgsl", "const BIAS = 3.0;\n");
+    await shows("63 63 63 0");
+
     await edit("src/numbers.wesl", "const SEVEN = 8.0;\n");
     await shows("wesl 8");
   });
   assert.doesNotMatch(log, /reload.*\.d\.ts/);
+});
+
+test("the development server compiles a template that a dependency imports", async () => {
+  mkdirSync(join(project, "node_modules/effects"));
+  write("node_modules/effects/package.json", '{"name": "effects", "version": "1.0.0", "type": "module", "main": "index.js"}');
+  write("node_modules/effects/index.js", 'import glow from "./glow.wgsl";\nexport default glow.source({ N: 5 });\n');
+  write("node_modules/effects/glow.wgsl", "//#param N 1\nconst glow = N;\n");
+  write("index.html", '<output></output><script type="module">import code from "effects"; document.querySelector("output").textContent = code;</script>');
+  await visit(["--force"], (_, shows) => shows("const glow = 5;"));
 });
