@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -202,6 +203,26 @@ func TestRenamingAMemberSparesCodeThatOnlyOthersUse(t *testing.T) {
 	e = newEditor(t, files{"a.wesl": module, "lib.wgsl": "import package::discs::Disc;\n" + one + area, "discs.wesl": disc})
 	if _, err := e.rename(e.at("a.wesl", "‸radius"), "size"); err == nil || !strings.Contains(err.Error(), "cannot tell whose member radius is at lib.wgsl:3") {
 		t.Errorf("a struct that is never linked gives %v", err)
+	}
+}
+
+func TestRenamesHeedFlagsThatOnlyTheHostDefines(t *testing.T) {
+	const structs = "struct S { ‸a: f32 }\nstruct T { a: f32 }\n"
+	for marked, isRefused := range map[string]bool{
+		"const b = 2;\nfn f() { let ‸a = 1;\n#ifdef X\n_ = b;\n#endif\n}\n":                                true,
+		"#ifdef X\n#define M b\n#else\n#define M 1\n#endif\nconst b = 2;\nfn f() { let ‸a = 1; _ = M; }\n": true,
+		"struct S { ‸a: f32,\n#ifdef X\nb: f32,\n#endif\n}\n":                                              true,
+		"fn f() { let ‸a = 1; }\n#ifdef b\n#endif\n":                                                       true,
+		"const ‸a = 1;\nfn f() {\n#ifndef X\nlet a = 2;\n#endif\n_ = a;\n}\n":                              false,
+		"const ‸a = 1;\nfn f() {\n#ifdef X\n#else\nlet a = 2;\n#endif\n_ = a;\n}\n":                        false,
+		structs + "#ifdef X\n#define U T\n#else\n#define U S\n#endif\nfn f(s: U) -> f32 { return s.a; }\n": false,
+	} {
+		text := strings.Replace(marked, "‸", "", 1)
+		e := newEditor(t, files{"a.wgsl": text})
+		got, err := e.rename(e.at("a.wgsl", marked), "b")
+		if isRefused && (err == nil || !strings.Contains(err.Error(), "already in use")) || !isRefused && got["a.wgsl"] != regexp.MustCompile(`\ba\b`).ReplaceAllString(text, "b") {
+			t.Errorf("%q gives %q and %v", marked, got["a.wgsl"], err)
+		}
 	}
 }
 

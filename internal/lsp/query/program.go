@@ -226,6 +226,7 @@ type cursor struct {
 	text     *document.Text
 	offset   int
 	word     document.Location // the one that it touches, which may be empty
+	newName  string            // what a rename is to make of the word
 }
 
 func newCursor(ctx context.Context, s *workspace.Snapshot, text *document.Text, offset int) *cursor {

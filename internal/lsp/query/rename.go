@@ -25,7 +25,9 @@ func Rename(ctx context.Context, snapshot *workspace.Snapshot, text *document.Te
 	if !source.IsIdentifier(name) || syntax.IsReserved(name) || strings.HasPrefix(name, "__") || name == "defined" {
 		return nil, fmt.Errorf("%q cannot be a name in WGSL", name)
 	}
-	s := newCursor(ctx, snapshot, text, offset).search(ctx, everyVariant)
+	c := newCursor(ctx, snapshot, text, offset)
+	c.newName = name
+	s := c.search(ctx, everyVariant)
 	if err := s.requireDeclared(); err != nil || name == s.name {
 		return nil, err
 	}
@@ -121,7 +123,7 @@ func (s *search) clash(name string, words []document.Location) string {
 		if !s.isFound(m) {
 			continue
 		}
-		if m.isMacro(name) || m.kind == axisWord && m.axis(name) != nil {
+		if m.isMacro(name) || m.isTested(name) || m.kind == axisWord && m.axis(name) != nil {
 			return "as a macro or an axis of " + filepath.Base(m.Root)
 		}
 		if slices.ContainsFunc(facts.neighbours, func(code string) bool { return usesWord(code, name, false) >= 0 }) {
@@ -152,6 +154,19 @@ func (s *search) clash(name string, words []document.Location) string {
 		}
 	}
 	return ""
+}
+
+// isTested reports whether a condition of a template asks if a name is defined, so that the host may make it a macro.
+func (p *program) isTested(name string) bool {
+	for _, f := range p.files {
+		for offset := range wordsIn(f, name) {
+			d, ok := nodeAt(source.Place{File: f, Offset: offset})
+			if ok && slices.ContainsFunc(d.Tests(), func(t source.Test) bool { return t.Name == name && t.Defined }) && !f.IsWESL {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // usesWord returns the offset of a name in some code, or -1.

@@ -21,6 +21,7 @@ type search struct {
 	ctx      context.Context //nolint:containedctx // A search lasts for one question.
 	snapshot *workspace.Snapshot
 	name     string
+	newName  string // of a rename
 	start    document.Location
 
 	parents  map[any]any // a disjoint-set forest of locations and meanings
@@ -71,7 +72,7 @@ type facts struct {
 
 func newSearch(ctx context.Context, c *cursor) *search {
 	return &search{
-		ctx: ctx, snapshot: c.snapshot, name: c.word.String(), start: c.word,
+		ctx: ctx, snapshot: c.snapshot, name: c.word.String(), newName: c.newName, start: c.word,
 		parents: map[any]any{}, words: map[document.Location]*word{}, meanings: map[meaning]*facts{}, visited: map[string]bool{},
 	}
 }

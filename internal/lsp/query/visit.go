@@ -52,7 +52,7 @@ func (s *search) visit(p *program) {
 			}
 		}
 	}
-	v.readViews(unseen, s.isThorough && len(open) > 0)
+	v.readViews(unseen, open)
 	for _, at := range open {
 		w := s.word(at)
 		if !v.resolved[at] && (!w.isResolved || w.isFree) && (!w.isMember || p.isMacro(s.name)) {
@@ -62,13 +62,16 @@ func (s *search) visit(p *program) {
 }
 
 // readViews reads the chosen variant, and a view into each of the paths. It keeps none, since there can be many.
-func (v *visit) readViews(paths [][]source.Directive, withSamples bool) {
+func (v *visit) readViews(paths [][]source.Directive, words []document.Location) {
 	// The work is counted in bytes of code, and the limit takes a second or two.
-	const mostWork, workPerNode, mostVariants = 32 << 20, 8, 32
-	work := 0
+	const mostWork, workPerNode = 32 << 20, 8
+	work, taken := 0, map[source.Directive]bool{}
 	read := func(view *view) {
 		v.read(view)
 		paths = slices.DeleteFunc(paths, view.takes)
+		for d, isTaken := range view.Taken {
+			taken[d] = taken[d] || isTaken
+		}
 		work += len(view.Source) + workPerNode*(len(view.reached)+len(paths))
 	}
 	for read(v.p.chosenView()); len(paths) > 0 && v.ctx.Err() == nil; {
@@ -80,13 +83,89 @@ func (v *visit) readViews(paths [][]source.Directive, withSamples bool) {
 		paths = paths[1:]
 		read(v.p.viewInto(path))
 	}
-	if withSamples && len(v.p.Template.Axes()) > 0 {
-		samples, _ := v.p.sampled()
-		for i := 0; i < len(samples) && work <= mostWork && v.ctx.Err() == nil; i += (len(samples) + mostVariants - 1) / mostVariants {
-			read(newView(samples[i].sketch.Variant, nil))
+	if v.isThorough && len(words) > 0 {
+		for view := range v.furtherViews(words, taken) {
+			if read(view); work > mostWork || v.ctx.Err() != nil {
+				break
+			}
 		}
 	}
 	v.p.views, v.p.samples = nil, nil
+}
+
+// furtherViews yields those in which the words may mean something else, or meet the new name. The host may
+// define flags that no variant declares, so a sample of the variants is not enough.
+func (v *visit) furtherViews(words []document.Location, taken map[source.Directive]bool) iter.Seq[*view] {
+	const mostVariants = 32
+	return func(yield func(*view) bool) {
+		if len(v.p.Template.Axes()) > 0 {
+			samples, _ := v.p.sampled()
+			for i := 0; i < len(samples); i += (len(samples) + mostVariants - 1) / mostVariants {
+				if !yield(newView(samples[i].sketch.Variant, nil)) {
+					return
+				}
+			}
+		}
+		if v.p.Template.IsWESL() {
+			return // Every feature is an axis.
+		}
+		for _, flag := range v.flagsAround(words) {
+			if variant, err := v.p.Variant.With(flag); err == nil && !yield(newView(variant, nil)) {
+				return
+			}
+		}
+		for _, place := range v.placesThatMatter() {
+			path := v.p.pathTo(place)
+			if slices.ContainsFunc(path, func(d source.Directive) bool { return !taken[d] }) && !yield(v.p.viewInto(path)) {
+				return
+			}
+		}
+	}
+}
+
+// flagsAround returns the host's flags that can take away a declaration among the words, and so uncover another.
+func (v *visit) flagsAround(words []document.Location) (flags []string) {
+	for _, at := range words {
+		if !v.word(at).isDeclaration {
+			continue
+		}
+		for _, branch := range v.p.pathTo(source.Place{File: v.p.file(at.Path), Offset: at.Start}) {
+			head := source.Directive{File: branch.File, Index: v.p.outline(branch.File).Head[branch.Index]}
+			for d := head; d.Index <= branch.Index; d = d.Next() {
+				for _, test := range d.Tests() {
+					if test.Defined && !v.p.isMacro(test.Name) && (d != branch || d.Kind() == source.Ifndef || strings.Contains(d.Text(), "!")) {
+						flags = append(flags, test.Name)
+					}
+				}
+			}
+		}
+	}
+	slices.Sort(flags)
+	return slices.Compact(flags)
+}
+
+// placesThatMatter returns the uses of the new name. If several structs have the member, any branch may
+// change which of them an operand is, so it returns each branch too.
+func (v *visit) placesThatMatter() (places []source.Place) {
+	structs := 0
+	for m := range v.meanings {
+		if m.program == v.p && m.kind == field {
+			structs++
+		}
+	}
+	for _, f := range v.p.files {
+		for offset := range wordsIn(f, v.newName) {
+			places = append(places, source.Place{File: f, Offset: offset})
+		}
+	}
+	for _, f := range v.p.files {
+		for d := range f.Directives() {
+			if structs > 1 && d.IsBranch() {
+				places = append(places, source.Place{File: f, Offset: d.Span().End})
+			}
+		}
+	}
+	return places
 }
 
 // wordsIn yields the offsets at which a file has a name, outside comments but inside declarations.
