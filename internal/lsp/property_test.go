@@ -165,3 +165,17 @@ func BenchmarkMemory(b *testing.B) {
 	}
 	b.ReportMetric((heap()-start)/float64(b.N), "kept-B/edit")
 }
+
+func TestAnElseWhoseIfIsHalfTyped(t *testing.T) {
+	for _, text := range []string{"@i\n@else const a = 1;\nconst b = a;", "const c = 1;\n@elif(X) const a = 1;\n@else const a = 2;\nconst b = a;"} {
+		e := newEditor(t, files{"a.wesl": text}, dims).open("a.wesl")
+		var found []protocol.Location
+		if e.call("textDocument/definition", e.at("a.wesl", "b = ‸a"), &found); len(found) == 0 {
+			t.Errorf("a has no definition in %q", text)
+		}
+		e.call("textDocument/completion", e.at("a.wesl", "b = ‸a"), nil)
+		if _, ok := e.await("a.wesl", func(all []protocol.Diagnostic) bool { return len(all) > 0 }); !ok {
+			t.Errorf("%q has no diagnostics", text)
+		}
+	}
+}

@@ -29,7 +29,7 @@ func (l *linker) outline() {
 				open, tested = open[:len(open)-1], l.and(tested, b.previous.settled.Not())
 			}
 			open = append(open, b)
-			d := o.Branch(kindOf(b.attribute), spanOf(b.attribute.Span), spanOf(conditionOf(b.attribute)))
+			d := o.Branch(b.kind(), spanOf(b.attribute.Span), spanOf(conditionOf(b.attribute)))
 			l.Branches = append(l.Branches, Branch{d, featuresOf(m.file, b.attribute), tested, l.and(b.owner.reached, b.present), b.test})
 		}
 		closeUntil()
@@ -39,7 +39,13 @@ func (l *linker) outline() {
 
 func spanOf(s syntax.Span) source.Span { return source.Span{Start: int(s.Start), End: int(s.End)} }
 
-func kindOf(attribute *syntax.Node) source.Kind { return source.KindOf(attribute.Name.Text) }
+// kind is If for an @elif or @else that follows no @if, which a lenient link lets pass.
+func (b *branch) kind() source.Kind {
+	if b.previous == nil {
+		return source.If
+	}
+	return source.KindOf(b.attribute.Name.Text)
+}
 
 func conditionOf(attribute *syntax.Node) syntax.Span {
 	if attribute.First == nil {
