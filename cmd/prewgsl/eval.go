@@ -102,16 +102,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.save != "" || !f.time {
-		if f.typ == "" && dst.Type() == kernels.F32 {
-			if dst, err = exactResult(ctx, dst, expression, operands); err != nil {
-				return err
-			}
-		}
-		result := &hostdata.Array{Shape: dst.Shape()}
-		if result.Type, err = hostdata.ParseType(dst.Type().String()); err != nil {
-			return err
-		}
-		if err := (output{result, f.save}).emit(ctx, cmd, dst.Buffer()); err != nil {
+		if err := f.emit(cmd, dst, expression, operands); err != nil {
 			return err
 		}
 	}
@@ -119,6 +110,25 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 		return printTime(ctx, cmd, program, false)
 	}
 	return nil
+}
+
+// emit reads the result back, and prints or saves it.
+func (f *evalFlags) emit(cmd *cobra.Command, dst kernels.Tensor, expression string, operands kernels.Operands) error {
+	ctx := cmd.Context()
+	data, err := jit.Read[byte](ctx, dst.Buffer())
+	if err == nil && f.typ == "" && dst.Type() == kernels.F32 && mayBeRoundedIntegers(data) {
+		if dst, err = exactResult(ctx, dst, expression, operands); err == nil && dst.Type() != kernels.F32 {
+			err = jit.ReadInto(ctx, dst.Buffer(), data)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	result := &hostdata.Array{Shape: dst.Shape()}
+	if result.Type, err = hostdata.ParseType(dst.Type().String()); err != nil {
+		return err
+	}
+	return output{result, f.save}.write(cmd, data)
 }
 
 func (f *evalFlags) scalars(arrays []*hostdata.Array) (kernels.Operands, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"go/token"
 	"math"
@@ -35,14 +36,20 @@ func withExactParams(expression string, params []string, operands kernels.Operan
 	return expression
 }
 
-// exactResult returns a result of f32, or its values as integers if they all are and f32 has rounded some.
-func exactResult(ctx context.Context, result kernels.Tensor, expression string, operands kernels.Operands) (kernels.Tensor, error) {
-	floats, err := kernels.Read[float32](ctx, result)
-	isLarge := func(x float32) bool { return max(x, -x) >= wholeFloats }
-	isNoInteger := func(x float32) bool { return float32(int64(x)) != x || x < math.MinInt32 || x > math.MaxUint32 }
-	if err != nil || !slices.ContainsFunc(floats, isLarge) || slices.ContainsFunc(floats, isNoInteger) {
-		return result, err
+// mayBeRoundedIntegers reports whether floats are all integers of 32 bits, and some are too large to be sure of.
+func mayBeRoundedIntegers(floats []byte) (hasLarge bool) {
+	for element := range slices.Chunk(floats, 4) {
+		x := math.Float32frombits(binary.LittleEndian.Uint32(element))
+		if float32(int64(x)) != x || x < math.MinInt32 || x > math.MaxUint32 {
+			return false
+		}
+		hasLarge = hasLarge || max(x, -x) >= wholeFloats
 	}
+	return hasLarge
+}
+
+// exactResult returns a result of whole f32 values, or those values as integers if f32 has rounded some.
+func exactResult(ctx context.Context, result kernels.Tensor, expression string, operands kernels.Operands) (kernels.Tensor, error) {
 	dev, last := result.Buffer().Device(), strings.LastIndexByte(expression, ';')+1
 	named := expression[:last] + "let x = " + expression[last:] + "; "
 	for unsigned, typ := range []kernels.Type{kernels.I32, kernels.U32} {

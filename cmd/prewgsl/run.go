@@ -104,10 +104,15 @@ func (o output) emit(ctx context.Context, cmd *cobra.Command, from any) (err err
 	if err != nil {
 		return err
 	}
+	return o.write(cmd, data)
+}
+
+// write prints or saves what a device held.
+func (o output) write(cmd *cobra.Command, data []byte) error {
 	if o.array.SetDeviceData(data); o.path != "" {
 		return o.array.Save(o.path)
 	}
-	_, err = cmd.OutOrStdout().Write(o.array.Text())
+	_, err := cmd.OutOrStdout().Write(o.array.Text())
 	return err
 }
 
