@@ -71,9 +71,15 @@ func (a *Array) checkIntegerMembers(element *reflection.Type, stride int) error 
 		return nil
 	}
 	data := a.DeviceData()
+	tail, hasHeader := tailOf(element)
 	for _, l := range integers {
-		example, isWhole := 0.0, true
-		for at := l.offset; at+4 <= len(data) && isWhole; at += stride {
+		example, isWhole, step := 0.0, true, stride
+		if hasHeader && l.offset < tail.Offset {
+			step = len(data) // A member before the array is there only once.
+		} else if hasHeader {
+			step = tail.Type.Stride
+		}
+		for at := l.offset; at+4 <= len(data) && isWhole; at += step {
 			value := float64(a.Type.toFloat(a.Type.load(data[at : at+4])))
 			example, isWhole = cmp.Or(example, value), value == math.Trunc(value) && math.Abs(value) < 1<<23
 		}
@@ -138,10 +144,23 @@ func innermost(t *reflection.Type) (element *reflection.Type, stride int) {
 	}
 }
 
+// tailOf returns the runtime-sized array that a struct ends in.
+func tailOf(t *reflection.Type) (tail reflection.Field, ok bool) {
+	if len(t.Fields) == 0 {
+		return tail, false
+	}
+	tail = t.Fields[len(t.Fields)-1]
+	return tail, tail.Type.Kind == reflection.Array && tail.Type.Count == 0
+}
+
 // fitRows decides by the shape whether the array has the padding of the binding's elements. Where its
 // numbers could be whole elements both with and without that padding, it is refused.
 func (a *Array) fitRows(b *reflection.Binding, element *reflection.Type, stride int) error {
 	width := a.Type.bytes
+	tail, hasHeader := tailOf(element)
+	if hasHeader {
+		element, stride = innermost(tail.Type)
+	}
 	if stride == 0 || stride/max(width, 4) > a.Size() {
 		return nil // There is no array, or the data is far too short for one element.
 	}
@@ -157,15 +176,18 @@ func (a *Array) fitRows(b *reflection.Binding, element *reflection.Type, stride 
 	}
 	row := 1
 	for _, size := range slices.Backward(a.Shape) {
-		switch row *= size; row {
-		case len(offsets):
+		switch row *= size; {
+		case row == len(offsets) && hasHeader:
+			return fmt.Errorf("the buffer %s has the shape %v, and %s has other members before its array, and each %s there has %d numbers in the room of %d: "+
+				"give all of the struct, with its padding", a.Name, a.Shape, b.Type, element, len(offsets), stride/width)
+		case row == len(offsets):
 			a.padding = &padding{offsets, stride}
 			return nil
-		case stride / width:
+		case row == stride/width:
 			return nil
 		}
 	}
-	if row%len(offsets) != 0 {
+	if hasHeader || row%len(offsets) != 0 {
 		return nil // The data can only be padded, and the launch checks that its elements are whole.
 	}
 	return fmt.Errorf("the buffer %s has the shape %v, and each %s of %s has %d numbers in the room of %d: "+

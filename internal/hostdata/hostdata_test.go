@@ -166,6 +166,7 @@ func TestNumPysOwnFiles(t *testing.T) {
 func bindingOf(t *testing.T, typ string) *reflection.Binding {
 	t.Helper()
 	template, err := prewgsl.Parse("test.wgsl", `struct Point { at: vec3f, uv: vec2f } struct Mixed { mass: f32, id: u32 } struct Wrapped { all: array<vec3f> }
+struct Counted { count: u32, all: array<vec3f> } struct Numbers { count: u32, all: array<f32> } struct Bodies { g: f32, all: array<Mixed> }
 @group(0) @binding(0) var<storage> x: `+typ+";")
 	if err != nil {
 		t.Fatal(err)
@@ -212,6 +213,13 @@ func TestRowsGetTheirPadding(t *testing.T) {
 		{"f32[1,4]:1,2,3,4", "array<vec3f>", "1 2 3 4\n"},
 		{"f32:1,2,3,4,5,6,7,8", "array<vec3f>", "1 2 3 4 5 6 7 8\n"},
 		{"f32[2,3]:1,2,3,4,5,6", "array<vec2f>", "1 2 3 4 5 6\n"},
+		{"f32[4,3]", "Counted", "give all of the struct"},
+		{"f32[2,4]:0,0,0,0,1,2,3,0", "Counted", "0 0 0 0 1 2 3 0\n"},
+		{"f32:0,0,0,0,1,2,3,0,4,5,6,0", "Counted", "0 0 0 0 1 2 3 0 4 5 6 0\n"},
+		{"f32:3,0.5,1.5,2.5", "Numbers", "the float 3 at byte 0"},
+		{"f32:0,1,2,3", "Numbers", "0 1 2 3\n"},
+		{"f32:9.8,0.5,1,0.5,2,0.5,3", "Bodies", "the float 1 at byte 8"},
+		{"f32:9.8,1,0,2,0,3,0", "Bodies", "9.8 1 0 2 0 3 0\n"},
 		{"f32[12]", "array<vec3f>", "[N,3]"},
 		{"f32[3,8]", "array<vec3f>", "[N,4]"},
 		{"f32[2,2]:0.5,0,1.5,2", "array<Mixed>", "the float 2 at byte 4"},
