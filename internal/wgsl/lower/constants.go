@@ -3,7 +3,6 @@ package lower
 import (
 	"strings"
 
-	"github.com/prewgsl/prewgsl/internal/wgsl/check"
 	"github.com/prewgsl/prewgsl/internal/wgsl/constant"
 	"github.com/prewgsl/prewgsl/internal/wgsl/syntax"
 	"github.com/prewgsl/prewgsl/internal/wgsl/types"
@@ -82,39 +81,4 @@ func (t *constantTables) name(n *syntax.Node) string {
 	}
 	t.byValue[t.ValueOf(n)] = name
 	return name
-}
-
-// indexThroughMemory puts an array or matrix in a variable when its index isn't constant.
-func indexThroughMemory(w *writer, _ Target) rule {
-	tables := constantTables{writer: w, keyword: "var<private>"}
-	return func(n *syntax.Node) bool {
-		if n.Kind != syntax.IndexExpr || w.IsReference(n) || w.Of(n.Second()).Phase == check.ConstPhase ||
-			w.TypeOf(n.First).Kind == types.Vector || w.TypeOf(n).IsUnknown() {
-			return false
-		}
-		base, index := n.First, n.Second()
-		switch {
-		case w.IsConstant(base):
-			w.print(tables.name(base), "[", index, "]")
-		case w.isInTable(base):
-			return false
-		default:
-			at := w.helper("element_at", w.TypeOf(base).String(), func(name string) {
-				w.print("fn ", name, "(items: ", w.TypeOf(base), ", i: u32) -> ", w.TypeOf(n), " {\n",
-					"    var stored = items;\n    return stored[i];\n}\n")
-			})
-			w.print(at, "(", base, ", u32(", index, "))")
-		}
-		return true
-	}
-}
-
-// isInTable says that an expression is a part of a constant array or matrix that is now in memory.
-func (m *Module) isInTable(n *syntax.Node) bool {
-	for n.Kind == syntax.IndexExpr || n.Kind == syntax.MemberExpr || n.Kind == syntax.ParenExpr {
-		if n = n.First; m.IsConstant(n) {
-			return true
-		}
-	}
-	return false
 }

@@ -97,6 +97,19 @@ func TestDiagnosticFiltersFollowTheirCode(t *testing.T) {
 	}
 }
 
+func TestALargeValueIsCopiedOnceForAllItsIndices(t *testing.T) {
+	got := mustLower(t, mustParse(t, `fn sum(a: array<f32, 64>) -> f32 {
+	var s = 0.0;
+	let b = a;
+	for (var i = 0; i < 64; i++) { s += a[i] * a[63 - i] + b[i]; }
+	return s;
+}
+{{ _ = sum(array<f32, 64>()); }}`), Target{Lacks: ValueIndexing}).Text
+	if strings.Count(got, "_stored = ") != 2 || strings.Contains(got, "element_at") || mustParse(t, got).Features()&ValueIndexing != 0 {
+		t.Errorf("got\n%s\nwant one copy of a and one of b", got)
+	}
+}
+
 func TestOnlyLoopsThatMayBeLongAreGuarded(t *testing.T) {
 	for body, isLong := range map[string]bool{
 		"for (var i = 0; i < 30000; i++) {}":                                       false,

@@ -35,6 +35,11 @@ var meaningCases = []struct {
 	{"indexed values", "const T = array(array(1, 2), array(3, 4)); fn at(a: array<u32, 2>, i: u32) -> u32 { return a[i]; }",
 		"let m = mat2x2(1, 2, 3, f32(zero)); o[0] = u32(T[zero + 1][zero]); o[1] = at(array(5, 6), zero + 1); o[2] = u32(m[zero].y);",
 		[]uint32{3, 6, 2}},
+	{"large indexed values", "struct G { n: u32, rows: array<array<u32, 2>, 32> } fn at(g: G, i: u32) -> u32 { return g.rows[i][i] + g.n; }",
+		"var g: G; g.n = 10; for (var i = zero; i < 2; i++) { g.rows[1][1] += 2; let g = g; o[i] = (g.rows)[zero + 1][1]; }" +
+			"loop { let rows = g.rows; continuing { break if rows[zero + 1][1] == 4; } }" +
+			"for (let rows = g.rows; o[2] == 0; ) { o[2] = rows[zero + 1][1]; } o[3] = at(g, zero + 1);",
+		[]uint32{2, 4, 4, 14}},
 	{"large tables", "struct P { v: vec3u, f: f32 } const A = array(" + strings.Repeat("P(vec3u(1, 2, 3), 4), ", 20) + "P(vec3u(7), 8));" +
 		"const B = array(" + strings.Repeat("-1, ", 70) + "9);",
 		"o[0] = A[zero].v.z; o[1] = u32(A[zero + 20].f); o[2] = u32(B[zero + 70]); o[3] = u32(-B[zero]);",
