@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/x448/float16"
+
 	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/internal/wgsl/check"
@@ -158,6 +160,15 @@ func (c *call) walk(n number, visit func(number) error) error {
 func (n number) isFloat() bool   { return n.typ.Kind == wgsl.F32 || n.typ.Kind == wgsl.F16 }
 func (n number) isInteger() bool { return n.typ.Kind == wgsl.I32 || n.typ.Kind == wgsl.U32 }
 
+// overflows reports whether a finite value would arrive as an infinity.
+func (n number) overflows(value float64) bool {
+	narrow := float32(value)
+	if n.typ.Kind == wgsl.F16 {
+		narrow = float16.Fromfloat32(narrow).Float32()
+	}
+	return math.IsInf(float64(narrow), 0) && !math.IsInf(value, 0)
+}
+
 // send sets a number of an argument.
 func (c *call) send(n number) error {
 	var wide float64 // This holds every value that WGSL's numbers do.
@@ -173,10 +184,10 @@ func (c *call) send(n number) error {
 	}
 	word, carrier := uint32(int64(wide)), "u32"
 	switch {
+	case n.overflows(wide), n.typ.Kind == wgsl.I32 && wide != float64(int32(word)), n.typ.Kind == wgsl.U32 && wide != float64(word):
+		return fmt.Errorf("%s is %v, which %s can't hold", n.name(), n.value, n.typ)
 	case n.isFloat():
 		word, carrier = math.Float32bits(float32(wide)), "f32"
-	case n.typ.Kind == wgsl.I32 && wide != float64(int32(word)), n.typ.Kind == wgsl.U32 && wide != float64(word):
-		return fmt.Errorf("%s is %v, which %s can't hold", n.name(), n.value, n.typ)
 	}
 	fmt.Fprintf(&c.body, "%s = %s(bitcast<%s>(prewgsl_words[%d])); ", n.path, n.typ, carrier, len(c.words))
 	c.words = append(c.words, word)

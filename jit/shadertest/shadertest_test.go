@@ -59,6 +59,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"takes 1 arguments, not 0":       call(shapes, "look_up"),
 		"i is nil":                       call(shapes, "look_up", nil),
 		"i is -1, which u32 can't hold":  call(shapes, "look_up", -1),
+		"1e+300, which f32 can't hold":   call(shapes, "length_of", [2]float64{1e300}),
 		"i is float64 in Go and u32":     call(shapes, "look_up", 1.0),
 		"nothing is bound to table":      call(shapes, "look_up", 0),
 		"the result is 300, which uint8": call(shapes, "look_up", 0, jit.Args{"table": table}),
