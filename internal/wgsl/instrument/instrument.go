@@ -21,6 +21,8 @@ type Options struct {
 	Bounds, Races, Scratch bool
 	// WorkgroupMemory is the device's limit in bytes. What the shader leaves of it holds stamps.
 	WorkgroupMemory int
+	// Software says that the adapter runs on the CPU.
+	Software bool
 }
 
 // Shader is what the host must know about an instrumented shader.

@@ -170,6 +170,12 @@ func (p *pass) defineRace(name string, v *Variable) {
 	place, group := []any{p.runtime("places"), "[", v.index, "]"}, p.runtime("group")
 
 	leave, epoch := "stamp_arena", p.runtime("workgroup_epoch")
+	// lavapipe makes each atomic a loop over the lanes, and takes time quadratic in their number to compile
+	// them. Past this many accesses, that costs more than looking at a stamp first saves.
+	const manyAccesses = 32
+	if p.options.Software && len(p.accesses) > manyAccesses {
+		leave = "stamp_arena_at_once"
+	}
 	var first, fits []any
 	switch {
 	case v.inShadow:

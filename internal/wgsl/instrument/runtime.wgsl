@@ -103,6 +103,10 @@ fn checked_stamp_arena(at: u32, stamp: u32, fields: vec2<u32>) -> u32 {
     return checked_rival(old, stamp, fields);
 }
 
+fn checked_stamp_arena_at_once(at: u32, stamp: u32, fields: vec2<u32>) -> u32 {
+    return checked_rival(atomicMax(&checked_arena[at], stamp), stamp, fields);
+}
+
 fn checked_stamp_shadow(at: u32, stamp: u32, fields: vec2<u32>) -> u32 {
     return checked_rival(atomicMax(&checked_shadow[at], stamp), stamp, fields);
 }

@@ -82,6 +82,7 @@ func New(drv driver.Device, checks Checks, output io.Writer, limits *driver.Limi
 	c := &Checker{driver: drv, own: drv.Info().Limits, output: output, warned: map[string]bool{}}
 	c.options = instrument.Options{
 		Bounds: checks&Bounds != 0, Races: checks&Races != 0, Scratch: checks&Scratch != 0, WorkgroupMemory: limits.WorkgroupMemory,
+		Software: drv.Info().Software,
 	}
 	limits.StorageBuffers = min(limits.StorageBuffers, c.own.StorageBuffers-1)
 	limits.UniformBuffers = min(limits.UniformBuffers, c.own.UniformBuffers-1)

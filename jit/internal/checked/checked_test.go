@@ -96,6 +96,11 @@ func TestARaceBetweenSubgroupsInAShaderWithNoBarrier(t *testing.T) {
 	expect(t, err, "race", "test.wgsl:4:", "test.wgsl:5:")
 }
 
+func TestARaceAmongManyAccesses(t *testing.T) {
+	f, own := jittest.New(t, jit.Options{Checks: jit.CheckRaces}), strings.Repeat("o[i] = 1u; ", 33)
+	expect(t, run(f, shader("", own+"\nif i == 1u { _ = o[6]; }")), "thread (6, 0, 0) writes o[6], and thread (1, 0, 0) reads it")
+}
+
 func TestAFindingIsADiagnosticWithItsVariant(t *testing.T) {
 	f := jittest.New(t, jit.Options{Checks: jit.CheckBounds})
 	template := f.Parse("//#param STEP 1\n" + shader("", "#for N in 1..4\no[i * STEP * N] = 1u;\n#endfor"))
