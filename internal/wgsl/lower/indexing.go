@@ -63,7 +63,7 @@ func (w *writer) copyLargeValues() map[*syntax.Node][]any {
 			s := w.SymbolOf(whole)
 			var next *syntax.Node
 			switch {
-			case whole.Kind != syntax.IdentExpr || s == nil:
+			case whole.Kind != syntax.IdentExpr || s == nil || w.replaced[whole] != "":
 				return true
 			case s.Kind == check.ParameterSymbol:
 				next = f.Decl.Child(syntax.Block).First.AfterAttributes()

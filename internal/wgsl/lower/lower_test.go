@@ -110,6 +110,23 @@ func TestALargeValueIsCopiedOnceForAllItsIndices(t *testing.T) {
 	}
 }
 
+func TestOnlyTablesThatNeverChangeMoveToTheBuffer(t *testing.T) {
+	globals := "@group(0) @binding(0) var<storage, read_write> o: u32; const A = array(" + strings.Repeat("1u, ", 64) + "); var<private> p = A;"
+	for body, moves := range map[string]bool{
+		"o = p[o];":                          true,
+		"let t = A; o = t[o];":               true,
+		"var t = A; o = t[o];":               true,
+		"o = p[o]; p[1] = 2;":                false,
+		"var t = A; o = t[o]; (t)[1]++;":     false,
+		"let q = &p; (*q)[0] = 2; o = p[o];": false,
+	} {
+		lowered := mustLower(t, mustParse(t, globals+"{{ "+body+" }}"), Target{Entry: "main", Lacks: LargeTables, TableGroup: 1, TableBytes: 1024})
+		if (lowered.Tables != nil) != moves {
+			t.Errorf("%s becomes\n%s", body, lowered.Text)
+		}
+	}
+}
+
 func TestOnlyLoopsThatMayBeLongAreGuarded(t *testing.T) {
 	for body, isLong := range map[string]bool{
 		"for (var i = 0; i < 30000; i++) {}":                                       false,

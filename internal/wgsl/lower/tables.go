@@ -14,15 +14,29 @@ const largeTable = 256
 
 // isLargeTable says that an index expression looks something up in a large constant.
 func (m *Module) isLargeTable(n *syntax.Node) bool {
-	base := n.First
-	return m.IsConstant(base) && m.Of(n.Second()).Phase != check.ConstPhase &&
-		m.TypeOf(base).Size() >= largeTable && !m.TypeOf(base).Has(types.HoldsBool)
+	return m.IsConstant(n.First) && m.Of(n.Second()).Phase != check.ConstPhase && suitsBuffer(m.TypeOf(n.First))
+}
+
+func suitsBuffer(t *types.Type) bool { return t.Size() >= largeTable && !t.Has(types.HoldsBool) }
+
+// tableIn returns the large constant that the var or let which a node names starts with, or nil.
+func (m *Module) tableIn(n *syntax.Node) *constant.Value {
+	s := m.SymbolOf(n)
+	if n.Kind != syntax.IdentExpr || s == nil || s.Kind != check.VarSymbol && s.Kind != check.LetSymbol {
+		return nil
+	}
+	start := s.Decl.Child(syntax.DeclaredName).Next
+	if start == nil || !m.IsConstant(start) || !suitsBuffer(s.Type) {
+		return nil
+	}
+	return m.ValueOf(start)
 }
 
 // A tableBuffer gathers constant tables as the members of one read-only storage variable.
 // Otherwise each invocation gets its own copy, and lavapipe takes half a minute to compile 8 KiB.
 type tableBuffer struct {
 	*writer
+	group   int
 	limit   int
 	members []any
 	byText  map[string]string
@@ -30,19 +44,46 @@ type tableBuffer struct {
 }
 
 func moveTablesToBuffer(w *writer, target Target) rule {
-	b := &tableBuffer{writer: w, limit: target.TableBytes, byText: map[string]string{}, byValue: map[*constant.Value]string{}}
+	b := &tableBuffer{writer: w, group: target.TableGroup, limit: target.TableBytes, byText: map[string]string{}, byValue: map[*constant.Value]string{}}
+	b.replaceUnchanged()
 	return func(n *syntax.Node) bool {
 		if n.Kind != syntax.IndexExpr || !w.isLargeTable(n) || b.member(w.ValueOf(n.First)) == "" {
 			return false
 		}
-		buffer := w.helper("tables", "", func(name string) {
-			layout := w.fresh("Tables")
-			w.print("struct ", layout, " { ", separated(b.members), " }\n",
-				"@group(", target.TableGroup, ") @binding(0) var<storage, read> ", name, ": ", layout, ";\n")
-		})
-		w.print(buffer, ".", b.member(w.ValueOf(n.First)), "[", n.Second(), "]")
+		w.print(b.place(w.ValueOf(n.First)), "[", n.Second(), "]")
 		return true
 	}
+}
+
+// replaceUnchanged moves the tables that are a let, or a var that nothing can write to. Many shaders
+// have those, since older runtimes could index no const.
+func (b *tableBuffer) replaceUnchanged() {
+	var uses []*syntax.Node
+	mayChange := map[*check.Symbol]bool{}
+	for _, s := range b.kept {
+		s.Decl.Walk(func(n *syntax.Node) bool {
+			if n.Kind == syntax.AssignStmt || n.Kind == syntax.IncrementStmt || n.Kind == syntax.UnaryExpr && isPointer(b.TypeOf(n)) {
+				mayChange[b.SymbolOf(b.wholeOf(n.First))] = true
+			} else if b.tableIn(n) != nil {
+				uses = append(uses, n)
+			}
+			return true
+		})
+	}
+	for _, n := range uses {
+		if !mayChange[b.SymbolOf(n)] && b.member(b.tableIn(n)) != "" {
+			b.replaced[n] = b.place(b.tableIn(n))
+		}
+	}
+}
+
+// place is the reference to a table that is a member of the buffer.
+func (b *tableBuffer) place(v *constant.Value) string {
+	return b.helper("tables", "", func(name string) {
+		layout := b.fresh("Tables")
+		b.print("struct ", layout, " { ", separated(b.members), " }\n",
+			"@group(", b.group, ") @binding(0) var<storage, read> ", name, ": ", layout, ";\n")
+	}) + "." + b.member(v)
 }
 
 // member is the name of a table in the buffer, or empty if it doesn't fit.

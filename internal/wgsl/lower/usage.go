@@ -287,6 +287,7 @@ func (f *featureFinder) index(n *syntax.Node) {
 		f.noteIf(base.Kind != types.Vector, ValueIndexing)
 		f.noteIf(f.isLargeTable(n), LargeTables)
 	}
+	f.noteIf(f.Of(index).Phase != check.ConstPhase && f.tableIn(f.wholeOf(n)) != nil, LargeTables)
 	if f.ValueOf(index) == nil {
 		f.strayIndex(index.WithoutParens(), types.Pointee(base))
 	}

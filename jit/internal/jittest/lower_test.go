@@ -44,6 +44,11 @@ var meaningCases = []struct {
 		"const B = array(" + strings.Repeat("-1, ", 70) + "9);",
 		"o[0] = A[zero].v.z; o[1] = u32(A[zero + 20].f); o[2] = u32(B[zero + 70]); o[3] = u32(-B[zero]);",
 		[]uint32{3, 8, 9, 1}},
+	{"large tables in variables", "const A = array(" + strings.Repeat("vec2u(1, 2), ", 40) + "vec2u(3, 4));" +
+		"var<private> kept = A; var<private> changed = A; var<private> pointed = A; fn put(p: ptr<private, vec2u>) { (*p).x = 7; }",
+		"let fixed = A; var local = A; o[0] = kept[zero + 40].y + fixed[zero + 40][zero] + local[40][zero] / (kept[0].x - 1);" +
+			"(changed[zero]).x++; put(&pointed[zero]); o[1] = changed[zero].x; o[2] = pointed[zero].x; let whole = kept; o[3] = whole[zero].y;",
+		[]uint32{10, 2, 7, 2}},
 	{"short circuits", "fn hit(i: u32) -> bool { o[i] += 1; return true; }",
 		"var n = 3u; let no = zero == 1; _ = no && hit(0); _ = !no || hit(0); _ = !no && hit(1) && (no || hit(n - 2));" +
 			"for (var i = 0u; i < n && hit(2); i++) {} if no {} else if no && hit(0) {} else { loop { continuing { break if hit(3) || hit(0); } } }",
