@@ -246,6 +246,16 @@ func TestRowsGetTheirPadding(t *testing.T) {
 	}
 }
 
+func TestATexturesShapeWithAnAxisForChannelsIsExplained(t *testing.T) {
+	a, err := ParseTexture("t=rgba8unorm[480,640,4]")
+	if err == nil {
+		err = a.Fit(&reflection.Binding{Texture: &reflection.TextureLayout{Dimension: "2d", SampleType: "float"}})
+	}
+	if err == nil || !strings.Contains(err.Error(), "no axis for the channels") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAResultIsNotSavedAsAnImage(t *testing.T) {
 	a := Array{Type: typeF32}
 	if _, err := a.kindAt("out.png"); err == nil || !strings.HasPrefix(err.Error(), "the result is a buffer") {

@@ -162,6 +162,8 @@ func (a *Array) fitTexture(want reflection.TextureLayout) (err error) {
 		axes = 3
 	}
 	switch {
+	case t.Format != nil && axes < 3 && len(t.Size) == 3 && t.Size[0] > 1:
+		err = fmt.Errorf("the shader's is %s, and the shape %v has %d layers: a shape has no axis for the channels", want.Dimension, t.Size, t.Size[0])
 	case t.Format != nil:
 	case t.image != nil:
 		err = a.fitImage(want, axes)
