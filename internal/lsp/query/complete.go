@@ -220,6 +220,9 @@ func (c *completer) addMembers() {
 			operand = v.TypeOf(n.First)
 		}
 	})
+	if operand == nil || operand.Kind == types.Unknown {
+		operand = v.typeOfChain(c.text.Code[c.text.LineStart(dot.Offset):dot.Offset], offset)
+	}
 	if operand == nil {
 		return
 	}
@@ -238,6 +241,37 @@ func (c *completer) addMembers() {
 			c.add(protocol.CompletionItemKindField, letters[:n], types.VectorOf(t.Elem, n).String())
 		}
 	}
+}
+
+// chain matches a name and the members and elements after it, at the end of a line.
+var chain = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^.:\pL\pN_])([\pL_][\pL\pN_]*)((?:\.[\pL\pN_]+|\[[^][.]*\])*)$`)
+})
+
+// typeOfChain gives the type of an operand such as a.b[i] from its text alone, or nil. The tree lacks
+// the operand if the parser skipped it, as it does after a mistake earlier in the statement.
+func (v *view) typeOfChain(line string, offset int) *types.Type {
+	groups := chain().FindStringSubmatch(line)
+	if groups == nil {
+		return nil
+	}
+	visible := v.InScope(offset)
+	i := slices.IndexFunc(visible, func(s *check.Symbol) bool { return s.Name.Text == groups[1] })
+	if i < 0 || visible[i].Kind == check.FunctionSymbol || visible[i].Kind == check.TypeSymbol {
+		return nil
+	}
+	t := visible[i].Type
+	for step := range strings.FieldsFuncSeq(groups[2], func(r rune) bool { return r == '.' || r == '[' }) {
+		switch t = types.Pointee(t); {
+		case strings.HasSuffix(step, "]") && t.IsIndexable():
+			t = t.Elem
+		case t.Field(step) >= 0:
+			t = t.Fields[t.Field(step)].Type
+		default:
+			return nil
+		}
+	}
+	return t
 }
 
 var itemKinds = [...]protocol.CompletionItemKind{

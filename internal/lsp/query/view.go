@@ -28,7 +28,7 @@ func newView(variant template.Variant, forced map[source.Directive]bool) *view {
 	if file == nil { // The code is past a limit, which a diagnostic reports.
 		file, _ = syntax.Parse("")
 	}
-	v.Module, _ = check.Check(file, check.Options{})
+	v.Module, _ = check.Check(file, check.Options{GuessTypes: true})
 	return v
 }
 

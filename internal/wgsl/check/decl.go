@@ -143,7 +143,7 @@ func (c *checker) valueDeclaration(s *Symbol) {
 			t = c.concretize(initializer)
 		}
 	}
-	if (name.First == nil || initializer == nil) && c.IsDamaged(s.Decl.Span) {
+	if (name.First == nil || initializer == nil) && c.IsDamaged(s.Decl.Span) && !c.options.GuessTypes {
 		// The type comes from the last part of the declaration, which may have been misread.
 		t = types.UnknownType
 	}

@@ -99,6 +99,9 @@ type Options struct {
 	// AllowAliasing accepts a call that hands a function two pointers to one variable. Lowering may
 	// write such calls, for runtimes that allow them.
 	AllowAliasing bool
+	// GuessTypes takes a declaration that has a syntax error at its word, such as a let that lacks its
+	// semicolon. That suits an editor's questions, but a wrong guess draws errors that aren't real.
+	GuessTypes bool
 
 	settings map[string]float64 // the values of the overrides, once the module is specialized
 }
