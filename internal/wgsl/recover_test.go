@@ -40,6 +40,7 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 		"fn f(a: u32) { switch a { case 1 ^2 { ^a = 1; } ^dflt {} } }",
 		"@compute @workgroup_size(64\n^fn main(@builtin(local_invocation_index) i: u32) { let b: bool = ^1; }",
 		"@group(0) @binding(0) var^<storage, read_write a: array<u32>;\nfn f() { a[0] = ^b; }",
+		"^@if(A) const a = 1;\n@else const a = 2;\n@if(B) fn f() {\n  @if(A) let x = a;\n  @elif(B) { }\n  let b: bool = ^1;\n}",
 		"^enabel f16;\nconst a = 1h;",
 		"const a = 1h;\n^enable f16;\n^let b = 2;\nconst c = b;",
 		"const ^filter = 1;\nconst b = filter + filter;\nconst c = 1 ^$ 2;\nconst d = 1 ^? 2 : 3;",

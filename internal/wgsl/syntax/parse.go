@@ -232,6 +232,8 @@ func (p *parser) attributes(owner *builder) {
 		p.advance()
 		if p.isWESL {
 			p.vetCondition(b.Node)
+		} else if b.IsCondition() {
+			p.refuseWESL(Span{b.Start, p.lastEnd()})
 		}
 		// In WESL, a parenthesis after @else starts a statement.
 		if (b.Name.token != Else || !p.isWESL) && p.accept(LParen) {

@@ -90,7 +90,21 @@ func (p *parser) notDeclaration() *Error {
 	case p.isWESL:
 		return Errorf(p.tok.Span, "import must come before the first directive or declaration")
 	}
-	return Errorf(p.tok.Span, "import is not WGSL: a file of WESL must have a name that ends in .wesl")
+	return p.notWGSL(p.tok.Span)
+}
+
+// notWGSL is the error for a word of WESL in a template, or in a module that a template includes.
+func (p *parser) notWGSL(word Span) *Error {
+	return Errorf(word, "%s is WESL, which doesn't mix with a template: write #if and #include, "+
+		"or give the main file a name that ends in .wesl and import its modules", p.src[word.Start:word.End])
+}
+
+// refuseWESL reports only the first condition outside WESL, since all have the one cause.
+func (p *parser) refuseWESL(condition Span) {
+	if !p.hasRefusedWESL {
+		p.doubt(p.notWGSL(condition))
+	}
+	p.hasRefusedWESL, p.isBroken = true, true
 }
 
 func (p *parser) group(b *builder) {

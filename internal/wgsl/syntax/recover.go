@@ -29,6 +29,8 @@ type recovery struct {
 	isBroken bool
 	// isCutShort says that the rest of the source is not parsed.
 	isCutShort bool
+	// hasRefusedWESL says that an @if or its like has been met outside WESL.
+	hasRefusedWESL bool
 	// braceDepth is the number of braces that are open, and functionDepth is that number just inside the
 	// body of the current function.
 	braceDepth, functionDepth int
