@@ -135,6 +135,8 @@ func (c *checker) apply(n *syntax.Node, b *Builtin, args []*syntax.Node) *types.
 		}
 		switch {
 		case !c.TypeOf(arg).Has(types.HoldsAbstract):
+		case b.Name == "ldexp" && i == 1 && m.scalar.Has(types.HoldsAbstract):
+			// The exponent of an abstract float stays abstract too.
 		case p.scalar == types.AbstractIntType:
 			c.concretize(arg)
 		default:
@@ -213,8 +215,10 @@ func (c *checker) constantArguments(n *syntax.Node, b *Builtin, args []*syntax.N
 	case "extractBits", "insertBits":
 		pair(len(args)-2, func(offset, count *constant.Value) bool { return offset.Int+count.Int > 32 }, "offset + count is more than 32")
 	case "ldexp":
-		highest := map[types.Kind]int64{types.AbstractFloat: 1024, types.F32: 128, types.F16: 16}
-		within(args[1], "exponent", -1<<31, highest[c.TypeOf(args[0]).Scalar.Kind])
+		highest := map[types.Kind]int64{types.AbstractFloat: 1024, types.F32: 128, types.F16: 16}[c.TypeOf(args[0]).Scalar.Kind]
+		if x := c.finalValue(args[1]); x != nil && x.Any(func(_ int, v *constant.Value) bool { return v.Int > highest }) {
+			c.errorf(args[1], "ldexp: the exponent must be at most %d", highest)
+		}
 	case "quadBroadcast":
 		within(args[1], "id", 0, 3)
 	case "subgroupBroadcast", "subgroupShuffle", "subgroupShuffleUp", "subgroupShuffleDown", "subgroupShuffleXor":

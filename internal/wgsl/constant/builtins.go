@@ -44,14 +44,25 @@ func Functions() map[string]Function {
 
 var floatFunctions = map[string]func(float64) float64{
 	"acos": math.Acos, "acosh": math.Acosh, "asin": math.Asin, "asinh": math.Asinh, "atan": math.Atan,
-	"atanh": math.Atanh, "ceil": math.Ceil, "cos": math.Cos, "cosh": math.Cosh, "exp": math.Exp, "exp2": math.Exp2,
+	"atanh": math.Atanh, "ceil": math.Ceil, "cos": math.Cos, "cosh": growing(math.Cosh), "exp": growing(math.Exp), "exp2": math.Exp2,
 	"floor": math.Floor, "log": math.Log, "log2": math.Log2, "round": math.RoundToEven, "sin": math.Sin,
-	"sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh, "trunc": math.Trunc,
+	"sinh": growing(math.Sinh), "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh, "trunc": math.Trunc,
 	"degrees":     func(x float64) float64 { return x * (180 / math.Pi) },
 	"radians":     func(x float64) float64 { return x * (math.Pi / 180) },
 	"fract":       func(x float64) float64 { return x - math.Floor(x) },
 	"inverseSqrt": func(x float64) float64 { return 1 / math.Sqrt(x) },
 	"saturate":    func(x float64) float64 { return min(max(x, 0), 1) },
+}
+
+// growing extends a function that grows as exp does to the end of the range of an abstract float. Go's
+// overflow early, at a point that depends on the processor.
+func growing(function func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 {
+		if y := function(x); !math.IsInf(y, 0) {
+			return y
+		}
+		return function(x/2) * math.Exp(math.Abs(x/2))
+	}
 }
 
 func componentwise(scalar Function) Function {
@@ -171,7 +182,7 @@ func foldInsertBits(f *Folder, args []*Value, t *types.Type) *Value {
 }
 
 func foldLdexp(f *Folder, args []*Value, t *types.Type) *Value {
-	return f.Float(t, math.Ldexp(args[0].Float, int(args[1].Int)))
+	return f.Float(t, math.Ldexp(args[0].Float, int(max(args[1].Int, math.MinInt16))))
 }
 
 func foldAll(f *Folder, args []*Value, _ *types.Type) *Value {

@@ -28,6 +28,8 @@ const_assert floor(-1.5) == -2 && ceil(1.5) == 2 && round(2.5) == 2 && trunc(-1.
 const_assert sqrt(9) == 3 && inverseSqrt(4) == 0.5 && pow(2, 10) == 1024 && exp2(3) == 8 && log2(8) == 3 && fma(2, 3, 4) == 10;
 const_assert abs(sin(radians(30)) - 0.5) < 1e-9 && abs(degrees(atan2(1, 1)) - 45) < 1e-9 && abs(log(exp(2)) - 2) < 1e-9;
 const_assert mix(0, 8, 0.25) == 2 && step(1, 1) == 1 && smoothstep(0, 2, 1) == 0.5 && ldexp(3, 2) == 12 && quantizeToF16(2048.5) == 2048;
+const_assert abs(cosh(710) / 1.1169973830808557e308 - 1) < 1e-12 && sinh(-710) == -cosh(-710) && abs(log(exp(709.7)) - 709.7) < 1e-9;
+const_assert ldexp(1.0, -4294967296) == 0 && all(ldexp(vec2(0.25), vec2(-9223372036854775807 - 1, 2)) == vec2(0, 1));
 const_assert frexp(12.0).fract == 0.75 && frexp(12f).exp == 4 && modf(-1.5).whole == -1 && all(modf(vec2(1.25)).fract == vec2(0.25));
 const_assert dot(V, V) == 30 && length(vec2(3, 4)) == 5 && distance(1, 4) == 3 && all(normalize(vec2(0, 2)) == vec2(0, 1));
 const_assert all(cross(vec3(1, 0, 0), vec3(0, 1, 0)) == vec3(0, 0, 1)) && all(reflect(vec2(1, -1), vec2(0, 1)) == vec2(1, 1));
