@@ -25,21 +25,25 @@ const (
 
 // search returns nil if the cursor is on no name.
 func (c *cursor) search(ctx context.Context, how reach) *search {
-	if !source.IsIdentifier(c.word.String()) || syntax.IsReserved(c.word.String()) && !c.isWESL() && (c.program == nil || !c.isMacro(c.word.String())) {
+	if !source.IsIdentifier(c.word.String()) {
 		return nil
 	}
 	s := newSearch(ctx, c)
 	if c.isWESL() && s.searchModules(how) {
 		return s
 	}
-	if c.program == nil {
+	if c.program == nil || syntax.IsReserved(s.name) && !c.isMacro(s.name) {
 		return nil
 	}
 	s.isThorough = how == everyVariant
 	if s.visit(c.program); s.words[s.start] == nil {
 		return nil
 	}
-	s.spread(func() bool { return how == thisTemplate || how == firstDeclaration && s.declarations() != nil })
+	if how == firstDeclaration && wesl.IsFileName(c.text.Path) {
+		s.seekFeature()
+	} else {
+		s.spread(func() bool { return how == thisTemplate || how == firstDeclaration && s.declarations() != nil })
+	}
 	if how >= everywhere && s.has(field) {
 		s.resolveElsewhere()
 	}
@@ -48,6 +52,20 @@ func (c *cursor) search(ctx context.Context, how reach) *search {
 		return c.search(ctx, everyVariant)
 	}
 	return s
+}
+
+// seekFeature looks among the users of a module for a //# line that defines the name. A module says where
+// all its other names come from, so a name such as f32 is not sought in every program that has it.
+func (s *search) seekFeature() {
+	if !s.programs[0].isMacro(s.name) {
+		return
+	}
+	for _, root := range s.snapshot.Roots(s.start.Path) {
+		if s.ctx.Err() != nil || s.declarations() != nil {
+			return
+		}
+		s.visitRoot(root)
+	}
 }
 
 func (c *cursor) isWESL() bool { return wesl.IsFileName(c.text.Path) || c.file != nil && c.file.IsWESL }
