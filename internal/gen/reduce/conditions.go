@@ -248,7 +248,7 @@ func (r *reducer) axisOperand(name string) values {
 	switch {
 	case r.axisNamed(name) >= 0:
 		return flatten(r, r.spellingsOf(name), literal)
-	case !r.isParam(name) && slices.ContainsFunc(r.template.Axes(), func(a *template.Axis) bool { return slices.Contains(a.Values, name) }):
+	case r.params[name] == nil && slices.ContainsFunc(r.template.Axes(), func(a *template.Axis) bool { return slices.Contains(a.Values, name) }):
 		return literal(name)
 	}
 	return nil

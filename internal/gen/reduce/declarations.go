@@ -22,8 +22,9 @@ func (r *reducer) declare(allowed [][]int32, defines []*syntax.Macro) *program.N
 		r.assign(byCaller, m.Name, m) // It never changes, so nothing reads its register.
 	}
 	var nodes []*program.Node
+	starts := r.patternStarts()
 	for _, param := range r.template.Params() {
-		nodes = append(nodes, r.param(param))
+		nodes = append(nodes, r.param(param, starts))
 	}
 	for i, axis := range r.template.Axes() {
 		r.at = axis.Place
@@ -82,17 +83,6 @@ func (r *reducer) axisNamed(name string) int {
 	return slices.IndexFunc(r.template.Axes(), func(a *template.Axis) bool { return a.Name == name })
 }
 
-func (r *reducer) paramNamed(name string) *template.Param {
-	for _, param := range r.template.Params() {
-		if param.Name == name {
-			return param
-		}
-	}
-	return nil
-}
-
-func (r *reducer) isParam(name string) bool { return r.paramNamed(name) != nil }
-
 func (r *reducer) newInput(name string, kind program.Kind, fallback string) *program.Input {
 	in := &program.Input{Name: name, Kind: kind, Default: fallback, Index: len(r.Inputs), Value: new(program.Register), Given: new(program.Register)}
 	r.Inputs = append(r.Inputs, in)
@@ -119,7 +109,7 @@ func Suffix(in *program.Input) string {
 // kindOf takes a param's type from its default.
 func (r *reducer) kindOf(param *template.Param) program.Kind {
 	text := param.Default
-	if other := r.paramNamed(text); other != nil && r.paramNamed(other.Default) == nil {
+	if other := r.params[text]; other != nil && r.params[other.Default] == nil {
 		return r.kindOf(other)
 	}
 	c := syntax.LexCondition(text, 0)
@@ -136,8 +126,10 @@ func (r *reducer) kindOf(param *template.Param) program.Kind {
 	return program.String
 }
 
-// mayRedefine reports whether some axis or //#derive could define the name.
-func (r *reducer) mayRedefine(name string) bool {
+// patternStarts holds the first word of each macro after an arrow, and whether a placeholder may lengthen it.
+type patternStarts map[string]bool
+
+func (r *reducer) patternStarts() patternStarts {
 	var patterns []template.Pattern
 	for _, axis := range r.template.Axes() {
 		patterns = append(patterns, axis.Patterns()...)
@@ -146,13 +138,26 @@ func (r *reducer) mayRedefine(name string) bool {
 	for _, rule := range derives {
 		patterns = append(patterns, rule.Patterns...)
 	}
-	return slices.ContainsFunc(patterns, func(p template.Pattern) bool {
+	starts := patternStarts{}
+	for _, p := range patterns {
 		start := p.Text[:syntax.WordEnd(p.Text, 0)]
-		return start == name || strings.HasPrefix(p.Text[len(start):], "{") && strings.HasPrefix(name, start)
-	})
+		starts[start] = starts[start] || strings.HasPrefix(p.Text[len(start):], "{")
+	}
+	return starts
 }
 
-func (r *reducer) param(param *template.Param) *program.Node {
+// mayDefine reports whether some axis or //#derive could define the name.
+func (starts patternStarts) mayDefine(name string) bool {
+	for end := range len(name) {
+		if starts[name[:end]] {
+			return true
+		}
+	}
+	_, ok := starts[name]
+	return ok
+}
+
+func (r *reducer) param(param *template.Param, starts patternStarts) *program.Node {
 	r.at = param.Place
 	r.requireNoSign(param.Default)
 	if r.variables[variableKey{byCaller, param.Name}] != nil {
@@ -170,7 +175,7 @@ func (r *reducer) param(param *template.Param) *program.Node {
 		check = program.If(negative, program.Fail(filepath.Base(r.at.File.Name)+": "+in.Name+" is unsigned, so it cannot be negative"), nil)
 	}
 	// Where the default is a value like any other, the macro has one definition, which makes for less code.
-	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && strconv.FormatInt(n, 10) == digits && !r.mayRedefine(param.Name) {
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && strconv.FormatInt(n, 10) == digits && !starts.mayDefine(param.Name) {
 		r.assign(byCaller, in.Name, newMacro(in.Name, r.newMarker(in.Name, in.Value, in).spelling+suffix))
 		return program.If(given, check, program.Store(in.Value, program.Constant(n)))
 	}
@@ -228,7 +233,7 @@ func (r *reducer) spellingsOf(name string) []guarded[string] {
 	}
 	return flatten(r, r.definitionsIn(byCaller, name), func(m *syntax.Macro) []guarded[string] {
 		if m == nil {
-			return only(r, r.paramNamed(name).Default)
+			return only(r, r.params[name].Default)
 		}
 		return only(r, m.Value)
 	})

@@ -127,7 +127,7 @@ var deviceFeatures = []string{"F16", "SUBGROUPS", "SUBGROUP_MATRIX", "SOFTWARE",
 func (r *reducer) mayBeMacro(name string) bool {
 	if r.holes[name] == nil && strings.HasPrefix(name, template.DevicePrefix) && !hasMarker(name) && name == strings.ToUpper(name) {
 		r.reserve(name)
-		if r.variables[variableKey{byCaller, name}] == nil && !r.isParam(name) && r.isFree(name) {
+		if r.variables[variableKey{byCaller, name}] == nil && r.params[name] == nil && r.isFree(name) {
 			kind := program.Integer
 			if slices.Contains(deviceFeatures, strings.TrimPrefix(name, template.DevicePrefix)) {
 				kind = program.Boolean
@@ -196,6 +196,13 @@ type branchEnd struct {
 	changes map[*variable][]state
 }
 
+func (end branchEnd) statesOf(v *variable) []state {
+	if states, ok := end.changes[v]; ok {
+		return states
+	}
+	return v.states
+}
+
 // try walks a branch that the given variants take, and then undoes what it did to the macros.
 func (r *reducer) try(variants set, walk func()) branchEnd {
 	changes := map[*variable][]state{}
@@ -221,22 +228,64 @@ func (r *reducer) merge(ends []branchEnd) {
 		}
 	}
 	for v := range changed {
-		variants := map[int]set{}
-		for _, end := range ends {
-			states, ok := end.changes[v]
-			if !ok {
-				states = v.states
-			}
-			for _, s := range states {
-				include(r, variants, s.definition, r.intersection(s.variants, end.path))
-			}
-		}
-		var states []state
-		for _, definition := range slices.Sorted(maps.Keys(variants)) {
-			states = append(states, state{definition, r.simple(variants[definition], everything)})
-		}
-		r.update(v, states)
+		r.update(v, r.statesAfter(v, ends))
 	}
+}
+
+// statesAfter returns a variable's states after some branches. If every variant can get through them with its
+// old definition, only what they add is looked at. Otherwise each of a run of redefinitions would go over all the earlier ones.
+func (r *reducer) statesAfter(v *variable, ends []branchEnd) []state {
+	keeping := empty
+	for _, end := range ends {
+		if startsWith(end.statesOf(v), v.states) {
+			keeping = r.union(keeping, end.path)
+		}
+	}
+	var kept []state
+	if keeping == r.path {
+		kept = v.states
+	}
+	added := map[int]set{}
+	for _, end := range ends {
+		states := end.statesOf(v)
+		if startsWith(states, kept) {
+			states = states[len(kept):]
+		}
+		for _, s := range states {
+			include(r, added, s.definition, r.intersection(s.variants, end.path))
+		}
+	}
+	return r.withStates(kept, added)
+}
+
+// withStates adds to a list of states. Other branches share the list, so it is extended
+// in place only where that overwrites nothing different.
+func (r *reducer) withStates(states []state, added map[int]set) []state {
+	isShared := true
+	for _, definition := range slices.Sorted(maps.Keys(added)) {
+		variants := added[definition]
+		i, found := slices.BinarySearchFunc(states, definition, func(s state, d int) int { return s.definition - d })
+		if found {
+			if variants = r.union(variants, states[i].variants); variants == states[i].variants {
+				continue
+			}
+		}
+		next := state{definition, r.simple(variants, everything)}
+		if isShared && (i < len(states) || i < cap(states) && !slices.Contains([]state{{}, next}, states[:i+1][i])) {
+			r.charge(20 * len(states))
+			states, isShared = slices.Clone(states), false
+		}
+		if !found {
+			states = slices.Insert(states, i, state{})
+		}
+		states[i] = next
+	}
+	return states
+}
+
+// startsWith reports whether a list was made by extending another in place.
+func startsWith(states, prefix []state) bool {
+	return len(prefix) == 0 || len(states) >= len(prefix) && &states[0] == &prefix[0]
 }
 
 // include adds variants to the set under a key. No key has an empty set.

@@ -34,9 +34,13 @@ type Result struct {
 }
 
 func newReducer(t *template.Template, axes []*program.Register, isFree func(name string) bool) *reducer {
+	params := map[string]*template.Param{}
+	for _, param := range t.Params() {
+		params[param.Name] = param
+	}
 	return &reducer{
 		Result:   Result{Samples: map[*program.Input][]string{}},
-		template: t, substituter: t.NewSubstituter(), axes: axes, at: syntax.Place{File: t.Root()}, isFree: isFree,
+		template: t, params: params, substituter: t.NewSubstituter(), axes: axes, at: syntax.Place{File: t.Root()}, isFree: isFree,
 		path: everything, sets: map[string]set{}, combinations: map[combination]set{},
 		variables: map[variableKey]*variable{}, holes: map[string]*syntax.Macro{}, captures: map[capture]*marker{},
 	}
@@ -66,6 +70,7 @@ func (r *reducer) run(allowed [][]int32, defines []*syntax.Macro) (result Result
 type reducer struct {
 	Result
 	template    *template.Template
+	params      map[string]*template.Param
 	substituter *template.Substituter
 	at          syntax.Place // what errors are blamed on
 	work        int

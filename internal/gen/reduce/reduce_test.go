@@ -172,6 +172,36 @@ func TestChoicesDoNotMultiply(t *testing.T) {
 	}
 }
 
+func TestRedefinitionsTakeLinearWork(t *testing.T) {
+	for name, format := range map[string]string{
+		"in a row":        "#if N == %d\n#undef X\n#define X %[1]d\n#endif\n",
+		"in two branches": "#if a == 1\n#if N == %d\n#define X %[1]d\n#elif N == -%[1]d\n#define X -%[1]d\n#endif\n#endif\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			work := func(count int) int {
+				var text strings.Builder
+				for i := range count {
+					fmt.Fprintf(&text, format, i)
+				}
+				c := gentest.Case{Main: "//#param N 1\n//#variant a 1 2\n" + text.String() + "X", IncludeName: "unused"}
+				c.Settings = []map[string]string{{}, {"N": "0"}, {"N": "-7"}, {"N": "199"}, {"N": "5000"}}
+				p, err := compile(t, c)
+				if err != nil || p.warnings != nil || compare(t, c, p) != 10 {
+					t.Fatal(err, p.warnings)
+				}
+				r := newReducer(p.Template, p.unit.Axes, func(string) bool { return true })
+				if _, refusal := r.run([][]int32{{0, 1}}, nil); refusal != nil {
+					t.Fatal(refusal)
+				}
+				return r.work
+			}
+			if small, large := work(200), work(1600); large > 9*small {
+				t.Errorf("the work grows from %d to %d", small, large)
+			}
+		})
+	}
+}
+
 // An engine's shader has far more variants than could be listed, and rules that tie distant flags together.
 func TestManyFlags(t *testing.T) {
 	const flags = 120
