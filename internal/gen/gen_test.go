@@ -216,9 +216,9 @@ func TestCppTakesTheNamesOfFeatures(t *testing.T) {
 		#define NAN 0.f
 		#include "a.hpp"
 		static_assert(offsetof(AP, EOF_) == 4);
-		int main() { std::printf("%s%s%s%d", wgsl_a({}), wgsl_a("lit=true"), wgsl_a("lit=true fog=true"), !wgsl_a("lit=tru") + !wgsl_a("li=true")); }`)
+		int main() { std::printf("%s%s%s%d", wgsl_a({}), wgsl_a("lit=true"), wgsl_a("lit=true fog=true"), !wgsl_a("lit=tru") + !wgsl_a("li=true") + !wgsl_a("lit=false lit=true")); }`)
 	run(t, "c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "main.cpp", "-o", "main")
-	if got := run(t, "./main"); got != expansionOf(t, "a.wesl", "")+expansionOf(t, "a.wesl", "lit")+expansionOf(t, "a.wesl", "lit fog")+"2" {
+	if got := run(t, "./main"); got != expansionOf(t, "a.wesl", "")+expansionOf(t, "a.wesl", "lit")+expansionOf(t, "a.wesl", "lit fog")+"3" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 // This is compiled against both the TypeScript and the declarations of the JavaScript, and then run.
 /// <reference types="node" />
 import assert from "node:assert/strict";
+import { runInNewContext } from "node:vm";
 import all, { SceneLampsLights2, SceneList, SceneParams, sceneShader } from "./shaders.js";
 
 const device = { DEVICE_WORKGROUP_THREADS: 32, DEVICE_SUBGROUPS: false };
@@ -22,6 +23,13 @@ assert.throws(() => sceneShader.source("op=ADD lanes=3"), RangeError);
 // @ts-expect-error The param is a number.
 assert.throws(() => sceneShader.source({ op: "ADD", WG_SIZE: "x" }), /WG_SIZE takes any integer/);
 assert.throws(() => sceneShader.source({ op: "ADD", WG_SIZE: 1.5 }), RangeError);
+assert.throws(() => sceneShader.source("op=ADD op=SUB"), /op is given twice/);
+for (const variant of [new Map([["op", "ADD"]]), new URLSearchParams("op=ADD"), Object.create({ op: "ADD" }), ["op=ADD"], () => {}, 1, true, null]) {
+  assert.throws(() => sceneShader.source(variant), /RangeError: scene.wgsl takes a name or a plain object/);
+}
+for (const variant of [Object.assign(Object.create(null), { op: "ADD" }), runInNewContext("({ op: 'ADD' })")]) {
+  assert.equal(sceneShader.source(variant), sceneShader.source("op=ADD"));
+}
 
 const { bindGroups, vertex } = sceneShader.layout({ op: "ADD", shadow: true, WG_SIZE: 8 });
 bindGroups satisfies GPUBindGroupLayoutDescriptor[];

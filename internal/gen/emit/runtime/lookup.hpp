@@ -96,7 +96,7 @@ inline const char* find(const Shader& s, const Integer* values) {
     return known->result ? known->result.code.c_str() : nullptr;
 }
 
-// The values start as the defaults, with -1 where an axis has none.
+// The values start as the defaults, with -1 where an axis has none. Until the name is read, one that it gives is held as -2 - value.
 inline const char* find(const Shader& s, Integer* values, std::string_view name) {
     const auto bare = [](std::string_view text) { return text.substr(text[0] == ' '); };
     for (std::size_t end = 0; !name.empty(); name.remove_prefix(end)) {
@@ -104,14 +104,15 @@ inline const char* find(const Shader& s, Integer* values, std::string_view name)
         bool known = false;
         const char* const* settings = s.settings;
         for (std::size_t i = 0; i < s.axes && !known; settings += s.sizes[i++]) {
-            for (int value = 0; value < s.sizes[i]; value++) {
-                if (bare(settings[value]) == bare(name.substr(0, end))) values[i] = value, known = true;
+            for (int value = 0; value < s.sizes[i] && values[i] >= -1; value++) {
+                if (bare(settings[value]) == bare(name.substr(0, end))) values[i] = -2 - value, known = true;
             }
         }
         if (!known) return nullptr;
     }
     for (std::size_t i = 0; i < s.axes; i++) {
-        if (values[i] < 0) return nullptr;
+        if (values[i] == -1) return nullptr;
+        if (values[i] < 0) values[i] = -2 - values[i];
     }
     return find(s, values);
 }

@@ -32,16 +32,26 @@ function layoutOf({ sized, entryPoints, bindings }: Reflection, names?: string[]
   return layout;
 }
 
+// A Map's keys, like inherited ones, would be missed. Object.prototype is known by its having no prototype, since each frame has its own.
+const isPlain = (value: unknown) => value && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
+
 // The entries are the addresses of the code for a variant's source, key, defines and layout. For each
 // axis, switches has the index of the value that true stands for, or -1. Each input has a name and a kind.
 function template<V>(program: Program, file: string, size: number, entries: number[], axes: Axis[], switches: number[], inputs: [string, string][]): Shader<V> {
   const indexes = new Map([...axes.map(({ name }) => name), ...inputs.map(([name]) => name)].map((name, i) => [name, i]));
   const blank = Array.from({ length: size }, (_, i) => axes[i]?.values.indexOf(axes[i]!.default!) ?? 0);
   const refuse = (variant: unknown, reason: string) => new RangeError(`${file} has no variant ${JSON.stringify(variant)}: ${reason}`);
-  function build(entry: number, variant: unknown = {}): string {
+  function build(entry: number, variant: any = {}): string {
     if (entry >= entries.length) throw new RangeError(`${file} has too many variants to describe each`);
     const registers = blank.slice(), words: string[] = [];
-    const settings = typeof variant === "string" ? Object.fromEntries((variant.match(/\S+/g) ?? []).map((s) => [...s.split("="), ""])) : variant;
+    let settings = variant;
+    if (typeof variant === "string") {
+      settings = Object.create(null);
+      for (const [name = "", value = ""] of (variant.match(/\S+/g) ?? []).map((s) => s.split("="))) {
+        if (name in settings) throw refuse(variant, `${name} is given twice`);
+        settings[name] = value;
+      }
+    } else if (!isPlain(variant)) throw new RangeError(`${file} takes a name or a plain object`);
     for (const name of Object.keys(settings)) {
       const value = settings[name], i = indexes.get(name);
       if (i === undefined && !name.startsWith("DEVICE_")) throw refuse(variant, `${name} is not an axis or a param`);

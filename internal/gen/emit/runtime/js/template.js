@@ -26,6 +26,7 @@ function layoutOf({ sized, entryPoints, bindings }, names) {
     }
     return layout;
 }
+const isPlain = (value) => value && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 function template(program, file, size, entries, axes, switches, inputs) {
     const indexes = new Map([...axes.map(({ name }) => name), ...inputs.map(([name]) => name)].map((name, i) => [name, i]));
     const blank = Array.from({ length: size }, (_, i) => axes[i]?.values.indexOf(axes[i].default) ?? 0);
@@ -34,7 +35,17 @@ function template(program, file, size, entries, axes, switches, inputs) {
         if (entry >= entries.length)
             throw new RangeError(`${file} has too many variants to describe each`);
         const registers = blank.slice(), words = [];
-        const settings = typeof variant === "string" ? Object.fromEntries((variant.match(/\S+/g) ?? []).map((s) => [...s.split("="), ""])) : variant;
+        let settings = variant;
+        if (typeof variant === "string") {
+            settings = Object.create(null);
+            for (const [name = "", value = ""] of (variant.match(/\S+/g) ?? []).map((s) => s.split("="))) {
+                if (name in settings)
+                    throw refuse(variant, `${name} is given twice`);
+                settings[name] = value;
+            }
+        }
+        else if (!isPlain(variant))
+            throw new RangeError(`${file} takes a name or a plain object`);
         for (const name of Object.keys(settings)) {
             const value = settings[name], i = indexes.get(name);
             if (i === undefined && !name.startsWith("DEVICE_"))
