@@ -7,16 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/prewgsl/prewgsl/internal/diag"
 	"github.com/prewgsl/prewgsl/internal/gen/program"
 	"github.com/prewgsl/prewgsl/internal/gen/reduce"
 	"github.com/prewgsl/prewgsl/internal/inspect"
 	"github.com/prewgsl/prewgsl/internal/limits"
 	"github.com/prewgsl/prewgsl/internal/template"
+	"github.com/prewgsl/prewgsl/prewgsl/diagnostic"
 	"github.com/prewgsl/prewgsl/prewgsl/reflection"
 )
 
 // Types and layouts are worked out with each input at its default. This file tries other values, to
 // find the inputs that would make them wrong.
+
+// maxProbed bounds the inputs that are tried, since each trial compiles the whole template.
+const maxProbed = 256
 
 // standIns returns the macros of a modest device with every feature, as far as the template reads them.
 func standIns(inputs []*program.Input) (defines []string) {
@@ -78,6 +83,9 @@ func (c *collector) probe() effects {
 	if c.Unit.Inputs == nil {
 		return e
 	}
+	if len(c.Unit.Inputs) > maxProbed {
+		return c.assumeTheWorst(e)
+	}
 	_ = inspect.InOrder(slices.Values(c.probes.variants), c.try, func(v template.Variant, trials []trial) error { // Nothing here fails.
 		for _, t := range trials {
 			setting := "no " + t.input.Name
@@ -98,6 +106,23 @@ func (c *collector) probe() effects {
 			}
 		}
 		return nil
+	})
+	return e
+}
+
+// assumeTheWorst stands in for the trials, and takes every input to change every struct and binding.
+func (c *collector) assumeTheWorst(e effects) effects {
+	for _, t := range c.structs.order {
+		e.onStructs[t.Name] = []string{"defaults"}
+	}
+	for _, in := range c.Unit.Inputs {
+		e.onBindings[in] = true
+	}
+	c.plan.Warnings = append(c.plan.Warnings, diag.Diagnostic{
+		Position: diag.Position{File: c.template.Root().Name}, Severity: diag.Warning, Kind: diagnostic.FixedValue,
+		Message: fmt.Sprintf("%d params and DEVICE_ macros are more than the limit of %d for finding which change a layout, so structs and layouts hold only for the defaults",
+			len(c.Unit.Inputs), maxProbed),
+		Notes: []string{"the host can still set them all in the code: fix some with -D, or make them #define lines"},
 	})
 	return e
 }

@@ -95,6 +95,52 @@ func TestLayoutsThatDependOnAParam(t *testing.T) {
 	}
 }
 
+func TestTooManyParamsToProbe(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var plan *Plan
+	allocations := func(count int) float64 {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, "//#param P%d 2\n//#derive P%[1]d > 1 -> Q%[1]d\nconst c%[1]d = P%[1]d;\n", i)
+		}
+		write(t, "a.wgsl", text.String()+"struct S { v: array<f32, P7> }\n@group(0) @binding(0) var<storage> s: S;\n")
+		return testing.AllocsPerRun(1, func() {
+			var err error
+			plan, err = Prepare(Options{Files: []string{"a.wgsl"}, Lang: "js", Output: "a.mjs"})
+			if err != nil || len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0].Message, "limit of 256") {
+				t.Fatal(err, plan.Warnings)
+			}
+		})
+	}
+	if small, large := allocations(maxProbed+1), allocations(4*maxProbed); large > 5*small {
+		t.Errorf("the allocations grow from %v to %v", small, large)
+	}
+	if _, err := plan.Write(); err != nil {
+		t.Fatal(err)
+	}
+	write(t, "main.mjs", `import { aShader, ASDefaults } from "./a.mjs";
+		console.log(ASDefaults.size, aShader.layout({ P7: 2 }).bindGroups[0].entries[0].buffer.minBindingSize, aShader.source({ P7: 3 }).includes("<f32, 3>"));
+		try { aShader.layout({ P7: 3 }); } catch (error) { console.log(error.message); }`)
+	if got := run(t, "node", "main.mjs"); !strings.HasPrefix(got, "8 8 true\na.wgsl: the layout depends on P7") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestNamesThatEveryObjectHasMayBeLeftOut(t *testing.T) {
+	tsc, _ := filepath.Abs("../../npm/node_modules/.bin/tsc")
+	t.Chdir(t.TempDir())
+	write(t, "a.wgsl", "//#variant toString (A) B\n//#variant constructor (A) B\n//#param valueOf 1\nconst a = valueOf;")
+	generate(t, Options{Files: []string{"a.wgsl"}}, "ts", "a.mts")
+	write(t, "main.mts", `import { aShader } from "./a.mjs";
+		console.log(aShader.source() + aShader.source({}) + aShader.source({ toString: "B", valueOf: 2 }) + aShader.source("toString=B valueOf=3"));
+		// @ts-expect-error The value is misspelt.
+		() => aShader.source({ toString: "C" });`)
+	run(t, tsc, "--strict", "--module", "nodenext", "--skipDefaultLibCheck", "main.mts")
+	if got := strings.Join(strings.Fields(run(t, "node", "main.mjs")), ""); got != "consta=1;consta=1;consta=2;consta=3;" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTooManyVariantsToList(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var text, members string

@@ -170,20 +170,29 @@ func (c *scriptFile) variantType(s *Shader, base string) string {
 			optional = "?"
 		}
 		c.typef("export type %s = %s;", typ, values)
-		fields = append(fields, fmt.Sprintf("  %s%s: %s;\n", js(axis.Name), optional, typ))
+		fields = append(fields, fmt.Sprintf("  %s%s: %s;\n", js(axis.Name), optional, typ+orInherited(axis.Name, axis.Default >= 0)))
 	}
 	for _, in := range s.Unit.Inputs {
 		typ := map[program.Kind]string{program.Integer: "number", program.Boolean: "boolean", program.String: "string | number"}[in.Kind]
 		if in.Kind == program.Boolean && in.Default == "" {
 			typ += " | 1"
 		}
-		fields = append(fields, fmt.Sprintf("  /** %s. */\n  %s?: %s | undefined;\n", describeInput(in), js(in.Name), typ))
+		fields = append(fields, fmt.Sprintf("  /** %s. */\n  %s?: %s | undefined;\n", describeInput(in), js(in.Name), typ+orInherited(in.Name, true)))
 	}
 	if fields == nil {
 		fields = []string{"  [name: string]: never;\n"}
 	}
 	c.typef("export interface %s {\n%s}", name, strings.Join(fields, ""))
 	return name
+}
+
+// orInherited lets a field with the name of one of Object's members be left out. TypeScript then checks that member in its place.
+func orInherited(name string, isOptional bool) string {
+	members := []string{"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf"}
+	if isOptional && slices.Contains(members, name) {
+		return " | Object[" + js(name) + "]"
+	}
+	return ""
 }
 
 func (c *scriptFile) shader(s *Shader, base string) string {
