@@ -120,6 +120,9 @@ func TestIdioms(t *testing.T) {
 	for name, text := range map[string]string{
 		"a separator carried between turns": "#for I in 0..N\n#ifdef SEEN\n,\n#endif\n#define SEEN\n#define LAST I\nI\n#endfor\nLAST",
 		"a table of macros":                 "#define R0 a\n#define R1 b\n#define R1_1 c\n#define R11 d\nR##N\n#for I in 0..N\nR##I R##I##_##I R##I##I\n#endfor",
+		"a paste of a pasted macro":         "#define R3 8\n#define A R##N\n#define CAT(a, b) a##b\nA##u x##A CAT(x, R##N)",
+		"a paste of a call that pastes":     "#define R3 8\n#define CAT(a, b) a##b\nCAT(CAT(R, N), u)",
+		"a condition on a nested paste":     "#define R3 8\n#define x8 1\n#define A R##N\n#if N >= 0\n#ifdef x##A\nyes\n#endif\n#endif",
 		"macros named in a fixed loop":      "#for I in 0..3\n#define R##I (N + I)\n#endfor\nR0 R2 R##N",
 		"a device's default":                "#ifndef DEVICE_SIZE\n#define DEVICE_SIZE 8\n#endif\n#define D DEVICE_\n#if DEVICE_SIZE > N\nDEVICE_SIZE\n#endif",
 		"a pasted name of the device's":     "DEVICE_##SIZE",

@@ -29,8 +29,11 @@ func (r *reducer) attempt(text string, assumed []assumption, run func() (string,
 	seen := map[string]bool{}
 	var bind func(name string, m *syntax.Macro)
 	var open []string
+	pastes := 0 // With two or more, one may join what another has spelt.
 	visit := func(text string) {
-		r.charge(10 * len(text))
+		if r.charge(10 * len(text)); strings.Contains(text, "##") {
+			pastes++
+		}
 		for name := range syntax.Identifiers(text) {
 			if seen[name] || !r.mayBeMacro(name) {
 				continue
@@ -45,7 +48,9 @@ func (r *reducer) attempt(text string, assumed []assumption, run func() (string,
 	}
 	bind = func(name string, m *syntax.Macro) {
 		if r.substituter.Set(name, m); m != nil {
-			visit(m.Value)
+			if visit(m.Value); m.IsFunction && strings.Contains(m.Value, "##") {
+				pastes++ // One call may hold another.
+			}
 		}
 	}
 	for _, a := range assumed {
@@ -65,7 +70,10 @@ func (r *reducer) attempt(text string, assumed []assumption, run func() (string,
 		}
 		return s, ""
 	}
-	if waiting = r.holeToFill(s.text, keepHoles); waiting != "" || !keepHoles {
+	if waiting = r.holeToFill(s.text, keepHoles); waiting == "" && pastes > 1 {
+		waiting = r.buriedName(s.text, seen)
+	}
+	if waiting != "" || !keepHoles {
 		return s, waiting
 	}
 	// A paste may have spelt a name that is a macro for some values only, or one of the device's.
@@ -75,6 +83,35 @@ func (r *reducer) attempt(text string, assumed []assumption, run func() (string,
 		}
 	}
 	return s, ""
+}
+
+// buriedName returns a part of a word that is a macro for some values, as ROW##I is in CAT(ROW##I, u). Such a
+// part may never have been a word of its own, and then each of its cases gives the same text.
+func (r *reducer) buriedName(text string, seen map[string]bool) string {
+	done := map[string]bool{}
+	for word := range syntax.Identifiers(text) {
+		if !hasMarker(word) || done[word] {
+			continue
+		}
+		done[word] = true
+		cuts, inMarker := []int(nil), false
+		for i, c := range word {
+			if !inMarker {
+				cuts = append(cuts, i)
+			}
+			inMarker = inMarker != (string(c) == markerSign)
+		}
+		cuts = append(cuts, len(word))
+		for i, start := range cuts {
+			for _, end := range cuts[i+1:] {
+				r.charge(100)
+				if part := word[start:end]; part != word && hasMarker(part) && !seen[part] && len(r.lookup(part)) > 1 {
+					return part
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // holeToFill returns the name of the first hole in text that cannot stay one.
