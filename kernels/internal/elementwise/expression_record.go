@@ -116,7 +116,7 @@ func (e *evaluation) record(g *expr.Graph, dst *layout.Tensor) {
 		case g.Reductions == 0 || g.Reductions <= maxFusedReductions && rowFits && !e.shouldStream(g, dst):
 			e.launch(g, dst)
 			return
-		case endsInReduction(g, dst):
+		case EndsInReduction(g, dst):
 			e.recordStream(g, dst, e.length)
 			return
 		}

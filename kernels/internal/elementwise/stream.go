@@ -59,15 +59,15 @@ func acrossAxis(inputs []layout.Tensor) (back, bytes int) {
 	return back, bytes
 }
 
-// endsInReduction reports whether the kernel can compute all of g.
-func endsInReduction(g *expr.Graph, dst *layout.Tensor) bool {
+// EndsInReduction reports whether g has one reduction and one result a row, so that this kernel can compute all of it.
+func EndsInReduction(g *expr.Graph, dst *layout.Tensor) bool {
 	return g.Reductions == 1 && !g.Varies() && dst.SizeFromEnd(0) == 1
 }
 
 // shouldStream reports whether rows that would fit in registers are better streamed.
 func (e *evaluation) shouldStream(g *expr.Graph, dst *layout.Tensor) bool {
 	across, bytes := acrossAxis(e.inputsOf(g))
-	return across > 0 && (endsInReduction(g, dst) || bytes > gatheredBytes)
+	return across > 0 && (EndsInReduction(g, dst) || bytes > gatheredBytes)
 }
 
 // streamSpace returns the space of a launch. across is as acrossAxis gives it.

@@ -27,7 +27,7 @@ type Reduction struct {
 // none of k's results. It is nil unless that operation is one reduction, and the whole takes one pass over memory.
 func (k *Kernel) ReducedBy(later *Kernel, dst *layout.Tensor, limits *jit.Limits) *Kernel {
 	reduce := &later.Parts[0].Statements[0]
-	if g := reduce.Formula.Graph; g.Reductions != 1 || g.Varies() || dst.SizeFromEnd(0) != 1 || !k.isLargeChain(dst, limits) {
+	if !elementwise.EndsInReduction(reduce.Formula.Graph, dst) || !k.isLargeChain(dst, limits) {
 		return nil
 	}
 	r, chain := &Reduction{}, &k.Parts[0]

@@ -54,9 +54,10 @@ func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Laun
 	findReaders(p.steps, stage.Last)
 	for i := range p.steps {
 		s := &p.steps[i]
-		p.add(&group{Launch{[]int{i}, s.kernel}, s.reads, s.writes}, p.chain)
+		p.groups = append(p.groups, &group{Launch{[]int{i}, s.kernel}, s.reads, s.writes})
 	}
-	// Each of these would keep an operation from a merge that comes before it and gains more.
+	// The rules that gain most go first, since a merge keeps its operations from others.
+	p.regroup(p.chain)
 	p.regroup(p.inline)
 	p.regroup(p.share)
 
@@ -101,7 +102,7 @@ func (p *planner) add(g *group, merge func(first, second *group) *fused.Kernel) 
 	}
 }
 
-// regroup adds all groups again, under another rule.
+// regroup merges the groups by one rule.
 func (p *planner) regroup(merge func(first, second *group) *fused.Kernel) {
 	groups := p.groups
 	p.groups = nil
