@@ -247,6 +247,14 @@ func TestSubmitFusesLargeChains(t *testing.T) {
 		expectFloats(t, total, (9-shift)*(1<<23))
 	}
 	expectFloats(t, between.Slice(1, 0, 1), 0)
+
+	// A reduction is large by its destination too, whatever it reads.
+	Eval(b, between.Reshape(-1, 4), "x - row_max(x)", Operands{"x": counting(t, dev, F32, 4)})
+	Mul(b, y, between, between)
+	if err := b.Submit(); err != nil {
+		t.Fatal(err)
+	}
+	expectFloats(t, whole.Slice(1, 0, 1), 0, 9)
 }
 
 func TestSubmitTakesVarsAsTheyWereAtTheCall(t *testing.T) {

@@ -71,12 +71,11 @@ func Plan(ops []operation.Operation, limits *jit.Limits, stage jit.Stage) []Laun
 }
 
 // isLarge reports whether an operation is worth fusing in a batch that runs once.
-// A reduction is as large as what it reads.
+// An expression can read more than it writes, if it reduces.
 func isLarge(op operation.Operation) bool {
-	if e, ok := op.(*elementwise.Expression); ok && e.Graph.Reductions > 0 {
-		return slices.ContainsFunc(e.Inputs, func(t layout.Tensor) bool { return t.Count() >= leastSubmitted })
-	}
-	return op.Head().Dst.Count() >= leastSubmitted
+	hasEnough := func(t layout.Tensor) bool { return t.Count() >= leastSubmitted }
+	e, isExpression := op.(*elementwise.Expression)
+	return hasEnough(op.Head().Dst) || isExpression && e.Graph.Reductions > 0 && slices.ContainsFunc(e.Inputs, hasEnough)
 }
 
 // gainsAlone reports whether an operation is faster in a kernel that is made for it. Products with
