@@ -81,6 +81,9 @@ func processMemory(t *testing.T) (virtual, resident int64) {
 // expectFlat runs step often and never waits. Memory must not grow after the first fifth.
 func expectFlat(t *testing.T, steps int, allowance int64, step func(i int)) {
 	t.Helper()
+	// glibc gives each thread a heap of its own, so a goroutine that moves would fill one after another.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	var early, peak int64
 	for i := range steps {
 		step(i)
