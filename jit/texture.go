@@ -219,7 +219,7 @@ func ReadTextureInto[T Element](ctx context.Context, from *Texture, values []T) 
 		if err := from.view.Read(ctx, d.driver, from.owner.memory.handle, data); err != nil {
 			return err
 		}
-		return d.transfer(ctx, driver.Transfer{}, flags)
+		return driver.Fetch(ctx, d.driver, driver.Transfer{}, flags)
 	}, func(log *fault.Log) error { return log.Report(from.bound().span()) })
 }
 

@@ -10,11 +10,7 @@ import (
 	"github.com/prewgsl/prewgsl/jit/internal/fault"
 )
 
-const (
-	// A pass this long hides the jitter of submitting and waiting.
-	timingPass       = 4 * time.Millisecond
-	maxTimedLaunches = 8192
-)
+const maxTimedLaunches = 8192
 
 // Time returns how long one run takes when runs follow each other without a pause. It is the
 // median of five timings, each the difference between a long and a short pass of runs, which
@@ -41,28 +37,17 @@ func (p *Program) time(ctx context.Context) (time.Duration, error) {
 	if err := p.ownFaults(ctx); err != nil {
 		return 0, err
 	}
-	runs, err := p.runsPerPass(ctx)
+	pass := func(runs int) (time.Duration, error) { return p.timePass(ctx, runs) }
+	runs, err := timing.RunsPerPass(maxTimedLaunches/max(len(p.commands), 1), pass)
 	if d := p.device; err == nil && !d.info.Software && len(p.commands) > 0 {
-		if err = d.clock.Raise(func() (time.Duration, error) { return p.timePass(ctx, runs) }); err == nil {
+		if err = d.clock.Raise(func() (time.Duration, error) { return pass(runs) }); err == nil {
 			defer d.clock.NoteBusy()
 		}
 	}
 	if err != nil {
 		return 0, err
 	}
-	return timing.PerRun(runs, func(runs int) (time.Duration, error) { return p.timePass(ctx, runs) })
-}
-
-// runsPerPass returns how many runs make a pass that is long enough to time.
-func (p *Program) runsPerPass(ctx context.Context) (int, error) {
-	for runs := 1; ; runs *= 2 {
-		took, err := p.timePass(ctx, runs)
-		// Under four runs the short pass is empty, and so lacks a part of the cost of waiting.
-		enough := took >= timingPass && runs >= 4 || took >= 10*timingPass
-		if err != nil || enough || 2*runs*max(len(p.commands), 1) > maxTimedLaunches {
-			return runs, err
-		}
-	}
+	return timing.PerRun(runs, pass)
 }
 
 func (p *Program) timePass(ctx context.Context, runs int) (time.Duration, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"runtime"
@@ -76,18 +77,37 @@ func WriteFunc(to Region, unit int, fill func(part []byte, offset int)) error {
 // Read waits for submitted work and returns the contents of a region.
 // If a [Fault] has spoiled any of it, that error is returned instead.
 func Read[T Element](ctx context.Context, from Region) ([]T, error) {
-	if _, err := leading(from, 0); err != nil {
+	_, count, err := wholeOf[T](from)
+	if err != nil {
 		return nil, err
 	}
-	size, width := from.Whole().size, int64(unsafe.Sizeof(T(0)))
-	if size%width != 0 {
-		return nil, fmt.Errorf("%d bytes are not a whole number of %T", size, T(0))
-	}
-	values := make([]T, size/width)
+	values := make([]T, count)
 	if err := ReadInto(ctx, from, values); err != nil {
 		return nil, err
 	}
 	return values, nil
+}
+
+// ReadFunc is Read without the copy: unless there is an error, it calls use with the values where
+// the driver has them. use must not keep or change them, and must not use the device.
+func ReadFunc[T Element](ctx context.Context, from Region, use func(values []T)) error {
+	r, count, err := wholeOf[T](from)
+	if err != nil || use == nil {
+		return cmp.Or(err, errors.New("ReadFunc needs a function"))
+	}
+	return r.view(ctx, func(data []byte) { use(unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), count)) })
+}
+
+// wholeOf returns all of a region, and the number of its elements.
+func wholeOf[T Element](region Region) (r Range, count int64, err error) {
+	if _, err := leading(region, 0); err != nil {
+		return r, 0, err
+	}
+	r, width := region.Whole(), int64(unsafe.Sizeof(T(0)))
+	if r.lead, r.trail = 0, 0; r.size%width != 0 {
+		return r, 0, fmt.Errorf("%d bytes are not a whole number of %T", r.size, T(0))
+	}
+	return r, r.size / width, nil
 }
 
 // ReadInto is Read without the allocation: it fills values from the start of the region.
@@ -116,13 +136,6 @@ func leading(region Region, size int) (Range, error) {
 	return r, nil
 }
 
-// cutAtWords splits data that lies at offset into whole words and the bytes on either side.
-func cutAtWords(offset int64, data []byte) (head, words, tail []byte) {
-	start := min(int(-offset&3), len(data))
-	end := start + (len(data)-start)&^3
-	return data[:start], data[start:end], data[end:]
-}
-
 func (r Range) read(ctx context.Context, data []byte) error {
 	words := driver.Transfer{Buffer: r.buffer.memory.handle, Offset: r.offset &^ 3, Data: data}
 	ragged := len(data) > 0 && (r.offset|r.size)&3 != 0
@@ -137,10 +150,28 @@ func (r Range) read(ctx context.Context, data []byte) error {
 	})
 }
 
+// view calls use with the bytes of the range, in the driver's memory if it can lend that.
+func (r Range) view(ctx context.Context, use func(data []byte)) error {
+	d, loan := r.buffer.device, driver.Loan{}
+	defer loan.End()
+	fetch := func(flags driver.Transfer) error {
+		return loan.Take(ctx, d.driver, r.buffer.memory.handle, r.offset, int(r.size), flags)
+	}
+	return d.fetchWith(ctx, r.buffer, fetch, func(log *fault.Log) error {
+		if err := log.Report(r.span()); err != nil {
+			return err
+		}
+		d.mu.Unlock() // Other goroutines go on meanwhile.
+		defer d.mu.Lock()
+		use(loan.Data)
+		return nil
+	})
+}
+
 // fetch waits for submitted work and makes a transfer from a buffer, unless its data is empty.
 // It then calls report, with d.mu held and the faults of that work known.
 func (d *Device) fetch(ctx context.Context, from *Buffer, data driver.Transfer, report func(*fault.Log) error) error {
-	return d.fetchWith(ctx, from, func(flags driver.Transfer) error { return d.transfer(ctx, data, flags) }, report)
+	return d.fetchWith(ctx, from, func(flags driver.Transfer) error { return driver.Fetch(ctx, d.driver, data, flags) }, report)
 }
 
 // fetchWith is fetch with a transfer of the caller's, which must fill the flags too.
@@ -189,21 +220,8 @@ func (d *Device) fetchWith(ctx context.Context, from *Buffer, transfer func(flag
 	return report(&d.faults.log)
 }
 
-// transfer waits for submitted work, and fills those of the two transfers that are not empty.
-func (d *Device) transfer(ctx context.Context, data, flags driver.Transfer) error {
-	switch {
-	case len(data.Data) > 0 && len(flags.Data) > 0:
-		return d.driver.Read(ctx, data.Buffer, data.Offset, data.Data, flags)
-	case len(data.Data) > 0:
-		return d.driver.Read(ctx, data.Buffer, data.Offset, data.Data)
-	case len(flags.Data) > 0:
-		return d.driver.Read(ctx, flags.Buffer, flags.Offset, flags.Data)
-	}
-	return d.driver.Wait(ctx)
-}
-
 func (r Range) write(data []byte) error {
-	head, words, tail := cutAtWords(r.offset, data)
+	head, words, tail := driver.CutAtWords(r.offset, data)
 	wordsAt := r.offset + int64(len(head))
 	tailAt := wordsAt + int64(len(words))
 

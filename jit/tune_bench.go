@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/prewgsl/prewgsl/internal/timing"
 	"github.com/prewgsl/prewgsl/internal/wgsl"
 	"github.com/prewgsl/prewgsl/jit/internal/tuning"
 	"github.com/prewgsl/prewgsl/prewgsl"
@@ -35,7 +36,7 @@ func (b *testBench) measure(ctx context.Context, v prewgsl.Variant, best time.Du
 		}
 		return err
 	})
-	if err != nil || best > 0 && once > 4*best+timingPass {
+	if err != nil || best > 0 && once > 4*best+timing.LongPass {
 		return once, err
 	}
 	return program.Time(ctx)

@@ -30,14 +30,13 @@ type decoder struct {
 	length   *jit.Var[uint32] // how many tokens those are
 	capacity int
 	programs map[step]*jit.Program
-	result   []byte
 }
 
 // step is what a program is recorded for: some new tokens, in a context with room for so many.
 type step struct{ tokens, room int }
 
 func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, err error) {
-	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), capacity, map[step]*jit.Program{}, make([]byte, logitsAt+4*m.vocabulary)}
+	d = &decoder{m, dev, map[string]kernels.Tensor{}, jit.NewVar[uint32](0), capacity, map[step]*jit.Program{}}
 	shapes := m.shapes()
 	var data []byte
 	for name, w := range m.weights {
@@ -67,7 +66,7 @@ func newDecoder(dev *jit.Device, m *model, prompt, capacity int) (d *decoder, er
 	add(kernels.F32, []int{rows, m.heads * m.headSize}, "q", "mixed")
 	add(kernels.F32, []int{rows, m.kvHeads * m.headSize}, "k", "v")
 	add(kernels.F32, []int{rows, m.hidden}, "gate", "up", "active")
-	add(kernels.F32, []int{len(d.result) / 4}, "result")
+	add(kernels.F32, []int{logitsAt/4 + m.vocabulary}, "result")
 	for layer := range m.layers {
 		add(kernels.F16, []int{capacity, m.kvHeads, m.headSize}, weightName(layer, "keys"), weightName(layer, "values"))
 	}
@@ -126,12 +125,14 @@ func (d *decoder) next(ctx context.Context, tokens []int32, logits io.Writer) (i
 			return 0, err
 		}
 	}
-	wanted := d.result[:4]
-	if logits != nil {
-		wanted = d.result
+	wanted := d.tensors["result"].Buffer().Whole()
+	if logits == nil {
+		wanted = d.tensors["result"].Buffer().Range(0, 4)
 	}
-	if err = jit.ReadInto(ctx, d.tensors["result"].Buffer(), wanted); err == nil && logits != nil {
-		_, err = logits.Write(d.result[logitsAt:])
-	}
-	return int32(binary.LittleEndian.Uint32(d.result)), err
+	readErr := jit.ReadFunc(ctx, wanted, func(result []byte) {
+		if id = int32(binary.LittleEndian.Uint32(result)); logits != nil {
+			_, err = logits.Write(result[logitsAt:])
+		}
+	})
+	return id, errors.Join(readErr, err)
 }

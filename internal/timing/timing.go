@@ -7,7 +7,23 @@ import (
 	"time"
 )
 
-const samples = 5
+const (
+	samples = 5
+	// LongPass is the time of a pass that hides the jitter of submitting and waiting.
+	LongPass = 4 * time.Millisecond
+)
+
+// RunsPerPass returns how many runs make a pass that is long enough to time. It stops short of passing most.
+func RunsPerPass(most int, pass func(runs int) (time.Duration, error)) (int, error) {
+	for runs := 1; ; runs *= 2 {
+		took, err := pass(runs)
+		// Under four runs the short pass is empty, and so lacks a part of the cost of waiting.
+		enough := took >= LongPass && runs >= 4 || took >= 10*LongPass
+		if err != nil || enough || 2*runs > most {
+			return runs, err
+		}
+	}
+}
 
 // PerRun returns the median of five timings, each the difference between a pass of this many runs
 // and one of a quarter as many. That leaves out the cost of starting a pass and of waiting for it.

@@ -87,6 +87,15 @@ type Encoder interface {
 	SubmitEncoded(encoded Handle, after []Command) error
 }
 
+// Lender is a Device that can show data where it arrives on the host.
+type Lender interface {
+	// Lend is Read of size bytes into the driver's own memory, which stays as it is until EndLoan.
+	// It gives no data, and needs no EndLoan, if it fails, if size is too large or if the memory is on loan already.
+	Lend(ctx context.Context, buffer Handle, offset int64, size int, more Transfer) ([]byte, error)
+	// EndLoan may be called after Close.
+	EndLoan()
+}
+
 // Errors that a driver wraps, so that callers can tell them apart.
 var (
 	ErrClosed       = errors.New("the device is closed")

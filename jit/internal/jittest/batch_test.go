@@ -1,6 +1,7 @@
 package jittest
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -226,6 +227,43 @@ func TestBuffersThatWouldBeMisread(t *testing.T) {
 	f.Check(launch(doubles.Whole().Aligned(), out))
 	f.Check(launch(f.Buffer(16), doubles)) // The kernel only stores, and leaves floats there.
 	f.Check(launch(doubles, out))
+}
+
+func TestReadFuncShowsWhatReadReturns(t *testing.T) {
+	f := New(t, jit.Options{})
+	want := make([]byte, 20<<20)
+	for i := range want {
+		want[i] = byte(i % 251)
+	}
+	data, err := jit.Upload(f.Device, want)
+	f.Check(err)
+	for _, c := range [][2]int64{{0, 0}, {3, 0}, {0, 4}, {8, 7}, {1, 1}, {3, 70_002}, {256, 600_000}, {4, 20<<20 - 4}, {4, 12}} {
+		var got []byte
+		calls := 0
+		f.Check(jit.ReadFunc(t.Context(), data.Range(c[0], c[1]), func(values []byte) { got, calls = slices.Clone(values), calls+1 }))
+		if calls != 1 || !slices.Equal(got, want[c[0]:][:c[1]]) {
+			t.Errorf("%d bytes at %d were shown wrong, in %d calls", c[1], c[0], calls)
+		}
+	}
+	if jit.ReadFunc(t.Context(), data.Range(0, 6), func([]uint32) {}) == nil || jit.ReadFunc[byte](t.Context(), data, nil) == nil {
+		t.Error("a part of an element, or no function, was accepted")
+	}
+}
+
+func TestOtherGoroutinesGoOnDuringReadFunc(t *testing.T) {
+	f := New(t, jit.Options{})
+	data, err := jit.Upload(f.Device, []uint32{1, 2})
+	f.Check(err)
+	f.Check(jit.ReadFunc(t.Context(), data, func(before []uint32) {
+		var after []uint32
+		done := make(chan error)
+		go func() {
+			done <- errors.Join(jit.Write(data, []uint32{3, 4}), jit.ReadFunc(t.Context(), data, func(v []uint32) { after = slices.Clone(v) }))
+		}()
+		if err := <-done; err != nil || !slices.Equal(before, []uint32{1, 2}) || !slices.Equal(after, []uint32{3, 4}) {
+			t.Errorf("got %v and then %v (%v)", before, after, err)
+		}
+	}))
 }
 
 func TestWriteFuncFillsWholeUnits(t *testing.T) {

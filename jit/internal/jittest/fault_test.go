@@ -42,6 +42,10 @@ func (f faulty) expect(want error, regions ...jit.Region) {
 		if _, err := jit.Read[byte](f.T.Context(), region); !errors.Is(err, want) {
 			f.T.Errorf("reading region %d returned %v, want %v", i, err, want)
 		}
+		isShown := false
+		if err := jit.ReadFunc(f.T.Context(), region, func([]byte) { isShown = true }); !errors.Is(err, want) || isShown != (want == nil) {
+			f.T.Errorf("ReadFunc of region %d returned %v, want %v, and showed it: %t", i, err, want, isShown)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/prewgsl/prewgsl/jit/internal/driver"
@@ -48,7 +49,10 @@ type Device struct {
 	unflushed int    // the cost of the writes that the runtime holds until the next submission
 
 	uploads, downloads staging
-	profiler           profiler
+	// lent is apart from the downloads, so that no read waits for a loan to end.
+	lent     stage
+	isLent   atomic.Bool
+	profiler profiler
 }
 
 // owned is a reference and the function that drops it.
@@ -234,6 +238,7 @@ func (d *Device) Close() {
 	}
 	d.uploads.release(d)
 	d.downloads.release(d)
+	C.shim_release(d.c, C.fnBufferRelease, d.lent.buffer)
 	for _, o := range slices.Backward(d.owned) {
 		if !stranded || o.object != d.c.device && o.object != d.c.queue {
 			C.shim_release(d.c, o.release, o.object)
@@ -249,6 +254,6 @@ func (d *Device) Close() {
 // drain returns once no callback is left that would write to d.c, or the device is lost.
 func (d *Device) drain() error {
 	return d.await(context.Background(), func() bool {
-		return d.finished() == d.submitted && !d.uploads.pending() && !d.downloads.pending()
+		return d.finished() == d.submitted && !d.uploads.pending() && !d.downloads.pending() && !d.lent.is(C.MAP_PENDING)
 	})
 }

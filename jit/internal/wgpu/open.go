@@ -66,6 +66,7 @@ func (r *Runtime) newDevice() *Device {
 	d := &Device{c: c, objects: map[driver.Handle]object{}}
 	d.uploads.init(c, 0)
 	d.downloads.init(c, C.STAGES)
+	d.lent.state = &c.maps[2*C.STAGES]
 	return d
 }
 

@@ -32,7 +32,7 @@ typedef struct {
   int32_t lost;
   bool failed;               // a Vulkan call has failed, which loss_linux.c hides from the runtime
   uint64_t finished;         // how many submissions are done
-  int32_t maps[2 * STAGES];  // the MapState of each staging buffer
+  int32_t maps[2 * STAGES + 1];  // the MapState of each staging buffer
 } Context;
 
 typedef enum { FAILURE_NONE, FAILURE_INVALID, FAILURE_MEMORY, FAILURE_LOST } Failure;

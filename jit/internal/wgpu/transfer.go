@@ -207,7 +207,11 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 	total, requested := all.Size(), 0
 	for at := 0; at < total; at += chunkSize {
 		for ; requested < min(total, at+C.STAGES*chunkSize); requested += chunkSize {
-			if err := d.request(ctx, stageAt(requested), all, requested, min(chunkSize, total-requested)); err != nil {
+			moves, size := make([]driver.Command, 0, 2), min(chunkSize, total-requested)
+			for place, part := range all.Chunk(requested, size) {
+				moves = append(moves, moveOut(part.Buffer, part.Offset, len(part.Data), place))
+			}
+			if err := d.request(ctx, stageAt(requested), moves, size); err != nil {
 				return err
 			}
 		}
@@ -222,21 +226,46 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 	return nil
 }
 
+// Lend implements [driver.Lender].
+func (d *Device) Lend(ctx context.Context, buffer driver.Handle, offset int64, size int, more driver.Transfer) (data []byte, err error) {
+	total := size + len(more.Data)
+	if total > chunkSize || d.isLent.Swap(true) {
+		return nil, nil
+	}
+	moves := append(make([]driver.Command, 0, 2), moveOut(buffer, offset, size, 0))
+	if len(more.Data) > 0 {
+		moves = append(moves, moveOut(more.Buffer, more.Offset, len(more.Data), size))
+	}
+	if err = d.request(ctx, &d.lent, moves, total); err == nil {
+		data, err = d.mapped(ctx, &d.lent, total)
+	}
+	if err != nil {
+		d.EndLoan()
+		return nil, err
+	}
+	copy(more.Data, data[size:])
+	return data[:size:size], nil
+}
+
+// EndLoan implements [driver.Lender].
+func (d *Device) EndLoan() { d.isLent.Store(false) }
+
+// moveOut returns a copy to a place in whichever stage it is requested for.
+func moveOut(buffer driver.Handle, offset int64, size, place int) driver.Command {
+	return driver.Command{From: buffer, FromOffset: offset, ToOffset: int64(place), Size: int64(size)}
+}
+
 // request starts to fetch one chunk. An earlier read may have left st mapped or, if it was
 // cancelled, still in use.
-func (d *Device) request(ctx context.Context, st *stage, all driver.Transfers, start, size int) error {
+func (d *Device) request(ctx context.Context, st *stage, moves []driver.Command, size int) error {
 	if err := d.reserve(ctx, st, size, mapRead|copyTarget); err != nil {
 		return err
 	}
 	if err := d.unmap(st); err != nil {
 		return err
 	}
-	moves := make([]driver.Command, 0, 2)
-	for place, part := range all.Chunk(start, size) {
-		moves = append(moves, driver.Command{
-			From: part.Buffer, FromOffset: part.Offset,
-			To: driver.Handle(st.buffer), ToOffset: int64(place), Size: int64(len(part.Data)),
-		})
+	for i := range moves {
+		moves[i].To = driver.Handle(st.buffer)
 	}
 	if err := d.submit(ctx, moves, nil); err != nil {
 		return err
