@@ -195,6 +195,9 @@ func (d *Device) attach(r *Runtime, a adapter, device C.Object) {
 		MinSubgroupSize: int(a.info.minSubgroupSize),
 		MaxSubgroupSize: int(a.info.maxSubgroupSize),
 	}
+	if !d.info.Software {
+		d.uploads.crew.patience, d.downloads.crew.patience = crewPatience, crewPatience
+	}
 	has := func(code C.uint32_t) bool { return bool(C.shim_has_feature(d.c, C.fnDeviceHasFeature, device, code)) }
 	for _, f := range r.features() {
 		if f.name != "" && has(f.code) {

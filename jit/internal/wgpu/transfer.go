@@ -11,8 +11,6 @@ import (
 	"context"
 	"errors"
 	"math/bits"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -42,6 +40,7 @@ type staging struct {
 	turn   chan struct{} // held by the transfer in progress
 	stages [C.STAGES]stage
 	next   int
+	crew   crew
 }
 
 type stage struct {
@@ -143,7 +142,7 @@ func (d *Device) WriteFrom(buffer driver.Handle, offset int64, from driver.Sourc
 	defer func() { <-d.uploads.turn }()
 	for at, size := range from.Parts(chunkSize) {
 		err := d.upload(buffer, offset+int64(at), size, func(memory []byte) {
-			onCores(size, from.Unit, uploadShare, func(start, end int) { from.Fill(memory[start:end], at+start) })
+			d.uploads.crew.do(size, from.Unit, uploadShare, func(start, end int) { from.Fill(memory[start:end], at+start) })
 		})
 		if err != nil {
 			return err
@@ -220,7 +219,7 @@ func (d *Device) Read(ctx context.Context, buffer driver.Handle, offset int64, d
 			return err
 		}
 		for place, part := range all.Chunk(at, len(memory)) {
-			copyOut(part.Data, memory[place:])
+			d.downloads.copyOut(part.Data, memory[place:])
 		}
 	}
 	return nil
@@ -273,34 +272,10 @@ func (d *Device) request(ctx context.Context, st *stage, moves []driver.Command,
 	return d.startMap(st, mapRead, size)
 }
 
-func copyOut(to, staged []byte) {
+func (s *staging) copyOut(to, staged []byte) {
 	if len(to) < 2*downloadShare {
 		copy(to, staged) // This allocates nothing.
 		return
 	}
-	onCores(len(to), cacheLine, downloadShare, func(start, end int) { copy(to[start:end], staged[start:]) })
-}
-
-// onCores shares work on size bytes among the cores, since one is slower than the bus. It wakes one for
-// each share. Some wake late, so all take small pieces of whole units for as long as any are left.
-func onCores(size, unit, share int, work func(start, end int)) {
-	piece := max(share/4/unit, 1) * unit
-	var taken atomic.Int64
-	var unfinished sync.WaitGroup
-	unfinished.Add((size + piece - 1) / piece)
-	takePieces := func() {
-		for {
-			start := int(taken.Add(int64(piece))) - piece
-			if start >= size {
-				return
-			}
-			work(start, min(start+piece, size))
-			unfinished.Done()
-		}
-	}
-	for range min(size/share, runtime.GOMAXPROCS(0)) - 1 {
-		go takePieces()
-	}
-	takePieces()
-	unfinished.Wait()
+	s.crew.do(len(to), cacheLine, downloadShare, func(start, end int) { copy(to[start:end], staged[start:]) })
 }
