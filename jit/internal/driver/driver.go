@@ -83,7 +83,7 @@ type Device interface {
 type Encoder interface {
 	// Encode returns commands in a form that can be submitted once, or released. What they use must last until then.
 	Encode(commands []Command) (Handle, error)
-	// SubmitEncoded queues them, and then a few more, in one submission.
+	// SubmitEncoded queues them, and then a few more, which need no submission of their own.
 	SubmitEncoded(encoded Handle, after []Command) error
 }
 

@@ -164,6 +164,15 @@ func testEncodedAhead(t *testing.T, r rig) {
 	r.writeWords(j.amounts, 0, 20)
 	r.check(encoder.SubmitEncoded(encoded, []driver.Command{{From: j.data, To: saved, Size: 4}}))
 	r.expectWord(saved, 0, 40)
+
+	// A driver may submit a long list in parts, which must keep their order.
+	long := append([]driver.Command{{From: j.data, To: saved, Size: 4}}, slices.Repeat([]driver.Command{j.Command}, 100)...)
+	r.keep(encoder.Encode(long))
+	encoded, err = encoder.Encode(long)
+	r.check(err)
+	r.check(encoder.SubmitEncoded(encoded, nil))
+	r.expectWord(saved, 0, 40)
+	r.expectWord(j.data, 0, 2040)
 }
 
 func testDynamicOffsets(t *testing.T, r rig) {

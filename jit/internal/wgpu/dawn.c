@@ -13,9 +13,16 @@ typedef struct {
   const char *const *off;
 } Toggles;
 
-// Subgroup matrices and timestamps between passes are behind the first toggle. NVIDIA needs the other two for f16.
 // Nothing here weakens Dawn's validation or its bounds checks.
-static const char *const wanted[] = {"allow_unsafe_apis", "vulkan_enable_f16_on_nvidia", "use_vulkan_memory_model"};
+static const char *const wanted[] = {
+    // Subgroup matrices and timestamps between passes are behind this one.
+    "allow_unsafe_apis",
+    // NVIDIA needs these for f16.
+    "vulkan_enable_f16_on_nvidia",
+    "use_vulkan_memory_model",
+    // This leaves out only the checks of indices that are proved to be in bounds.
+    "enable_integer_range_analysis_in_robustness",
+};
 static const char *const unwanted[] = {"timestamp_quantization"};
 
 // The instance, the adapter and the device each take those of their own stage.

@@ -47,6 +47,7 @@ type Device struct {
 	objects   map[driver.Handle]object
 	submitted uint64 // how many submissions were made
 	unflushed int    // the cost of the writes that the runtime holds until the next submission
+	foundIdle bool   // whether the last SubmitEncoded came after all earlier work had ended
 
 	uploads, downloads staging
 	// lent is apart from the downloads, so that no read waits for a loan to end.
@@ -64,6 +65,7 @@ type owned struct {
 type object struct {
 	release C.Function
 	layouts []C.Object // of a pipeline's groups
+	head    C.Object   // the commands that go before a command buffer's own
 	// shares counts the further owners. Dawn gives one object for equal pipelines, and for equal samplers.
 	shares int
 }
@@ -207,6 +209,7 @@ func (d *Device) Release(handle driver.Handle) {
 
 func (d *Device) drop(handle C.Object, o object) {
 	C.shim_release(d.c, o.release, handle)
+	C.shim_release(d.c, C.fnCommandBufferRelease, o.head)
 	for _, layout := range o.layouts {
 		C.shim_release(d.c, C.fnBindGroupLayoutRelease, layout)
 	}

@@ -24,6 +24,10 @@ const (
 	commandsPerSubmission = 256
 	// maxInFlight bounds the memory of a caller that never waits.
 	maxInFlight = 32
+	// Dawn submits fewer commands than these in less time than a second submission takes.
+	leastSplit = 32
+	// It goes through commands about this many times as fast as a GPU runs small ones.
+	headShare = 5
 )
 
 // The shim reads these types in place.
@@ -44,7 +48,33 @@ func (d *Device) Submit(commands []driver.Command) error {
 }
 
 // Encode implements [driver.Encoder].
+//
+// Dawn does much of its encoding only in the submit. So if the caller waits between its runs, the first
+// commands get a submission of their own, and the GPU runs them while Dawn goes through the others.
 func (d *Device) Encode(commands []driver.Command) (driver.Handle, error) {
+	d.mu.Lock()
+	splits := d.abi() == ABIDawn && d.foundIdle && len(commands) >= leastSplit
+	d.mu.Unlock()
+	if !splits {
+		return d.encode(commands)
+	}
+	head, err := d.encode(commands[:len(commands)/headShare])
+	if err != nil {
+		return 0, err
+	}
+	rest, err := d.encode(commands[len(commands)/headShare:])
+	if err != nil {
+		d.Release(head)
+		return 0, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.objects, head)
+	d.objects[rest] = object{release: C.fnCommandBufferRelease, head: C.Object(head)}
+	return rest, nil
+}
+
+func (d *Device) encode(commands []driver.Command) (driver.Handle, error) {
 	return d.allocate(C.fnCommandBufferRelease, func() C.Result { return C.shim_encode(d.c, firstOf(commands), C.size_t(len(commands))) })
 }
 
@@ -54,7 +84,14 @@ func (d *Device) SubmitEncoded(encoded driver.Handle, after []driver.Command) er
 		return err
 	}
 	defer d.mu.Unlock()
+	head := d.objects[encoded].head
 	delete(d.objects, encoded)
+	if d.foundIdle = d.finished() == d.submitted; head != 0 {
+		if err := d.noteSubmission(C.shim_submit_encoded(d.c, head, nil, 0)); err != nil {
+			C.shim_release(d.c, C.fnCommandBufferRelease, C.Object(encoded))
+			return err
+		}
+	}
 	return d.noteSubmission(C.shim_submit_encoded(d.c, C.Object(encoded), firstOf(after), C.size_t(len(after))))
 }
 
