@@ -51,7 +51,7 @@ func chooseMatrixTile(s *space, limits *jit.Limits, subgroup int) (tileShape, bo
 	} else if columns <= 64 {
 		tile = tileShape{128, 64, 64, 64, 32}
 	}
-	exponents := formats.U32.Bytes(tile.m) + layout.ChunkBytes
+	exponents := formats.U32.Bytes(tile.m+tile.n) + layout.ChunkBytes
 	if formats.F16.Bytes((tile.m+tile.n)*(tile.k+halvesInChunk))+exponents > limits.WorkgroupMemory {
 		tile.k /= 2
 	}

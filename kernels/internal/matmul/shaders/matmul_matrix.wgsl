@@ -40,6 +40,8 @@ diagnostic(off, chromium.subgroup_matrix_uniformity);
 #define THREADS (PARTS_M * PARTS_N * DEVICE_MAX_SUBGROUP_SIZE##u)
 #define SIDE0 TILE_M##u
 #define SIDE1 TILE_N##u
+#define FORM0 WEIGHTS
+#define FORM1 X_FORM
 #define FIRST0 0u
 #define FIRST1 TILE_M##u
 #define CHUNKS (TILE_K##u / 8u)
@@ -82,10 +84,32 @@ fn fetch##K(row: u32, k: u32, end: u32) -> vec4<u32> {
     return chunk;
 }
 
-fn power##K(part: Part, row: u32) -> i32 {
-    return bitcast<i32>(in##K[row_of_in##K(part, row) / 8u + divide_up(AXIS_SIZE(0), 8u)].x);
+#if FORM##K == ROUNDED
+// Each row's power of two is loaded at the start. Loads between the last stores would wait for each other.
+var<workgroup> powers##K: array<i32, SIDE##K>;
+
+fn fetch_powers##K(part: Part, thread: u32) {
+    for (var row = thread; row < SIDE##K; row += THREADS) {
+        powers##K[row] = bitcast<i32>(in##K[row_of_in##K(part, row) / 8u + divide_up(AXIS_SIZE(0), 8u)].x);
+    }
 }
+
+fn power##K(row: u32) -> i32 { return powers##K[row]; }
+#else
+fn fetch_powers##K(part: Part, thread: u32) {}
+fn power##K(row: u32) -> i32 { return 0; }
+#endif
 #endfor
+
+// The whole power of two may be out of range where the result is not, so it is applied in halves.
+fn unscaled(sums: vec4<f32>, power: vec4<i32>) -> vec4<f32> {
+#if WEIGHTS == STORED && X_FORM == STORED
+    return sums;
+#else
+    let half = power >> vec4(1u);
+    return ldexp(ldexp(sums, half), power - half);
+#endif
+}
 
 const WG_SIZE = THREADS;
 
@@ -131,6 +155,9 @@ fn main(
     let row##K##_##T = row_of_in##K(part, T##u * ROWS_A_TURN + line);
     var next##K##_##T = fetch##K(row##K##_##T, part.start + chunk * 8u, part.end);
 #endfor
+#endfor
+#for K in FIRST_IN_HALVES..2
+    fetch_powers##K(part, thread);
 #endfor
 
     for (var k = part.start; k < part.end; k += TILE_K##u) {
@@ -190,33 +217,29 @@ fn main(
     // Here a thread works for the subgroup that it would be in if all had the largest size.
     let owner = thread / DEVICE_MAX_SUBGROUP_SIZE##u;
     let quad = thread % 8u;
-#for M in 0..PART_M / 16
-#if M % 2 == 0
-    let out_row##M = owner % PARTS_M * PART_M##u + 16u * M##u + quad * 4u;
-    var powers##M = vec4(0i);
-#if WEIGHTS != STORED
-#for LANE in 0..4
-    powers##M[LANE] = power0(part, out_row##M + LANE##u);
-#endfor
-#endif
+    let first_line = thread % DEVICE_MAX_SUBGROUP_SIZE##u / 8u;
+#define LINES_A_TURN (DEVICE_MAX_SUBGROUP_SIZE##u / 8u)
+#define OUT_ROW(BAND) (owner % PARTS_M * PART_M##u + 32u * BAND##u + quad * 4u)
+#define OUT_COLUMN(N, T) (owner / PARTS_M * PART_N##u + 16u * N##u + T##u * LINES_A_TURN + first_line)
+#for BAND in 0..PART_M / 32
 #for N in 0..PART_N / 16
-    workgroupBarrier();
-#for HALF in M..M + 2
-    subgroupMatrixStore<row_major>(&tiles[part_n * PARTS_M + part_m], HALF##u % 2u * 4u, sums##N##_##HALF, SUMS_PITCH);
+    {
+        // A load can't pass a store to its own buffer, so an epilogue's loads all go first.
+#for T in 0..16 / LINES_A_TURN
+        PREPARE_QUAD(prepared##T, OUT_ROW(BAND), OUT_COLUMN(N, T))
 #endfor
-    workgroupBarrier();
-    for (var at = thread % DEVICE_MAX_SUBGROUP_SIZE##u / 8u; at < 16u; at += DEVICE_MAX_SUBGROUP_SIZE##u / 8u) {
-        let column = owner / PARTS_M * PART_N##u + 16u * N##u + at;
-        let sums = bitcast<vec4<f32>>(tiles[owner][at * SUMS_PITCH + quad]);
-        var power = powers##M;
-#if X_FORM == ROUNDED
-        power += power1(part, column);
-#endif
-        // The whole power of two may be out of range where the result is not.
-        let half = power >> vec4(1u);
-        store_quad(part, out_row##M, column, ldexp(ldexp(sums, half), power - half));
+        workgroupBarrier();
+#for M in 2 * BAND..2 * BAND + 2
+        subgroupMatrixStore<row_major>(&tiles[part_n * PARTS_M + part_m], M##u % 2u * 4u, sums##N##_##M, SUMS_PITCH);
+#endfor
+        workgroupBarrier();
+        let row = OUT_ROW(BAND);
+        let row_powers = vec4(power0(row), power0(row + 1u), power0(row + 2u), power0(row + 3u));
+#for T in 0..16 / LINES_A_TURN
+        let quad##T = bitcast<vec4<f32>>(tiles[owner][(T##u * LINES_A_TURN + first_line) * SUMS_PITCH + quad]);
+        STORE_PREPARED(prepared##T, row, OUT_COLUMN(N, T), unscaled(quad##T, row_powers + power1(OUT_COLUMN(N, T))));
+#endfor
     }
 #endfor
-#endif
 #endfor
 }

@@ -20,7 +20,7 @@ var<workgroup> exponents: array<atomic<u32>, TILE_M>;
 var<workgroup> failed_attempt: atomic<u32>;
 
 fn row_exponent(row: u32) -> u32 { return max(atomicLoad(&exponents[row]), ASSUMED_EXPONENT); }
-fn power0(part: Part, row: u32) -> i32 { return i32(row_exponent(row)) - i32(TOP); }
+fn power0(row: u32) -> i32 { return i32(row_exponent(row)) - i32(TOP); }
 
 // A thread's place in each step. exponent is what it scales by, and largest is what it has met.
 struct Seat { row: u32, term: u32, first_block: u32, exponent: u32, largest: u32 }
