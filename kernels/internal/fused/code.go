@@ -10,6 +10,8 @@ import (
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
+	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 )
 
 // This file spells a planned kernel as the macros that shaders/fused.wgsl lists.
@@ -38,15 +40,20 @@ type speller struct {
 	views int
 	// slots has the place in floats or ints of each operand and each literal.
 	slots map[any]int
-	// units has the bytes of the narrowest store to each binding, or zero.
-	units []int
+	uses  []bindingUse
+}
+
+// bindingUse is how the views so far use a binding. unit is as INK_UNIT in views.wgsl, or zero.
+type bindingUse struct {
+	unit      int
+	isWritten bool
 }
 
 // firstNumber is that of the first binding and the first view.
 const firstNumber = 2
 
 func (k *Kernel) newSpeller(p *plan) *speller {
-	return &speller{Kernel: k, plan: p, views: firstNumber, slots: map[any]int{}, units: make([]int, len(p.bindings))}
+	return &speller{Kernel: k, plan: p, views: firstNumber, slots: map[any]int{}, uses: make([]bindingUse, len(p.bindings))}
 }
 
 func (k *Kernel) spell(p *plan) spelling {
@@ -79,7 +86,7 @@ func (k *Kernel) spell(p *plan) spelling {
 // finish declares the bindings and the parameters, once all views have been.
 func (s *speller) finish() spelling {
 	for i, b := range s.plan.bindings {
-		s.define("IN%d_UNIT=%d", firstNumber+i, s.units[i])
+		s.define("IN%d_UNIT=%d\nIN%[1]d_ACCESS=%[3]s", firstNumber+i, cmp.Or(s.uses[i].unit, layout.ChunkBytes), launch.Access(s.uses[i].isWritten))
 		if b.quantized != 0 {
 			s.define("IN%d_TYPE=%s\nIN%[1]d_LEAD=%[3]du", firstNumber+i, b.quantized.Macro(), b.lead())
 		}
@@ -138,9 +145,10 @@ func (s *speller) view(v *View, role string, width int) int {
 	} else {
 		offset -= s.plan.bindings[in].origin(v.Type)
 		s.define("VIEW%d_IN=%d", n, firstNumber+in)
-		if role == "WRITE" {
+		// A load that is wider than its quad would hold twice the registers while memory answers.
+		if use := &s.uses[in]; role == "WRITE" || role == "READ" && lanes == "QUAD" {
 			unit := v.Type.Bytes(calc.Either(lanes == "QUAD", 4, 1))
-			s.units[in] = min(cmp.Or(s.units[in], unit), unit)
+			use.unit, use.isWritten = min(cmp.Or(use.unit, unit), unit), use.isWritten || role == "WRITE"
 		}
 	}
 	s.define("VIEW%d_ROLE=%s\nVIEW%[1]d_TYPE=%[3]s\nVIEW%[1]d_LANES=%[4]s", n, role, v.Type.Macro(), lanes)

@@ -1,7 +1,8 @@
 // The bindings of a fused kernel, and its views of them. Both are numbered from 2, after the inputs of a
 // product that it may be part of, and up to BINDINGS and VIEWS.
 //
-//   INK_UNIT        the bytes of the narrowest store to binding K, or 0 if there is none
+//   INK_ACCESS      read or read_write, for binding K
+//   INK_UNIT        the bytes of its narrowest store, or of its narrowest quad that is loaded, and at most 16
 //   INK_TYPE        its type if it is quantized, and then INK_LEAD is as params.lead in space.wgsl
 //   VIEWV_IN        the binding of view V
 //   VIEWV_TYPE      its element type
@@ -35,25 +36,22 @@ struct FusedParams {
 
 // Each function takes the number of a word, or that of an aligned two or four.
 #for K in 2..BINDINGS
-#if IN##K##_UNIT == 0 || IN##K##_UNIT == 16
-#if IN##K##_UNIT == 0
-@group(0) @binding(K + 4) var<storage, read> in##K: array<vec4<u32>>;
-#else
-@group(0) @binding(K + 4) var<storage, read_write> in##K: array<vec4<u32>>;
+#define IS_WRITTEN (IN##K##_ACCESS == read_write)
+#if IN##K##_UNIT == 16
+@group(0) @binding(K + 4) var<storage, IN##K##_ACCESS> in##K: array<vec4<u32>>;
+#if IS_WRITTEN
 fn set_four##K(at: u32, words: vec4<u32>) { in##K[at] = words; }
 #endif
 fn word##K(at: u32) -> u32 { return in##K[at / 4u][at % 4u]; }
-fn two##K(at: u32) -> vec2<u32> {
-    let words = in##K[at / 2u];
-    return select(words.xy, words.zw, at % 2u == 1u);
-}
 fn four##K(at: u32) -> vec4<u32> { return in##K[at]; }
 #else
 #if IN##K##_UNIT == 8
-@group(0) @binding(K + 4) var<storage, read_write> in##K: array<vec2<u32>>;
+@group(0) @binding(K + 4) var<storage, IN##K##_ACCESS> in##K: array<vec2<u32>>;
 fn word##K(at: u32) -> u32 { return in##K[at / 2u][at % 2u]; }
 fn two##K(at: u32) -> vec2<u32> { return in##K[at]; }
+#if IS_WRITTEN
 fn set_two##K(at: u32, words: vec2<u32>) { in##K[at] = words; }
+#endif
 #else
 #if IN##K##_UNIT == 4
 @group(0) @binding(K + 4) var<storage, read_write> in##K: array<u32>;
@@ -78,10 +76,12 @@ fn set_two##K(at: u32, words: vec2<u32>) {
 }
 #endif
 fn four##K(at: u32) -> vec4<u32> { return vec4(two##K(at * 2u), two##K(at * 2u + 1u)); }
+#if IS_WRITTEN
 fn set_four##K(at: u32, words: vec4<u32>) {
     set_two##K(at * 2u, words.xy);
     set_two##K(at * 2u + 1u, words.zw);
 }
+#endif
 #endif
 #if !defined(IN##K##_TYPE)
 #define IN##K##_TYPE NONE

@@ -35,10 +35,12 @@
 #define VIEW2_ROLE READ
 #define VIEW2_TYPE EXAMPLE_TYPE
 #define VIEW2_IN 2
-#define IN2_UNIT 0
+#define IN2_ACCESS read
+#define IN2_UNIT 16 / ROW_INDEX_WORDS
 #define VIEW3_ROLE WRITE
 #define VIEW3_TYPE EXAMPLE_TYPE
 #define VIEW3_IN 3
+#define IN3_ACCESS read_write
 #define VIEW3_EVERY 1u
 #if EXAMPLE_LANES == QUAD
 #define IN3_UNIT 16 / ROW_INDEX_WORDS
@@ -49,7 +51,8 @@
 #define VIEW4_TYPE F32
 #define VIEW5_TYPE EXAMPLE_WEIGHTS
 #define VIEW5_IN 4
-#define IN4_UNIT 0
+#define IN4_ACCESS read
+#define IN4_UNIT 16
 #define IN4_TYPE EXAMPLE_WEIGHTS
 #define IN4_LEAD 0u
 #define VIEW6_ROLE INDEX
