@@ -18,7 +18,7 @@ const (
 	// A larger product is done in parts, so that its rounded copies take little memory.
 	maxRoundedBytes = 256 << 20
 	// Each tile decodes its quantized weights anew. With more columns than this, one rounded copy costs less.
-	maxDecodedColumns = 1024
+	maxDecodedColumns = 128
 )
 
 // With fewer multiplications than this, the launches that round cost more than they save.

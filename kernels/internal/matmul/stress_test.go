@@ -78,11 +78,11 @@ func TestStressProductsOnEmulatedMatrices(t *testing.T) {
 		{kernels.F32, kernels.F32, 70, 33, 75, "ROUNDED", true, false},
 		{kernels.F16, kernels.F16, 132, 130, 72, "STORED", false, false},
 		{kernels.Q4_0, kernels.F32, 132, 20, 96, "Q4_0", false, false},
-		{kernels.Q4_0, kernels.F32, 260, 130, 96, "Q4_0", true, true},
+		{kernels.Q4_0, kernels.F32, 260, 100, 96, "Q4_0", true, true},
 		{kernels.Q8_0, kernels.F16, 61, 40, 160, "Q8_0", true, false},
 		{kernels.Q4_K, kernels.F32, 132, 64, 768, "Q4_K", true, true},
 		{kernels.Q6_K, kernels.F32, 60, 17, 512, "Q6_K", true, false},
-		{kernels.Q4_0, kernels.F32, 12, 1030, 32, "ROUNDED", true, false},
+		{kernels.Q4_0, kernels.F32, 12, 130, 32, "ROUNDED", true, false},
 	} {
 		t.Run(fmt.Sprintf("%s %dx%dx%d", c.weights, c.m, c.n, c.k), func(t *testing.T) {
 			forms := matmul.EmulateMatrices(t)

@@ -101,13 +101,16 @@ fn power##K(row: u32) -> i32 { return 0; }
 #endif
 #endfor
 
+// ldexp would halve the speed of a whole product on NVIDIA's GPUs.
+fn two_to_the(power: vec4<i32>) -> vec4<f32> { return bitcast<vec4<f32>>((max(power, vec4(-126)) + 127) << vec4(23u)); }
+
 // The whole power of two may be out of range where the result is not, so it is applied in halves.
 fn unscaled(sums: vec4<f32>, power: vec4<i32>) -> vec4<f32> {
 #if WEIGHTS == STORED && X_FORM == STORED
     return sums;
 #else
     let half = power >> vec4(1u);
-    return ldexp(ldexp(sums, half), power - half);
+    return sums * two_to_the(half) * two_to_the(power - half);
 #endif
 }
 
