@@ -24,7 +24,11 @@ const (
 	Vector Load = "VECTOR" // in one load
 	Gather Load = "GATHER" // an element at a time
 	Across Load = "ACROSS" // the same, with neighbouring threads on neighbouring rows
+	Quads  Load = "QUADS"  // the same, where one load has an element of four rows
 )
+
+// IsAcross reports whether neighbouring threads take neighbouring rows.
+func (l Load) IsAcross() bool { return l == Across || l == Quads }
 
 // operands is how many a vector of addresses in shaders/space.wgsl has room for.
 const operands = 3

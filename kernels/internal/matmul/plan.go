@@ -83,6 +83,8 @@ func (s *space) teamLoad() launch.Load {
 		return launch.Across
 	case s.InQuads(1, axisK) && s.InQuads(2, axisK):
 		return launch.Vector
+	case s.InQuads(1, axisM) && !s.tiny():
+		return launch.Quads
 	case m.Size > 1 && m.Strides[1] < k.Strides[1]:
 		return launch.Across
 	}
@@ -168,14 +170,16 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 		// Barriers are slow on a CPU, and so is compiling long shaders.
 		t.rows, threads, leastLanes = 4, 32*softwareProcessors, 1
 	}
-	if s.teamLoad() == launch.Across {
-		t.rows, mostLanes, leastLanes = 1, min(mostLanes, minLanes), 1
+	leastRows := 2
+	if load := s.teamLoad(); load.IsAcross() {
+		leastRows = calc.Either(load == launch.Quads, 4, 1)
+		t.rows, mostLanes, leastLanes = leastRows, min(mostLanes, minLanes), 1
 	}
 	if mostLanes < minLanes {
 		mostLanes = 1
 	}
 	teams := func() int { return calc.DivideUp(m, t.rows) * calc.DivideUp(columns, t.columns) * s.Batch() }
-	for t.rows > 2 && (t.rows >= 2*m || 2*teams()*mostLanes < threads) {
+	for t.rows > leastRows && (t.rows >= 2*m || 2*teams()*mostLanes < threads) {
 		t.rows /= 2
 	}
 	if t.lanes = min(max(calc.CeilPowerOfTwo(threads/teams()), leastLanes), mostLanes); t.lanes < minLanes {
@@ -193,7 +197,7 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 
 // groupSize is WG_SIZE in shaders/matmul_vector.wgsl.
 func (t teamShape) groupSize(load launch.Load) int {
-	if t.lanes >= 32 && t.lanes <= 64 && load != launch.Across {
+	if t.lanes >= 32 && t.lanes <= 64 && !load.IsAcross() {
 		return 64
 	}
 	return max(t.lanes, teamGroupSize)

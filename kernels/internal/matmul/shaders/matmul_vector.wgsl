@@ -6,7 +6,7 @@
 //
 //#variant weights F32 F16 BF16 Q8_0 Q4_0 Q4_K Q6_K -> IN0_TYPE={weights}
 //#variant x       F32 F16 BF16 NONE                -> IN1_TYPE={x}
-//#variant load    VECTOR GATHER ACROSS             -> LOAD={load}
+//#variant load    VECTOR GATHER ACROSS QUADS       -> LOAD={load}
 //#variant blocks  (ANYWHERE) IN_STEP               -> {blocks}
 //#exclude blocks == IN_STEP && (weights == F32 || weights == F16 || weights == BF16)
 //#exclude load != VECTOR && weights != F32 && weights != F16 && weights != BF16
@@ -18,11 +18,18 @@
 //#param   PLANNED_ROWS   4
 //#param   PLANNED_LANES  64
 //#param   PLANNED_UNROLL 1
+//#exclude load == QUADS && ROWS != 4
 //#exclude UNROLL > 1 && weights != F32 && weights != F16 && weights != BF16
+
+// With these loads the weights are transposed, so neighbouring threads take neighbouring rows.
+#define IS_ACROSS (LOAD == ACROSS || LOAD == QUADS)
+#if LOAD == QUADS
+#define IN0_LOAD VECTOR
+#endif
 
 #if LANES > 128
 #define WG_SIZE LANES
-#elif LANES >= 32 && LANES <= 64 && LOAD != ACROSS
+#elif LANES >= 32 && LANES <= 64 && !IS_ACROSS
 #define WG_SIZE 64
 #else
 #define WG_SIZE 128
@@ -60,8 +67,7 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-#if LOAD == ACROSS
-    // The weights are transposed, so neighbouring threads take neighbouring rows.
+#if IS_ACROSS
     let team = thread % TEAMS;
     let lane = thread / TEAMS % LANES##u;
 #else
@@ -133,9 +139,17 @@ fn main(
     for (var k = start; k < part.end; k += LANES##u * PIECE * UNROLL##u) {
 #for U in 0..UNROLL
         let k##U = k + U##u * LANES##u * PIECE;
+#if LOAD == QUADS
+        // Each load has one term of all four rows.
+#for T in 0..4
+        let term##U##_##T = k##U + T##u * LANES##u;
+        let bits##U##_##T = fetch0(row0 + term##U##_##T * STRIDES(0).y, 0u, u32(term##U##_##T < part.end));
+#endfor
+#else
 #for R in 0..ROWS
         let bits##U##_##R = fetch0(row##R, k##U, part.end);
 #endfor
+#endif
 #endfor
 #for U in 0..UNROLL
         {
@@ -146,8 +160,17 @@ fn main(
             let x##C = load1(column##C, k##U, part.end);
 #endif
 #endfor
+#if LOAD == QUADS
+#for T in 0..4
+            let quad##T = DECODE(IN0_TYPE)(bits##U##_##T);
+#endfor
+#endif
 #for R in 0..ROWS
+#if LOAD == QUADS
+            let weights##R = vec4(quad0[R], quad1[R], quad2[R], quad3[R]);
+#else
             let weights##R = unpack0(bits##U##_##R, row##R, k##U);
+#endif
 #for C in 0..COLUMNS
             sum##R##_##C = add_products(sum##R##_##C, weights##R, x##C);
 #endfor
