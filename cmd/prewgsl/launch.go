@@ -132,7 +132,8 @@ func (f *launchFlags) tunedVariant(ctx context.Context, l *launch) prewgsl.Varia
 }
 
 // withDevice compiles the template at path, uploads the buffers, and calls use.
-func (f *launchFlags) withDevice(ctx context.Context, path string, l *launch, use func() error) (err error) {
+func (f *launchFlags) withDevice(cmd *cobra.Command, path string, l *launch, use func() error) (err error) {
+	ctx := cmd.Context()
 	if l.template == nil {
 		l.template, l.variant, err = f.template.load(path)
 	} else {
@@ -151,18 +152,19 @@ func (f *launchFlags) withDevice(ctx context.Context, path string, l *launch, us
 	if l.kernel, err = l.device.Compile(ctx, l.template, l.variant, l.options...); err != nil {
 		return err
 	}
-	if l.args, err = f.bind(ctx, l); err != nil {
+	src, err := l.device.Expand(ctx, l.template, l.variant)
+	if err != nil {
+		return err
+	}
+	printDiagnostics(cmd.ErrOrStderr(), src.Warnings)
+	if l.args, err = f.bind(src, l); err != nil {
 		return err
 	}
 	return use()
 }
 
 // bind uploads the buffers, and packs the parameters of a variant that has compiled.
-func (f *launchFlags) bind(ctx context.Context, l *launch) (jit.Args, error) {
-	src, err := l.device.Expand(ctx, l.template, l.variant)
-	if err != nil {
-		return nil, err
-	}
+func (f *launchFlags) bind(src *prewgsl.Source, l *launch) (jit.Args, error) {
 	args := jit.Args{}
 	var unbound []*reflection.Binding
 	var names []string

@@ -168,7 +168,7 @@ func (f *runFlags) runTemplate(cmd *cobra.Command, path string, t *prewgsl.Templ
 		return err
 	}
 	l.template = t
-	return f.launch.withDevice(cmd.Context(), path, l, func() error { return f.execute(cmd, l, outputs) })
+	return f.launch.withDevice(cmd, path, l, func() error { return f.execute(cmd, l, outputs) })
 }
 
 func (f *runFlags) execute(cmd *cobra.Command, l *launch, outputs []output) error {

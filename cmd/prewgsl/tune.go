@@ -59,7 +59,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	return f.launch.withDevice(cmd.Context(), files[0], l, func() error { return f.tune(cmd, l) })
+	return f.launch.withDevice(cmd, files[0], l, func() error { return f.tune(cmd, l) })
 }
 
 func (f *tuneFlags) tune(cmd *cobra.Command, l *launch) error {

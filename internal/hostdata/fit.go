@@ -54,7 +54,7 @@ func (a *Array) Fit(b *reflection.Binding) error {
 }
 
 // checkIntegerMembers refuses floats for a struct of floats and integers, if an integer member was plainly
-// written as a float: it is a small whole number in every element. Anything else is taken to be its bits.
+// written as a float. A file may hold real bits, so there that means a small whole number in every element.
 func (a *Array) checkIntegerMembers(element *reflection.Type, stride int) error {
 	stride = cmp.Or(stride, element.Size)
 	if a.Type != typeF32 || element.Kind != reflection.Struct || a.Data == nil || stride == 0 || stride > a.DeviceSize() {
@@ -73,17 +73,18 @@ func (a *Array) checkIntegerMembers(element *reflection.Type, stride int) error 
 	data := a.DeviceData()
 	tail, hasHeader := tailOf(element)
 	for _, l := range integers {
-		example, isWhole, step := 0.0, true, stride
+		example, isFloat, step := 0.0, true, stride
 		if hasHeader && l.offset < tail.Offset {
 			step = len(data) // A member before the array is there only once.
 		} else if hasHeader {
 			step = tail.Type.Stride
 		}
-		for at := l.offset; at+4 <= len(data) && isWhole; at += step {
+		for at := l.offset; at+4 <= len(data) && isFloat; at += step {
 			value := float64(a.Type.toFloat(a.Type.load(data[at : at+4])))
-			example, isWhole = cmp.Or(example, value), value == math.Trunc(value) && math.Abs(value) < 1<<23
+			example = cmp.Or(example, value)
+			isFloat = a.Path == "" || value == math.Trunc(value) && math.Abs(value) < 1<<23
 		}
-		if isWhole && example != 0 {
+		if isFloat && example != 0 {
 			return fmt.Errorf("the buffer %s has the float %v at byte %d of %s, which the shader reads as %s: give the structs as u32, with the bits of their floats",
 				a.Name, example, l.offset, element, l.typ)
 		}

@@ -225,7 +225,7 @@ func TestRowsGetTheirPadding(t *testing.T) {
 		{"f32[2,2]:0.5,0,1.5,2", "array<Mixed>", "the float 2 at byte 4"},
 		{"f32:0.5,2", "Mixed", "the float 2 at byte 4"},
 		{"f32[2,2]:1,0,2,0", "array<Mixed>", "1 0 2 0\n"},
-		{"f32[2,2]:1,2,3,0.25", "array<Mixed>", "1 2 3 0.25\n"},
+		{"f32[2,2]:1,2,3,0.25", "array<Mixed>", "the float 2 at byte 4"},
 		{"i32[1,8]", "array<Point>", "holds i32"},
 	} {
 		a, err := ParseSpec("x=" + c.spec)
@@ -242,6 +242,19 @@ func TestRowsGetTheirPadding(t *testing.T) {
 		onDevice := Array{Type: a.Type, Data: a.DeviceData()}
 		if a.SetDeviceData(onDevice.Data); string(onDevice.Text()) != c.want || describe(a) != before {
 			t.Errorf("%s as %s is %q, and reads back as %q", c.spec, c.typ, onDevice.Text(), describe(a))
+		}
+	}
+}
+
+func TestAFileMayHoldTheBitsOfIntegerMembers(t *testing.T) {
+	for values, fits := range map[string]bool{"1,2,3,0.25": true, "1,2,3,4": false} {
+		a, err := ParseSpec("x=f32[2,2]:" + values)
+		if err != nil {
+			t.Fatal(err)
+		}
+		a.Path = "x.npy"
+		if err := a.Fit(bindingOf(t, "array<Mixed>")); (err == nil) != fits {
+			t.Errorf("%s: %v", values, err)
 		}
 	}
 }
