@@ -24,7 +24,8 @@ type AttentionOptions struct {
 	// Mask is added to the scaled scores, and broadcasts to [..., heads, tokens, context].
 	// A value of -1e30 or less, such as -∞, hides a position.
 	Mask Tensor
-	// NewKeys and NewValues, [..., tokens, kvHeads, dim], are first stored as the last positions of k and v.
+	// NewKeys, [..., tokens, kvHeads, dim], and NewValues, [..., tokens, kvHeads, valueDim], are first
+	// stored as the last positions of k and v.
 	NewKeys, NewValues Tensor
 	// Rotation, if set, is applied to q and NewKeys as they are read, at the tokens' positions in the context.
 	Rotation *Rotation

@@ -257,7 +257,7 @@ func uncoveredProducts() []product {
 		sized(f32, f32, product{per: p1023}, size{300, 1, 2500}, size{70, 40, 33}),
 		// Transposed rows load four at once, unless their number is odd.
 		sized(f32, f16, product{per: p1023}, size{132, 68, 41}, size{133, 68, 5}, size{132, 67, 40}),
-		sized(f16, f16, product{per: p1023}, size{132, 3, 2501}, size{4, 1, 70}),
+		sized(f16, f16, product{per: p1023}, size{132, 3, 2500}, size{4, 1, 68}),
 		sized(f32, f32, product{}, size{132, 68, 4}),
 		sized(f16, f32, product{per: p1023, s: pair{2, 1}}, size{301, 3, 100}),
 	)

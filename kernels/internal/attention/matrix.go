@@ -44,9 +44,9 @@ func chooseMatrixTiling(sharing, rows, keyDim, valueDim int, features *jit.Featu
 		threads := t.rows / t.part * features.MaxSubgroupSize
 		return t.matrixMemory(keyDim, valueDim) <= limits.WorkgroupMemory && threads <= min(limits.WorkgroupThreads, limits.WorkgroupSize[0])
 	}
-	// Twice the rows load the cache half as often, which pays for long heads if the workgroups still fill the GPU twice.
-	const longHeads = 96
-	if min(keyDim, valueDim) <= longHeads || sharing < t.rows || rows/t.rows < 2*fullGroups || !fits() {
+	// Twice the rows load the cache half as often, which pays for long heads if the workgroups still about fill the GPU twice.
+	const longHeads, leastGroups = 96, 512
+	if min(keyDim, valueDim) <= longHeads || sharing < t.rows || rows/t.rows < leastGroups || !fits() {
 		t.rows = matrixRows
 	}
 	// The threads of a row have to be in one subgroup.

@@ -128,8 +128,8 @@ func (t *tiling) memory(keyQuads, valueQuads int) int {
 }
 
 const (
-	// fullGroups is a number of workgroups that fills a large GPU.
-	fullGroups = 256
+	// fullGroups is a number of workgroups that fills a large GPU: two for each of its processors.
+	fullGroups = 2 * launch.Processors
 	// unsplitTiles take about as long as the launch that would merge their parts.
 	unsplitTiles = 4
 	// maxSoftwareTiles keeps a thread's loops under the 65,535 turns after which lavapipe ends them.

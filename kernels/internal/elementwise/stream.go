@@ -122,7 +122,7 @@ func (s *space) planStream(longest int, limits *jit.Limits) stream {
 		wanted *= 2 // such teams spend longer at their barriers
 	}
 	if p.across && s.Axes[0].Size%lanes != 0 {
-		wanted *= 2 // unaligned loads keep half as many bytes under way
+		wanted *= 4 // unaligned loads keep fewer bytes under way, and take longer
 	}
 	perTurn := streamSteps * calc.Either(p.across, 1, lanes)
 	useful := calc.DivideUp(length, perTurn)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/prewgsl/prewgsl/jit"
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 	"github.com/prewgsl/prewgsl/kernels/internal/layout"
 )
 
@@ -33,9 +34,8 @@ const (
 	maxProducts = 4
 	// A software device ends an invocation's loops after 65,535 turns in all.
 	maxTurns = 1 << 14
-	// processors is how many workgroups an H100 or an H200 works on at once. WebGPU doesn't say.
-	processors  = 132
-	leastGroups = processors / 3
+	// leastGroups can take all that memory gives.
+	leastGroups = launch.Processors / 3
 	// cachedBytes is about the most weights that stay in such a GPU's cache between launches.
 	cachedBytes = 40 << 20
 	// Weights that meet several vectors are read once for each, which up to this size the cache makes cheap.
@@ -165,9 +165,9 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 // teamsAcross returns how many neighbours load neighbouring rows: a cache line's worth or more, unless that leaves processors idle.
 func (p *productPlan) teamsAcross(weights *View, rows int, isStaged bool) int {
 	if p.walk == walkAcross {
-		return calc.Either(rows < 16*processors, 8, 32)
+		return calc.Either(rows < 16*launch.Processors, 8, 32)
 	}
-	teams := calc.Either(rows > manyRows, 32, calc.Either(rows < 16*processors, 4, 8))
+	teams := calc.Either(rows > manyRows, 32, calc.Either(rows < 16*launch.Processors, 4, 8))
 	if isStaged && weights.Type.Bytes(rows*weights.Along.Size) > cachedBytes {
 		// Memory is slow with short pieces, and a third of the processors can take all that it gives,
 		// unless they wait for X too.

@@ -16,6 +16,10 @@ var BindingNames = [layout.MaxOperands]string{"dst", "in0", "in1", "in2", "in3",
 // Access is the WGSL access mode of an input's binding, which may share the destination's buffer.
 func Access(shared bool) string { return calc.Either(shared, "read_write", "read") }
 
+// Processors is how many workgroups a GPU works on at once, if each has a processor to itself.
+// WebGPU doesn't say, so the figure is that of an H100 or an H200.
+const Processors = 132
+
 // Load is LOAD in shaders/quads.wgsl.
 type Load string
 

@@ -48,9 +48,7 @@ const (
 	longPiece = 32
 	// With fewer weights than this, the wait for a team's first loads and last sums outweighs its loop.
 	fewWeights = 1 << 24
-	// These are how many workgroups a device works on at once, if each has a processor to itself.
-	// WebGPU doesn't say, so the figure for a GPU is that of an H100 or an H200.
-	gpuProcessors      = 132
+	// softwareProcessors takes the place of launch.Processors on a software device.
 	softwareProcessors = 4
 	// A software device ends an invocation's loops after 65,535 turns in all.
 	maxTurns = 1 << 15
@@ -83,7 +81,7 @@ func (s *space) teamLoad() launch.Load {
 		return launch.Across
 	case s.InQuads(1, axisK) && s.InQuads(2, axisK):
 		return launch.Vector
-	case s.InQuads(1, axisM) && !s.tiny():
+	case s.InQuads(1, axisM) && s.InQuads(2, axisK) && !s.tiny():
 		return launch.Quads
 	case m.Size > 1 && m.Strides[1] < k.Strides[1]:
 		return launch.Across
@@ -109,7 +107,7 @@ func planProduct(s *space, on *target) productPlan {
 		plan.team, want = chooseTeam(s, on)
 	} else if tile, ok := chooseMatrixTile(s, limits, on.subgroup); ok {
 		plan.template, plan.tile = inMatrices, tile
-		want = min(gpuProcessors/plan.items(s), s.Axes[axisK].Size/(4*tile.k))
+		want = min(launch.Processors/plan.items(s), s.Axes[axisK].Size/(4*tile.k))
 	} else {
 		plan.template, plan.lanesApart = inTiles, on.lanesApart
 		plan.tile, want = chooseTile(s, on)
@@ -153,10 +151,13 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 
 	// More rows read x less often, but take more registers, so that fewer threads run at once.
 	// Lanes come in powers of two, and rounding them up would overfill the device.
-	threads := 256 * calc.FloorPowerOfTwo(gpuProcessors)
+	threads := 256 * calc.FloorPowerOfTwo(launch.Processors)
+	load := s.teamLoad()
 	switch {
 	case weights.Float() && t.columns == 1:
 		t.rows, threads = 4, 8*threads
+	case load.IsAcross():
+		threads *= 4
 	case piece < longPiece && t.columns <= 2, weights.Float() && t.columns == 3:
 		t.rows, threads = 4, 4*threads
 	case weights.Quantized() && t.columns > 2 && m*k*s.Batch() < fewWeights:
@@ -171,7 +172,7 @@ func chooseTeam(s *space, on *target) (t teamShape, slices int) {
 		t.rows, threads, leastLanes = 4, 32*softwareProcessors, 1
 	}
 	leastRows := 2
-	if load := s.teamLoad(); load.IsAcross() {
+	if load.IsAcross() {
 		leastRows = calc.Either(load == launch.Quads, 4, 1)
 		t.rows, mostLanes, leastLanes = leastRows, min(mostLanes, minLanes), 1
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
 )
 
@@ -51,7 +52,7 @@ func (t tileShape) memory() int { return formats.F32.Bytes((t.m + t.n + 8) * t.k
 func chooseTile(s *space, on *target) (best tileShape, slices int) {
 	const mostWaves = 4 // With more, slices can't even the load out any further.
 	m, columns, k := s.sizes()
-	processors := calc.Either(on.software, softwareProcessors, gpuProcessors)
+	processors := calc.Either(on.software, softwareProcessors, launch.Processors)
 	start := calc.Either(m%4 == 0, startTerms, scatteredStartTerms)
 	decoding := calc.Either(s.Types[1].Quantized(), decodingColumns, 0)
 	// Should the limits allow no tile, compiling this one says which is in the way.
@@ -61,7 +62,7 @@ func chooseTile(s *space, on *target) (best tileShape, slices int) {
 			continue
 		}
 		tiles := calc.DivideUp(m, t.m) * calc.DivideUp(columns, t.n) * s.Batch()
-		arithmetic := float64(2*t.m*(t.n+decoding)*gpuProcessors) / (t.speed * 1e3)
+		arithmetic := float64(2*t.m*(t.n+decoding)*launch.Processors) / (t.speed * 1e3)
 		most := min(k/longestTileStep, mostWaves*t.resident*processors/tiles)
 		for want := 1; want == 1 || want <= most; want += max(1, want/4) {
 			length := min(s.sliceLength(want), k)

@@ -9,7 +9,7 @@
 #define TEAM 16u
 #define TEAMS 8u
 #define ROWS 1
-#define AT_ONCE 4u
+#define AT_ONCE 5u
 #include "prewgsl/grid.wgsl"
 #include "space.wgsl"
 #include "include/teams.wgsl"

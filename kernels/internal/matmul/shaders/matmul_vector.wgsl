@@ -25,6 +25,7 @@
 #define IS_ACROSS (LOAD == ACROSS || LOAD == QUADS)
 #if LOAD == QUADS
 #define IN0_LOAD VECTOR
+#define IN1_LOAD VECTOR
 #endif
 
 #if LANES > 128
@@ -92,7 +93,7 @@ fn main(
     let column##C = row_of_in1(part, C##u);
 #endfor
 
-#if LOAD == VECTOR
+#if LOAD == VECTOR || LOAD == QUADS
     let start = part.start + lane * PIECE;
 #else
     let start = part.start + lane;
@@ -142,8 +143,7 @@ fn main(
 #if LOAD == QUADS
         // Each load has one term of all four rows.
 #for T in 0..4
-        let term##U##_##T = k##U + T##u * LANES##u;
-        let bits##U##_##T = fetch0(row0 + term##U##_##T * STRIDES(0).y, 0u, u32(term##U##_##T < part.end));
+        let bits##U##_##T = fetch0(row0 + (k##U + T##u) * STRIDES(0).y, 0u, u32(k##U < part.end));
 #endfor
 #else
 #for R in 0..ROWS

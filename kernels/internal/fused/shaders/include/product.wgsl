@@ -31,6 +31,15 @@
 #define PIECE_AT(U) min(term + U##u * STRIDE, TERMS##u - OWN(PIECE)##u)
 #define IS_PIECE(U) (term + U##u * STRIDE < TERMS##u)
 #endif
+// A compiler moves loads of X into a branch that uses them, where they wait for each other. So unless
+// X is staged, a piece past the end is computed and then dropped.
+#ifdef STAGED_PITCH
+#define RUNS(U) IS_PIECE(U)
+#define COUNTS(U) true
+#else
+#define RUNS(U) true
+#define COUNTS(U) IS_PIECE(U)
+#endif
 #define W(D) WEIGHTS##B##_##D
 #if TERMS % TURN == 0
 #define WITHIN_ROW(TERM) TERM
@@ -125,7 +134,6 @@
 
     for (var turn = 1u; ; turn++) {
 #for U in 0..UNROLL##B
-        // These loads are outside the test, so that those of a turn needn't wait for each other.
 #if WALK##B == PIECES
 #for Q in 0..PIECE##B / 4
         let x##U##_##Q = X_QUAD(PIECE_AT(U), Q);
@@ -133,7 +141,7 @@
 #else
         let x##U = X_TERM(PIECE_AT(U));
 #endif
-        if (IS_PIECE(U)) {
+        if (RUNS(U)) {
 #for L in 0..LOADS##B
 #for D in 0..PRODUCTS##B
 #if WALK##B == PIECES
@@ -141,10 +149,11 @@
 #for Q in 0..PIECE##B / 4
             unscaled##L##_##D = add_products(unscaled##L##_##D, weights_quad##W(D)(piece##L##_##D##_##U, Q##u), x##U##_##Q);
 #endfor
-            sum##L##_##D.x += unscaled##L##_##D * weights_scale##W(D)(piece##L##_##D##_##U);
+            let added##L##_##D = vec4(unscaled##L##_##D * weights_scale##W(D)(piece##L##_##D##_##U), vec3(0.0));
 #else
-            sum##L##_##D += DECODE(VIEW_TYPE(W(D)))(piece##L##_##D##_##U) * x##U;
+            let added##L##_##D = DECODE(VIEW_TYPE(W(D)))(piece##L##_##D##_##U) * x##U;
 #endif
+            sum##L##_##D = select(sum##L##_##D, sum##L##_##D + added##L##_##D, COUNTS(U));
 #endfor
 #endfor
         }
