@@ -45,7 +45,7 @@ const (
 	// With fewer rows than this to a vector, most of a workgroup is idle.
 	minRows = 16
 	// busyThreads are enough to keep the processors busy, and manyRows give each of them many workgroups.
-	busyThreads, manyRows = 1 << 17, 1 << 14
+	busyThreads, manyRows = 1024 * launch.Processors, 1 << 14
 )
 
 // indices returns how many a workgroup takes.
@@ -126,7 +126,11 @@ func (k *Kernel) planProducts(p *plan, limits *jit.Limits, largest int) bool {
 		return false
 	}
 	isCrowded := p.groups() < leastGroups && bytes/p.groups() > maxLoneGroupBytes
-	return rereadBytes <= maxRereadBytes && !isCrowded
+	// Slices are also faster if X is too long to stage, and a workgroup takes under a cache line of each term.
+	const cacheLine = 128
+	first := &p.parts[0].product
+	isNarrow := first.walk == walkQuads && !isStaged && k.Parts[0].weights()[0].Type.Bytes(first.indices(p.groupSize)) < cacheLine
+	return rereadBytes <= maxRereadBytes && !isCrowded && !isNarrow
 }
 
 // shareProducts sizes the workgroups and the teams of a kernel with this many rows of weights.
@@ -156,8 +160,10 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 	case p.isAcross():
 		// A thread has at least a few terms to load at once.
 		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(weights, rows, isStaged)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
-	case weights.Type.Quantized() && isStaged && rows*pieces >= 1<<19 && rows <= manyRows:
-		return 2 * usualGroupSize
+	case weights.Type.Quantized() && isStaged:
+		// Each workgroup stages all of X, which has to serve several teams.
+		const leastTeams = 8
+		return max(usualGroupSize, leastTeams*stagedLanes(rows, pieces))
 	}
 	return usualGroupSize
 }
@@ -176,6 +182,13 @@ func (p *productPlan) teamsAcross(weights *View, rows int, isStaged bool) int {
 	return teams
 }
 
+// stagedLanes returns the size of a team that takes two rows of quantized weights. Few lanes share the work of
+// staging and of adding up between more rows, so there are no more than the GPU runs at once.
+func stagedLanes(rows, pieces int) int {
+	least := calc.Either(rows > 4*manyRows, 8, 16)
+	return min(max(calc.FloorPowerOfTwo(2*busyThreads/rows), least), calc.CeilPowerOfTwo(pieces), 64)
+}
+
 // share chooses the teams.
 func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 	pieces := weights.Along.Size / p.piece
@@ -187,8 +200,9 @@ func (p *productPlan) share(weights *View, rows, groupSize int, isStaged bool) {
 		// A piece of X is then slow to load, and has to serve many rows.
 		p.lanes, p.loads, p.unroll = min(max(calc.FloorPowerOfTwo(pieces), 8), 128), max(1, 8/p.products), 1
 	case weights.Type.Quantized():
-		// Few lanes share the work of staging and of adding up between more rows.
-		p.lanes = min(max(calc.CeilPowerOfTwo(busyThreads*2/rows), 8), calc.FloorPowerOfTwo(pieces), 64)
+		// Unrolling takes registers that are better spent on more threads, unless the teams are small.
+		p.lanes = stagedLanes(rows, pieces)
+		p.unroll = calc.Either(p.lanes <= 8, 2, 1)
 	default:
 		p.lanes = min(max(calc.CeilPowerOfTwo(pieces/2), 8), calc.FloorPowerOfTwo(pieces), 128)
 		if p.piece == 1 {
