@@ -85,6 +85,20 @@ func feedForward(p *randomProgram, tokens, width, hidden int) {
 	p.then(func(b *jit.Batch) { Add(b, x, x, y) })
 }
 
+// randomBlocks returns weights of a type that floats can't be quantized to.
+func randomBlocks(p *randomProgram, typ Type, rows, columns int) Tensor {
+	data := make([]byte, typ.Bytes(rows*columns))
+	for i := 0; i < len(data); i += 2 {
+		// Any pair of bytes may be an f16 scale, so each is small and finite.
+		data[i], data[i+1] = byte(p.Uint32()), byte(p.Uint32())&0x8f
+	}
+	weights, err := Upload(p.dev, typ, data, rows, columns)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return weights
+}
+
 // dense is a product with a bias and an activation.
 func dense(p *randomProgram, rows, m, k int) {
 	x, weights, bias, y, result := p.fresh(F32, rows, k), p.fresh(F32, k, m), p.fresh(F32, m), p.fresh(F32, rows, m), p.fresh(F16, rows, m)
@@ -109,6 +123,14 @@ func TestWhatIsFused(t *testing.T) {
 			p.then(func(b *jit.Batch) { MulMat(b, y, weights, x) })
 			p.then(func(b *jit.Batch) { Mul(b, y, y, y) })
 		}, "MulMat Mul"},
+		"more lanes than blocks": {func(p *randomProgram) {
+			feedForward(p, 1, 96, 1568)
+			x, y := p.fresh(F32, 768), p.fresh(F32, 2, 40)
+			for i, typ := range []Type{Q4_K, Q6_K} {
+				weights := randomBlocks(p, typ, 40, 768)
+				p.then(func(b *jit.Batch) { MulMat(b, y.Slice(0, i, i+1).Reshape(40), weights, x) })
+			}
+		}, "RMSNorm MulMat MulMat SwiGLU | MulMat Add | MulMat MulMat"},
 		"ragged turns": {func(p *randomProgram) {
 			x, along, across := p.fresh(F32, 1280), p.fresh(F32, 24, 1280), p.fresh(F16, 1280, 24).Permute(1, 0)
 			y, z := p.fresh(F32, 24), p.fresh(F32, 24)
