@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/prewgsl/prewgsl/kernels/internal/calc"
-	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 	"github.com/prewgsl/prewgsl/kernels/internal/formats"
+	"github.com/prewgsl/prewgsl/kernels/internal/launch"
 )
 
 // This file chooses the tile of a product. docs/matmul.md says how its figures were measured.
