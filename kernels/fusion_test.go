@@ -123,6 +123,11 @@ func TestWhatIsFused(t *testing.T) {
 			p.then(func(b *jit.Batch) { MulMat(b, y, weights, x) })
 			p.then(func(b *jit.Batch) { Mul(b, y, y, y) })
 		}, "MulMat Mul"},
+		"the largest workgroups": {func(p *randomProgram) {
+			x, weights, y := p.fresh(F32, 4352), randomBlocks(p, Q4_K, 2816, 4352), p.fresh(F32, 2816)
+			p.then(func(b *jit.Batch) { MulMat(b, y, weights, x) })
+			p.then(func(b *jit.Batch) { Mul(b, y, y, y) })
+		}, "MulMat Mul"},
 		"more lanes than blocks": {func(p *randomProgram) {
 			feedForward(p, 1, 96, 1568)
 			x, y := p.fresh(F32, 768), p.fresh(F32, 2, 40)

@@ -119,9 +119,13 @@ func (k *Kernel) planProducts(p *plan, limits *jit.Limits, largest int) bool {
 		return false
 	}
 	// Threads that take long pieces of X from memory would each ask for a cache line of their own.
-	wantsStaging := k.Parts[0].weights()[0].Type.Quantized() || p.parts[0].product.isAcross()
-	isStaged := (hasPrologue || wantsStaging) && k.shareProducts(p, rows, largest, true) &&
-		p.prologue.steps <= maxSteps && k.memory(p) <= limits.WorkgroupMemory
+	isQuantized := k.Parts[0].weights()[0].Type.Quantized()
+	wantsStaging := isQuantized || p.parts[0].product.isAcross()
+	stages := func(largest int) bool {
+		return k.shareProducts(p, rows, largest, true) && p.prologue.steps <= maxSteps && k.memory(p) <= limits.WorkgroupMemory
+	}
+	// The sums of a smaller workgroup leave more room for X.
+	isStaged := (hasPrologue || wantsStaging) && (stages(largest) || isQuantized && stages(min(largest, 2*usualGroupSize)))
 	if !isStaged && (hasPrologue || !k.shareProducts(p, rows, largest, false)) {
 		return false
 	}
@@ -161,9 +165,12 @@ func (p *productPlan) groupSize(weights *View, rows int, isStaged bool) int {
 		// A thread has at least a few terms to load at once.
 		return min(max(calc.FloorPowerOfTwo(p.teamsAcross(weights, rows, isStaged)*pieces/6), usualGroupSize), calc.Either(rows > manyRows, usualGroupSize, 1024))
 	case weights.Type.Quantized() && isStaged:
-		// Each workgroup stages all of X, which has to serve several teams.
-		const leastTeams = 8
-		return max(usualGroupSize, leastTeams*stagedLanes(rows, pieces))
+		// Each workgroup stages all of X, which has to serve several teams. A long X is shared by more
+		// threads, unless that leaves many processors without a workgroup.
+		const leastTeams, termsPerThread, fewestGroups = 8, 8, launch.Processors * 2 / 3
+		lanes := stagedLanes(rows, pieces)
+		sharing := min(calc.CeilPowerOfTwo(weights.Along.Size/termsPerThread), calc.FloorPowerOfTwo(rows/2*lanes/fewestGroups))
+		return max(usualGroupSize, leastTeams*lanes, sharing)
 	}
 	return usualGroupSize
 }
