@@ -126,6 +126,10 @@ func (s *space) planStream(longest int, limits *jit.Limits) stream {
 	}
 	perTurn := streamSteps * calc.Either(p.across, 1, lanes)
 	useful := calc.DivideUp(length, perTurn)
+	if !p.across && useful > unsplitTurns*p.threads {
+		// Larger teams bring more threads to long rows, with no more segments for the next launch to read.
+		p.threads, wanted = min(2*p.threads, largest), 2*wanted
+	}
 	p.team = min(p.threads, useful)
 	if p.across {
 		// One launch is best, so a team grows until there are threads enough, if a workgroup has room.
