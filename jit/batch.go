@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 
 	"github.com/prewgsl/prewgsl/jit/internal/pack"
 )
@@ -237,9 +238,10 @@ func emptied[T any](s []T) []T {
 
 // checkLive reports a buffer that was released after its launch was added. It needs Device.mu.
 func (r *recording) checkLive() error {
-	for _, b := range r.bounds {
+	for i, b := range r.bounds {
 		if b.buffer != nil && b.buffer.memory.released && !r.isHeld {
-			return b.buffer.errReleased()
+			next := sort.Search(len(r.launches), func(l int) bool { return r.launches[l].firstBound > i })
+			return r.launches[next-1].note.label(b.buffer.errReleased())
 		}
 	}
 	return nil

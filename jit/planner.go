@@ -27,6 +27,7 @@ type deferral struct {
 	planner        Planner
 	at             position
 	borrowed, uses []*Buffer
+	note           *Note
 }
 
 // position has the length of each list of a recording.
@@ -39,7 +40,7 @@ func (r *recording) end() position {
 // Defer keeps a place for p's launches after those added so far. A Program that calls p before
 // each run keeps the buffers in uses alive.
 func (b *Batch) Defer(p Planner, uses ...*Buffer) {
-	b.deferred = append(b.deferred, deferral{p, b.end(), slices.Clone(b.borrowed), uses})
+	b.deferred = append(b.deferred, deferral{p, b.end(), slices.Clone(b.borrowed), uses, b.note})
 }
 
 // Deferred returns the planner that was deferred last, or nil if the batch has changed since.

@@ -119,7 +119,7 @@ func (p *Program) holdDeferred() error {
 	for _, d := range p.deferred {
 		for _, buffer := range d.uses {
 			if buffer.memory.released {
-				return errBufferReleased
+				return d.note.label(buffer.errReleased())
 			}
 			buffer.memory.holders++
 			p.held.memories = append(p.held.memories, buffer.memory)

@@ -382,3 +382,29 @@ func TestErrorsAndProfilesNameTheCall(t *testing.T) {
 		t.Errorf("the trace is %s", &text)
 	}
 }
+
+func TestAReleasedTensorsErrorNamesTheCall(t *testing.T) {
+	dev := openDevice(t)
+	x, y, length := counting(t, dev, F32, 4), counting(t, dev, F32, 8), jit.NewVar[uint32](2)
+	for want, add := range map[string]func(b *jit.Batch, gone Tensor){
+		"Add":  func(b *jit.Batch, gone Tensor) { Add(b, x, x, gone) },
+		"Copy": func(b *jit.Batch, gone Tensor) { Copy(b, x, gone) },
+		"Mul": func(b *jit.Batch, gone Tensor) {
+			Mul(b, gone.Prefix(0, length), x.Prefix(0, length), x.Prefix(0, length))
+		},
+	} {
+		for name, finish := range map[string]func(b *jit.Batch) error{
+			"Submit": (*jit.Batch).Submit,
+			"Record": func(b *jit.Batch) error { _, err := b.Record(); return err },
+		} {
+			b, gone := dev.Batch(), counting(t, dev, F32, 4)
+			b.Copy(y.Buffer(), x.Buffer())
+			add(b, gone)
+			b.Copy(y.Buffer(), x.Buffer())
+			b.Fail(gone.Release())
+			if err := finish(b); !errors.Is(err, jit.ErrReleased) || !strings.HasPrefix(err.Error(), want+" at fusion_test.go:") {
+				t.Errorf("%s of %s gave %v", name, want, err)
+			}
+		}
+	}
+}
